@@ -15,9 +15,9 @@ import numpy as np
 import pybvh
 
 import kinewarp as kw
-from kinewarp import vocabulary
+from kinewarp.core import vocabulary
+from kinewarp.core.layout import layout_of
 from kinewarp.io.mocap import hierarchy
-from kinewarp.skeleton import layout_of
 
 LONG = 50_000
 

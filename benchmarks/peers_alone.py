@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import kinewarp as kw
 from kinewarp.features.views import ENERGY_FRAMES, GRID_FRAMES, filters_for
-from kinewarp.recognition.default import KNOWN_SHARE
+from kinewarp.learn.default import KNOWN_SHARE
 
 LARGE_BATCH = 3000
 MANY = 500

@@ -92,14 +92,16 @@ def inputs(method, episode):
     """
     from kinewarp.features.body import split_root
     from kinewarp.features.resampling import stretch
-    from kinewarp.recognition.intake import Intake
+    from kinewarp.preprocess.preprocessor import Preprocessor
 
     if method in (OURS, PAPER):
         return episode.clips, episode.test
-    intake, count = Intake.fit(episode.clips), len(episode.clips)
-    clips = intake(episode.clips + episode.test)
-    if intake.layout.joints:
-        clips = [np.concatenate(split_root(clip[None], intake.layout), axis=2)[0] for clip in clips]
+    preprocessor, count = Preprocessor.fit(episode.clips), len(episode.clips)
+    clips = preprocessor(episode.clips + episode.test)
+    if preprocessor.layout.joints:
+        clips = [
+            np.concatenate(split_root(clip[None], preprocessor.layout), axis=2)[0] for clip in clips
+        ]
     if method == DTW:
         clips = [np.ascontiguousarray(clip, float) for clip in clips]
     else:

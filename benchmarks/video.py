@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
 import kinewarp as kw
-from kinewarp.datasets.published import label_of, load_episodes
+from kinewarp.papers.datasets import label_of, load_episodes
 
 SETS = ("msr_depth", "weizmann")
 SIZES = ((1920, 1080, 12), (1280, 720, 6), (640, 480, 2), (160, 120, 0.3))  # and Mbit/s

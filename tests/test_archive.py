@@ -12,10 +12,10 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import kinewarp as kw
-from kinewarp.archive import cache, sources, training
-from kinewarp.archive.archive import Archive
-from kinewarp.archive.workers import Workers
 from kinewarp.discovery import sampling
+from kinewarp.store import cache, sources, training
+from kinewarp.store.archive import Archive
+from kinewarp.store.workers import Workers
 
 
 def save(recording, path):
@@ -35,9 +35,9 @@ def reads(monkeypatch):
     """The names of the sources that get read."""
     names, read = [], sources.read_source
 
-    def listed(source, wishes):
+    def listed(source, read_options):
         names.append(source.name)
-        return read(source, wishes)
+        return read(source, read_options)
 
     monkeypatch.setattr(sources, "read_source", listed)
     return names

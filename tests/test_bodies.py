@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.vocabulary import joint_name, words_of
 from kinewarp.io.bodies import choose_body, follow_body
 from kinewarp.io.rigs import RIGS, joints_of_rig
-from kinewarp.vocabulary import joint_name, words_of
 
 SIZES = {
     "kinect_v1": 20,

@@ -14,9 +14,9 @@ from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinewarp as kw
-from kinewarp.recognition.default import KNOWN_SHARE
-from kinewarp.recognition.references import reference_counts
-from kinewarp.recognition.ridge import fit_ridge
+from kinewarp.learn.default import KNOWN_SHARE
+from kinewarp.learn.references import reference_counts
+from kinewarp.learn.ridge import fit_ridge
 
 Side = enum.Enum("Side", "LEFT RIGHT")
 

@@ -5,9 +5,9 @@ import pytest
 
 import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
+from kinewarp.decode.cutting import segment_with_activity
 from kinewarp.discovery import sampling
 from kinewarp.evaluation.segment_metrics import score_segments
-from kinewarp.segmentation.cutting import segment_with_activity
 
 
 @pytest.fixture(scope="module")

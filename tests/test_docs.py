@@ -61,5 +61,5 @@ def test_the_papers_page(run):
         run(*shlex.split(line)[1:])
     exec("".join(blocks("docs/papers.md", "python")), {})
     page = (ROOT / "docs/papers.md").read_text("utf-8")
-    names = re.findall(r"`((?:rtw|features|segmentation|discovery)\.[\w.]+)`", page)
+    names = re.findall(r"`((?:rtw|features|papers)\.[\w.]+)`", page)
     assert len([resolve_name(f"kinewarp.{name}") for name in names]) > 10

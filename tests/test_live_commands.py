@@ -23,7 +23,7 @@ import kinewarp as kw
 from kinewarp.cli import main
 from kinewarp.io.live import camera
 from kinewarp.io.recording_writers import as_csv
-from kinewarp.recognition.takes import repetitions
+from kinewarp.model.takes import repetitions
 
 needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 

@@ -6,8 +6,8 @@ import pytest
 from table_samples import deeplabcut, motive, moving, text_of
 
 import kinewarp as kw
-from kinewarp.matching import take_channels
-from kinewarp.vocabulary import split_unit
+from kinewarp.core.matching import take_channels
+from kinewarp.core.vocabulary import split_unit
 
 ROWS = 120
 VALUES = np.random.default_rng(0).normal(size=(ROWS, 3)).round(3)

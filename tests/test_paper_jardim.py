@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import kinewarp as kw
-from kinewarp.evaluation.papers.precog_clusters import Counts
-from kinewarp.evaluation.papers.precog_figures import CLUSTER_TABLES
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.features.kinematics import FEATURES, segment_features
-from kinewarp.segmentation.joint_speed import regions_of_interest, speed_segments
+from kinewarp.papers.joint_speed import regions_of_interest, speed_segments
+from kinewarp.papers.reproductions.precog_clusters import Counts
+from kinewarp.papers.reproductions.precog_figures import CLUSTER_TABLES
 
 
 def test_regions_grow_across_dips_of_three_frames_but_not_four():

@@ -9,16 +9,16 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import kinewarp as kw
-from kinewarp.evaluation.papers.videos import leave_one_out
-from kinewarp.recognition.intake import fingerprint
-from kinewarp.recognition.methods import METHODS
-from kinewarp.recognition.neighbour_methods import dtw_distances, euclidean
-from kinewarp.recognition.sampling import Sampling
+from kinewarp.core.typing import no_progress
+from kinewarp.model.methods import METHODS
+from kinewarp.papers.neighbour_methods import dtw_distances, euclidean
+from kinewarp.papers.reproductions.videos import leave_one_out
+from kinewarp.papers.sampling import Sampling
+from kinewarp.preprocess.preprocessor import fingerprint
 from kinewarp.rtw import pooling
 from kinewarp.rtw.discriminant import discriminant_directions
 from kinewarp.rtw.draws import position_probabilities, random_draw, range_probabilities
 from kinewarp.rtw.similarity import canonical_vectors, mean_squared_cosines, nested_similarities
-from kinewarp.typing import no_progress
 
 
 def walks(*lengths, width=4, seed=0):

@@ -8,11 +8,11 @@ from PIL import Image
 from scipy.io import savemat
 
 import kinewarp as kw
-from kinewarp.cli import options, reproducing
-from kinewarp.datasets import published
-from kinewarp.evaluation.papers.reproduce import EXPERIMENTS
+from kinewarp.cli import options, reproduce
 from kinewarp.features.pictures import motion_boxes
-from kinewarp.recognition.methods import METHODS
+from kinewarp.model.methods import METHODS
+from kinewarp.papers import datasets as published
+from kinewarp.papers.reproductions.reproduce import EXPERIMENTS
 
 
 def film(kind, frames=20, light=40):
@@ -197,7 +197,7 @@ def test_reproduce_a_stand_in_on_generated_episodes(run, tmp_path):
 
 
 def test_the_commands_offer_every_method_and_experiment():
-    assert (tuple(METHODS), tuple(EXPERIMENTS)) == (options.METHODS, reproducing.NAMES)
+    assert (tuple(METHODS), tuple(EXPERIMENTS)) == (options.METHODS, reproduce.NAMES)
 
 
 def test_a_second_series_of_pictures_is_left_out_with_a_note(tmp_path):

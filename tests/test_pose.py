@@ -8,8 +8,8 @@ from matplotlib.cbook import get_sample_data
 from PIL import Image, ImageDraw, ImageFilter
 
 import kinewarp as kw
+from kinewarp.core.layout import layout_of
 from kinewarp.io.pose import CHANNELS, HandSides, PoseTracker, pose_of
-from kinewarp.skeleton import layout_of
 
 needs_mediapipe = pytest.mark.skipif(
     find_spec("mediapipe") is None, reason="needs the pose extra: run make test-pose"

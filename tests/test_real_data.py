@@ -8,12 +8,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import kinewarp as kw
-from kinewarp.datasets.published import load_kth, load_precog
-from kinewarp.evaluation.papers.precog import precog
-from kinewarp.evaluation.papers.precog_clusters import cluster_counts
-from kinewarp.evaluation.papers.precog_figures import CLUSTER_TABLES
-from kinewarp.recognition.neighbour_methods import Centres
-from kinewarp.typing import no_progress
+from kinewarp.core.typing import no_progress
+from kinewarp.papers.datasets import load_kth, load_precog
+from kinewarp.papers.neighbour_methods import Centres
+from kinewarp.papers.reproductions.precog import precog
+from kinewarp.papers.reproductions.precog_clusters import cluster_counts
+from kinewarp.papers.reproductions.precog_figures import CLUSTER_TABLES
 
 
 def test_discover_on_precog(run, shared):

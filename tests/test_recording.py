@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import kinewarp as kw
-from kinewarp.features.gaps import bridge, missing_share
+from kinewarp.core.layout import layout_of
 from kinewarp.features.resampling import stretch
-from kinewarp.skeleton import layout_of
+from kinewarp.preprocess.gaps import bridge, missing_share
 
 
 @pytest.mark.parametrize(

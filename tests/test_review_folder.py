@@ -9,8 +9,8 @@ import pytest
 from reviewed import discover, discovered_project, name_groups, truth_of, write_people
 
 import kinewarp as kw
+from kinewarp.core.errors import KinewarpWarning
 from kinewarp.datasets.demo_files import as_csv
-from kinewarp.errors import KinewarpWarning
 from kinewarp.io.segment_table import read_rows
 from kinewarp.review.review import Review
 from kinewarp.review.store import ConflictError

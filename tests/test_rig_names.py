@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from kinewarp.core.layout import coordinate_channels, layout_of
+from kinewarp.core.vocabulary import joint_name, joints_of_bones, words_of
 from kinewarp.io.mocap.hierarchy import name_joints
 from kinewarp.io.rigs import RIGS
 from kinewarp.report.bones import find_bones
-from kinewarp.skeleton import coordinate_channels, layout_of
-from kinewarp.vocabulary import joint_name, joints_of_bones, words_of
 
 # The trunk, the arm and the leg. '^' marks the hips, '<' where the arms start and '>' the legs;
 # '*' marks the shoulder, elbow and wrist, or hip, knee and ankle; '.' is an end site.

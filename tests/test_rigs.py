@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import kinewarp as kw
-from kinewarp.units import conversion
+from kinewarp.core.units import conversion
 
 SHARED_BY_MOST = ["*_shoulder", "*_elbow", "*_wrist", "*_hip", "*_knee", "*_ankle"]
 

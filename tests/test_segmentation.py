@@ -5,8 +5,8 @@ from scipy.signal import lfilter
 
 import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
+from kinewarp.decode import stretches
 from kinewarp.evaluation.segment_metrics import score_segments
-from kinewarp.segmentation import stretches
 
 
 def f1(recording):

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 import kinewarp as kw
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.features.resampling import stretch
-from kinewarp.recognition.spotting.decoder import Candidate, Decoder
+from kinewarp.model.spotting.decoder import Candidate, Decoder
 
 
 def labelled_f1(model, recordings):

@@ -2,15 +2,21 @@
 
 import click
 
-from kinewarp.cli.converting import convert
-from kinewarp.cli.demo import demo
-from kinewarp.cli.finding import discover, segment
-from kinewarp.cli.inspecting import inspect
-from kinewarp.cli.judging import evaluate
-from kinewarp.cli.recognising import classify, spot, train
-from kinewarp.cli.reproducing import reproduce
-from kinewarp.cli.reviewing import studio
-from kinewarp.cli.streaming import live, record
+from kinewarp.cli import (
+    classify,
+    convert,
+    demo,
+    discover,
+    evaluate,
+    inspect,
+    live,
+    record,
+    reproduce,
+    segment,
+    spot,
+    studio,
+    train,
+)
 from kinewarp.cli.terminal import Commands
 
 
@@ -24,18 +30,18 @@ def main() -> None:
 
 
 for command in (
-    demo,
-    inspect,
-    segment,
-    discover,
-    studio,
-    train,
-    classify,
-    spot,
-    live,
-    record,
-    evaluate,
-    convert,
-    reproduce,
+    demo.demo,
+    inspect.inspect,
+    segment.segment,
+    discover.discover,
+    studio.studio,
+    train.train,
+    classify.classify,
+    spot.spot,
+    live.live,
+    record.record,
+    evaluate.evaluate,
+    convert.convert,
+    reproduce.reproduce,
 ):
     main.add_command(command)

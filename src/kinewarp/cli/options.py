@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kinewarp.cli.terminal import note, progress_bars
-from kinewarp.errors import counted
+from kinewarp.core.errors import counted
 
 if TYPE_CHECKING:
-    from kinewarp.archive.archive import Archive
+    from kinewarp.core.recording import Recording
+    from kinewarp.core.segments import Segment
     from kinewarp.io.reading import Collection
-    from kinewarp.recording import Recording
-    from kinewarp.segments import Segment
+    from kinewarp.store.archive import Archive
 
 Command = Callable[..., None]
 
@@ -94,7 +94,7 @@ table_option = click.option(
 @dataclass(frozen=True)
 class Inputs:
     paths: Sequence[Path]
-    wishes: dict[str, Any]
+    read_options: dict[str, Any]
     jobs: int
     scheduler: str | None = None
     is_cached: bool = False
@@ -102,8 +102,8 @@ class Inputs:
     @contextmanager
     def archive(self, output: Path | None = None) -> Iterator["Archive"]:
         """The inputs, with progress and notes shown, and a cache beside the ``output`` file."""
-        from kinewarp.archive.archive import Archive
         from kinewarp.io.output import cache_beside
+        from kinewarp.store.archive import Archive
 
         with progress_bars() as progress:
             archive = Archive(
@@ -113,7 +113,7 @@ class Inputs:
                 cache=cache_beside(output) if output and self.is_cached else None,
                 progress=progress,
                 tell=note,
-                **self.wishes,
+                **self.read_options,
             )
             yield archive
         if archive.cache:
@@ -129,13 +129,13 @@ class Inputs:
             return archive.load(alike=True).recordings, archive.find_labels(table)
 
 
-def takes_wishes(command: Command) -> Command:
-    """Add the reading options, and pass them on as one dictionary, ``wishes``."""
+def takes_read_options(command: Command) -> Command:
+    """Add the reading options, and pass them on as one dictionary, ``read_options``."""
 
     @wraps(command)
     def bundled(**given: Any) -> None:
-        wishes = {name: given.pop(name) for name in _READING_OPTIONS}
-        command(wishes=wishes, **given)
+        read_options = {name: given.pop(name) for name in _READING_OPTIONS}
+        command(read_options=read_options, **given)
 
     decorated: Command = bundled
     for option in reversed(_READING_OPTIONS.values()):
@@ -147,7 +147,7 @@ def takes_inputs(command: Command) -> Command:
     """Add INPUT... and the reading options, and pass them on as one ``inputs``."""
 
     @click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=PATH)
-    @takes_wishes
+    @takes_read_options
     @click.option(
         "--jobs",
         type=click.IntRange(1),
@@ -156,8 +156,10 @@ def takes_inputs(command: Command) -> Command:
         help="How many processes work.",
     )
     @wraps(command)
-    def bundled(paths: Sequence[Path], wishes: dict[str, Any], jobs: int, **rest: Any) -> None:
-        command(inputs=Inputs(paths, wishes, jobs), **rest)
+    def bundled(
+        paths: Sequence[Path], read_options: dict[str, Any], jobs: int, **rest: Any
+    ) -> None:
+        command(inputs=Inputs(paths, read_options, jobs), **rest)
 
     return bundled
 

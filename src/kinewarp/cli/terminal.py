@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kinewarp.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, KinewarpWarning
 
 if TYPE_CHECKING:
-    from kinewarp.typing import Progress
+    from kinewarp.core.typing import Progress
 
 
 class Commands(click.Group):

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from kinewarp.core.recording import Recording
 from kinewarp.datasets.generator import generate
 from kinewarp.io.output import write_file
 from kinewarp.io.recording_writers import as_csv
 from kinewarp.io.segment_table import write_segments
-from kinewarp.recording import Recording
 
 PEOPLE = 8
 NEW_PEOPLE = 4

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array
 from kinewarp.datasets.figure import ACTIONS, BONES, Action
-from kinewarp.errors import KinewarpError, some_of
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
-from kinewarp.typing import Array
 
 
 def generate(

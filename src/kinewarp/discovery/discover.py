@@ -8,25 +8,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinewarp.archive.passes import Passes
-from kinewarp.archive.training import fetch_context
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.discovery.grouping import distinct_count, group
 from kinewarp.discovery.labelling import label_all, mend_all
 from kinewarp.discovery.naming import movement, name_groups
 from kinewarp.discovery.neighbourhood import Neighbourhood
 from kinewarp.discovery.sampling import Cuts, Sample, draw_sample, nearest_members
-from kinewarp.errors import KinewarpError, counted, some_of
-from kinewarp.io.wishes import Wishes
-from kinewarp.recognition.examples import Context
-from kinewarp.recognition.methods import method_named
-from kinewarp.recognition.model import Model, train
-from kinewarp.recognition.neighbour_methods import DTW, Centres
-from kinewarp.recognition.recogniser import Batch
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
-from kinewarp.typing import Array, PathLike, Progress, no_progress
+from kinewarp.io.options import ReadOptions
+from kinewarp.learn.recogniser import Batch
+from kinewarp.model.examples import Context
+from kinewarp.model.methods import method_named
+from kinewarp.model.model import Model, train
+from kinewarp.papers.neighbour_methods import DTW, Centres
+from kinewarp.store.passes import Passes
+from kinewarp.store.training import fetch_context
 
-_FOR_ARCHIVE = ("jobs", "scheduler", "cache", *(field.name for field in fields(Wishes)))
+_FOR_ARCHIVE = ("jobs", "scheduler", "cache", *(field.name for field in fields(ReadOptions)))
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,9 @@ def discover(
     similarity = sample.likeness.within()
     if groups:
         _check_count(groups, distinct_count(similarity))
-    batch = Batch.of(sample.clips, sample.intake)
+    batch = Batch.of(sample.clips, sample.preprocessor)
     if method.startswith("jardim") and isinstance(chosen, Centres | DTW):
-        from kinewarp.discovery.paper_grouping import paper_groups  # slow to import
+        from kinewarp.papers.grouping import paper_groups  # slow to import
 
         members = _members(paper_groups(batch, chosen, groups, seed))
     else:
@@ -140,7 +140,7 @@ def _context(cuts: Cuts, sample: Sample, labels: list[str]) -> Context:
     context = []
     for block, segments in fetch_context(cuts.passes, cuts.segments):
         whole = [each for each in segments if each.label is not None]
-        rows = nearest_members(sample.intake, sample.likeness, block, whole)[0][:, 0]
+        rows = nearest_members(sample.preprocessor, sample.likeness, block, whole)[0][:, 0]
         found = [replace(each, label=labels[row]) for each, row in zip(whole, rows, strict=True)]
         context.append((block, found + [each for each in segments if each.label is None]))
     return context

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 _FEW = 15  # up to this many items, a neighbour graph says nothing
 _MOST_NEIGHBOURS = 12

@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from kinewarp.archive.cache import digest
-from kinewarp.archive.passes import Step
-from kinewarp.discovery.neighbourhood import NEAREST, Likeness
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Label, Segment
+from kinewarp.core.typing import Array
+from kinewarp.discovery.neighbourhood import NEAREST, SimilarityIndex
 from kinewarp.discovery.sampling import Cuts, Sample, excerpts, nearest_members, window_width
-from kinewarp.errors import KinewarpError
-from kinewarp.recognition.intake import Intake
-from kinewarp.recognition.model import Model
-from kinewarp.recognition.recogniser import Recogniser
-from kinewarp.recording import Recording
-from kinewarp.segments import Label, Segment
-from kinewarp.typing import Array
+from kinewarp.learn.recogniser import Recogniser
+from kinewarp.model.model import Model
+from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.store.cache import digest
+from kinewarp.store.passes import Step
 
 _SAME = 0.75
 _MOST_MENDED_SECONDS = 3600  # spotting costs several times as much as all the rest
@@ -26,8 +26,10 @@ Labelled = tuple[list[Segment], Array]
 
 
 def label_all(cuts: Cuts, sample: Sample, model: Model) -> list[Labelled]:
-    recogniser = replace(model.recogniser, intake=replace(model.recogniser.intake, levels=None))
-    function = partial(_labelled, recogniser, model.labels, sample.intake, sample.likeness)
+    recogniser = replace(
+        model.recogniser, preprocessor=replace(model.recogniser.preprocessor, levels=None)
+    )
+    function = partial(_labelled, recogniser, model.labels, sample.preprocessor, sample.likeness)
     key = sample.key, model.example_labels, model.method
     found = dict(cuts.visit(Step("Labelling", function, key)))
     nothing: Labelled = [], np.zeros((0, NEAREST), int)
@@ -47,7 +49,7 @@ def mend_all(cuts: Cuts, sample: Sample, model: Model, labelled: list[Labelled])
     if not given:
         return labelled
     key = sample.key, digest(model.to_bytes())  # which fits the spotter once for all workers
-    step = Step("Mending", partial(_mended, model, sample.intake, sample.likeness), key)
+    step = Step("Mending", partial(_mended, model, sample.preprocessor, sample.likeness), key)
     found = dict(cuts.passes.revisit(step, given))
     mended = [found.get(place, before) for place, before in enumerate(labelled)]
     keeps_every_group = len({s.label for some, _ in mended for s in some}) == len(model.labels)
@@ -57,8 +59,8 @@ def mend_all(cuts: Cuts, sample: Sample, model: Model, labelled: list[Labelled])
 def _labelled(
     recogniser: Recogniser,
     labels: list[Label],
-    intake: Intake,
-    likeness: Likeness,
+    preprocessor: Preprocessor,
+    likeness: SimilarityIndex,
     recording: Recording,
     segments: list[Segment],
 ) -> Labelled:
@@ -66,12 +68,16 @@ def _labelled(
     answers = zip(segments, decisions.argmax(axis=1), scores.tolist(), strict=True)
     return (
         [replace(segment, label=labels[best], score=row[best]) for segment, best, row in answers],
-        nearest_members(intake, likeness, recording, segments)[0],
+        nearest_members(preprocessor, likeness, recording, segments)[0],
     )
 
 
 def _mended(
-    model: Model, intake: Intake, likeness: Likeness, recording: Recording, cuts: list[Segment]
+    model: Model,
+    preprocessor: Preprocessor,
+    likeness: SimilarityIndex,
+    recording: Recording,
+    cuts: list[Segment],
 ) -> Labelled:
     """What is spotted, and the cuts that it confirms or does not touch."""
     try:
@@ -92,4 +98,4 @@ def _mended(
         else:
             segments.append(replace(event, dominant=main.dominant))
     segments = sorted([*segments, *untouched], key=lambda each: each.start)
-    return segments, nearest_members(intake, likeness, recording, segments)[0]
+    return segments, nearest_members(preprocessor, likeness, recording, segments)[0]

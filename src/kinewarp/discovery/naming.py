@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import body_part, words_of
 from kinewarp.features.body import split_root
 from kinewarp.features.resampling import stretch
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
-from kinewarp.vocabulary import body_part, words_of
 
 _FRAMES = 32
 _BOTH_SIDES = 0.8

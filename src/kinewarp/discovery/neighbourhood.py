@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinewarp.recognition.encoder import ENERGY, MOTION, Encoder
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
+from kinewarp.learn.encoder import ENERGY, MOTION, Encoder
 
 # The pose view is left out: it groups by person.
 _RECIPES = (
@@ -23,8 +23,8 @@ _WINDOWS = 5
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """Compares clips with a sample. It takes the arrays that an ``Intake`` gives.
+class SimilarityIndex:
+    """Compares clips with a sample. It takes the arrays that an ``Preprocessor`` gives.
 
     A sustained activity has no set length or phase. Given ``widths`` in frames, a clip that is
     longer than its width is compared by the mean over several windows of that width.
@@ -38,7 +38,7 @@ class Likeness:
     @classmethod
     def of(
         cls, sample: Sequence[Array], layout: Layout, seed: int, widths: Sequence[int] = ()
-    ) -> "Likeness":
+    ) -> "SimilarityIndex":
         windows, counts = _windows(sample, widths)
         return cls(*Encoder.fit(windows, layout, _RECIPES, np.random.default_rng(seed)), counts)
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.archive.cache import digest
-from kinewarp.archive.fetching import fetch
-from kinewarp.archive.passes import Passes, Step
-from kinewarp.discovery.neighbourhood import Likeness
-from kinewarp.recognition.axes import found_in_one_stance
-from kinewarp.recognition.clips import cut
-from kinewarp.recognition.intake import FEWEST_FRAMES, Intake, fingerprint
-from kinewarp.recording import Recording
-from kinewarp.segmentation.cutting import segment_with_activity
-from kinewarp.segments import Segment
-from kinewarp.typing import Array
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array
+from kinewarp.decode.cutting import segment_with_activity
+from kinewarp.discovery.neighbourhood import SimilarityIndex
+from kinewarp.model.axes import found_in_one_stance
+from kinewarp.model.clips import cut
+from kinewarp.preprocess.preprocessor import FEWEST_FRAMES, Preprocessor, fingerprint
+from kinewarp.store.cache import digest
+from kinewarp.store.fetching import fetch
+from kinewarp.store.passes import Passes, Step
 
 _DRAWN = 600
 _ODD = 100
@@ -92,12 +92,16 @@ class Sample:
         return Sample(self.numbers[rows], clips, widths, self.seed)
 
     @cached_property
-    def intake(self) -> Intake:
-        return replace(Intake.fit(self.clips), levels=None)  # a sample sets no bounds on the rest
+    def preprocessor(self) -> Preprocessor:
+        return replace(
+            Preprocessor.fit(self.clips), levels=None
+        )  # a sample sets no bounds on the rest
 
     @cached_property
-    def likeness(self) -> Likeness:
-        return Likeness.of(self.intake(self.clips), self.intake.layout, self.seed, self.widths)
+    def likeness(self) -> SimilarityIndex:
+        return SimilarityIndex.of(
+            self.preprocessor(self.clips), self.preprocessor.layout, self.seed, self.widths
+        )
 
     @cached_property
     def key(self) -> str:
@@ -115,16 +119,19 @@ def excerpts(recording: Recording, segments: Sequence[Segment]) -> list[Recordin
 
 
 def window_width(recording: Recording, segments: Sequence[Segment]) -> int:
-    """What a ``Likeness`` is given for the clips of a recording: 0 unless they are sustained."""
+    """What a ``SimilarityIndex`` is given for a recording's clips: 0 unless they are sustained."""
     is_sustained = any(segment.repetitions for segment in segments)
     return max(FEWEST_FRAMES, round(_WINDOW_SECONDS * recording.rate)) if is_sustained else 0
 
 
 def nearest_members(
-    intake: Intake, likeness: Likeness, recording: Recording, segments: list[Segment]
+    preprocessor: Preprocessor,
+    likeness: SimilarityIndex,
+    recording: Recording,
+    segments: list[Segment],
 ) -> tuple[Array, Array]:
     widths = [window_width(recording, segments)] * len(segments)
-    return likeness.nearest(intake(excerpts(recording, segments)), widths)
+    return likeness.nearest(preprocessor(excerpts(recording, segments)), widths)
 
 
 def draw_sample(cuts: Cuts, least: int, seed: int) -> Sample:
@@ -140,7 +147,7 @@ def draw_sample(cuts: Cuts, least: int, seed: int) -> Sample:
     drawn = cuts.in_one_stance(plain := cuts.sample(order[is_drawn], seed))
 
     fits = np.zeros(len(cuts.prints))
-    function = partial(nearest_members, drawn.intake, drawn.likeness)
+    function = partial(nearest_members, drawn.preprocessor, drawn.likeness)
     for place, (_, some) in cuts.visit(Step("Comparing", function, drawn.key)):
         fits[cuts.starts[place] : cuts.starts[place + 1]] = some
     rest = order[~is_drawn]

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, KinewarpWarning, counted, some_of
-from kinewarp.recognition.clips import labelled_clips
-from kinewarp.recognition.intake import fingerprint
-from kinewarp.recognition.methods import method_named
-from kinewarp.recognition.recogniser import Recogniser
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
-from kinewarp.typing import Array, Progress, no_progress
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array, Progress, no_progress
+from kinewarp.learn.recogniser import Recogniser
+from kinewarp.model.clips import labelled_clips
+from kinewarp.model.methods import method_named
+from kinewarp.preprocess.preprocessor import fingerprint
 
 _EPISODES = 10
 _FOLDS = 10

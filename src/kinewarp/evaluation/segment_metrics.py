@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from kinewarp.segments import Segment
+from kinewarp.core.segments import Segment
 
 LEAST_OVERLAP = 0.5
 

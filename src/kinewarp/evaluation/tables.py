@@ -5,14 +5,14 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import PathLike
 from kinewarp.evaluation.segment_metrics import SegmentScores, score_segments
 from kinewarp.io.label_files.rows import Row, match_names
 from kinewarp.io.labels import find_labels
 from kinewarp.io.reading import read_all
 from kinewarp.io.segment_table import holds_labels, read_rows, read_segments
-from kinewarp.segments import Segment
-from kinewarp.typing import PathLike
 
 
 def score_table(found: PathLike, truth: PathLike, *, fps: float | None = None) -> SegmentScores:

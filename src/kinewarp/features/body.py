@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
 
 
 def split_root(clips: Array, layout: Layout) -> tuple[Array, Array]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
 
 
 def channel_scales(clips: Array, layout: Layout, jitter: float = 12) -> tuple[Array, Array]:

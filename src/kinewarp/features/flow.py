@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from kinewarp.core.typing import Array
 from kinewarp.features.pictures import shrunk
-from kinewarp.typing import Array
 
 CELLS = 8
 PLANES = 5
@@ -14,7 +14,7 @@ FLOW_SHAPE = (CELLS, CELLS * PLANES)
 FLOW_SIZE = 48
 """Pictures are shrunk until their longer side is at most this."""
 
-# Levels are in standard deviations of a picture.
+# ScaleCheck are in standard deviations of a picture.
 _NOISE = 0.03
 _FAINT_EDGE = 0.2
 _CELL_WIDTH = 0.55  # the standard deviation of a cell's weights, in cells

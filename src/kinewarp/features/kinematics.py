@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
 
 _LIMBS = [
     tuple(f"{side}_{part}" for part in parts)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 _WHITENING_FLOOR = 1.0
 _WIDEST_WHITENED = 600  # channels; whitening costs their cube

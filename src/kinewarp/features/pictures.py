@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 SMALL_SHAPE = (12, 16)
 BOX_SHAPE = (16, 16)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 _QUANTILE_STEP = 3  # in sorted grid points, so that the least and the greatest are both kept
 _LEAST_SPREAD = 1e-2

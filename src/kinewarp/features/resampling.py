@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 _LARGEST_MATRIX = 1 << 16
 

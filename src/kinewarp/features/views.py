@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinewarp.core.typing import Array
 from kinewarp.features.resampling import smoothing, steps_taken, stretching
-from kinewarp.typing import Array
 
 GRID_FRAMES = 16
 ENERGY_FRAMES = 12

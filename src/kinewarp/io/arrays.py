@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import label_text
+from kinewarp.core.segments import Segment, segments_from_frames
+from kinewarp.core.typing import Array
 from kinewarp.io.clips import clip_recordings, time_first
 from kinewarp.io.limits import check_expansion
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import from_pictures
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import label_text
-from kinewarp.segments import Segment, segments_from_frames
-from kinewarp.typing import Array
 
 DAMAGE = (
     EOFError,
@@ -38,14 +38,14 @@ DAMAGE = (
 _VALUE_KEYS = ("values", "frames", "data")
 
 
-def read_arrays(path: Path, wishes: Wishes) -> list[Recording]:
+def read_arrays(path: Path, read_options: ReadOptions) -> list[Recording]:
     try:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
             arrays = {"values": loaded} if isinstance(loaded, np.ndarray) else _unzip(loaded, path)
         for array in arrays.values():  # an array of nothing can claim any shape
             check_expansion(path, math.prod(size or 1 for size in array.shape))
-        return recordings_from_arrays(arrays, path, wishes)
+        return recordings_from_arrays(arrays, path, read_options)
     except KinewarpError:
         raise
     except DAMAGE:
@@ -66,9 +66,11 @@ def _unzip(archive: Any, path: Path) -> dict[str, Array]:
     return {key: value for key, value in archive.items() if isinstance(value, np.ndarray)}
 
 
-def recordings_from_arrays(arrays: dict[str, Array], path: Path, wishes: Wishes) -> list[Recording]:
+def recordings_from_arrays(
+    arrays: dict[str, Array], path: Path, read_options: ReadOptions
+) -> list[Recording]:
     """What some named arrays hold: one recording, several end to end, or a stack of clips."""
-    fps = wishes.fps or (arrays["fps"].item() if "fps" in arrays else None)
+    fps = read_options.fps or (arrays["fps"].item() if "fps" in arrays else None)
     tables = [key for key, array in arrays.items() if array.ndim > 1]
     keys = [key for key in _VALUE_KEYS if key in arrays][:1] or tables or list(arrays)
     if len(keys) != 1:
@@ -85,7 +87,7 @@ def recordings_from_arrays(arrays: dict[str, Array], path: Path, wishes: Wishes)
         values,
         fps,
         channels,
-        times=None if wishes.fps else arrays.get("times"),
+        times=None if read_options.fps else arrays.get("times"),
         name=str(path),
     )
     recordings = [whole]
@@ -96,7 +98,7 @@ def recordings_from_arrays(arrays: dict[str, Array], path: Path, wishes: Wishes)
         whole.annotations = segments_from_frames(map(label_text, arrays["labels"].tolist()))
     if "frame_shape" not in arrays:
         return recordings
-    return [_pictures(each, arrays["frame_shape"], wishes.pixels) for each in recordings]
+    return [_pictures(each, arrays["frame_shape"], read_options.pixels) for each in recordings]
 
 
 def _labels_of_stack(key: str, arrays: dict[str, Array]) -> list[str] | None:

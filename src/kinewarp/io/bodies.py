@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted, some_of
-from kinewarp.typing import Array
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.typing import Array
 
 MOST_BODIES = 200
 """In one frame."""

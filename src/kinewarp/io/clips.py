@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
-from kinewarp.typing import Array
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array
 
 
 def clip_recordings(

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import PathLike
 from kinewarp.io.exporting import BY_SUFFIX, FORMATS, folder_for, write_folder
 from kinewarp.io.label_files.names import relative_path
 from kinewarp.io.label_files.rows import Row, Timeline
 from kinewarp.io.output import write_file
 from kinewarp.io.recording_writers import as_csv, as_npz, fit_one_npz
 from kinewarp.io.segment_table import read_rows
-from kinewarp.recording import Recording
-from kinewarp.typing import PathLike
 
 RECORDING_FORMATS = ("csv", "npz")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.io.label_files import audacity, clips, counts, elan, per_frame, table, webvtt
 from kinewarp.io.label_files.names import relative_path
 from kinewarp.io.label_files.rows import Timeline, warn

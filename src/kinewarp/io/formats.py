@@ -6,11 +6,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
-from kinewarp.errors import KinewarpError
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.io.options import ReadOptions
 
-Reader: TypeAlias = Callable[[Path, Wishes], list[Recording]]
+Reader: TypeAlias = Callable[[Path, ReadOptions], list[Recording]]
 
 _SUFFIXES_OF = {
     "tables.delimited:read_delimited": ".csv .tsv .txt .dat",

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from kinewarp.errors import KinewarpError
-from kinewarp.extras import load_extra
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.extras import load_extra
+from kinewarp.core.typing import Array
 from kinewarp.io.limits import check_expansion
-from kinewarp.typing import Array
 
 _DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, OverflowError, MemoryError)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.formats import SUFFIXES
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import WORKING_SIZE, recording_of
 from kinewarp.io.pose import PICTURE_SIZE
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm")
 
@@ -48,10 +48,10 @@ def _series_of(name: str) -> str:
     return re.sub(r"(?<![a-z\d])\d+|\d+(?=\.\w+$)", "0", name)
 
 
-def read_image_folder(path: Path, wishes: Wishes) -> list[Recording]:
+def read_image_folder(path: Path, read_options: ReadOptions) -> list[Recording]:
     frames = frames_in(path)
-    pictures = (_picture(frame, colour=bool(wishes.pose)) for frame in frames)
-    recording = recording_of(pictures, wishes, str(path))
+    pictures = (_picture(frame, colour=bool(read_options.pose)) for frame in frames)
+    recording = recording_of(pictures, read_options, str(path))
     in_all = sum(each.suffix.lower() in _SUFFIXES for each in path.iterdir())
     if len(frames) < in_all:
         recording.notes.append(f"other pictures lie beside {frames[0].name} to {frames[-1].name}")

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import PathLike
 from kinewarp.io.label_files.names import text_of
 from kinewarp.io.reading import Collection
 from kinewarp.io.segment_table import read_segments
-from kinewarp.segments import Segment
-from kinewarp.typing import PathLike
 
 
 def find_labels(

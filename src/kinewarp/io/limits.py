@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 
 MOST_FRAMES = 100_000_000
 MOST_JOINTS = 2_000
 DEEPEST = 200
-"""Levels of a hierarchy."""
+"""ScaleCheck of a hierarchy."""
 
 _ALWAYS_ALLOWED = 128 * 2**20
 _MOST_GROWTH = 200

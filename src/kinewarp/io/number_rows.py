@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.typing import Array
 from kinewarp.io.limits import MOST_FRAMES, check_count
-from kinewarp.typing import Array
 
 COMMENTS = ("#", "//", "%")
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted, some_of
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.layout import unnamed_joints
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.bodies import follow_body
 from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.limits import MOST_JOINTS, check_count, check_expansion
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
 from kinewarp.io.rigs import RIGS, face_of, hand_of, joints_of_rig
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.skeleton import unnamed_joints
-from kinewarp.typing import Array
 
 _LEAST_CONFIDENCE = 0.1
 _NAME = re.compile(r"(.*?)[_.\- ]?(\d{1,18})(?:_keypoints(_\d+)?)?\.json", re.IGNORECASE)
@@ -46,12 +46,12 @@ def is_openpose_folder(folder: Path) -> bool:
     return any(_people_in(path) is not None for path in files[:: len(files) // 5 + 1])
 
 
-def read_openpose(path: Path, wishes: Wishes) -> list[Recording]:
+def read_openpose(path: Path, read_options: ReadOptions) -> list[Recording]:
     """A recording for each video whose frames the folder holds."""
     series = _series(path)
     series = {name: files for name, files in series.items() if len(files) > 1} or series
     return [
-        _recording(files, f"{path}#{name}" if len(series) > 1 else str(path), wishes)
+        _recording(files, f"{path}#{name}" if len(series) > 1 else str(path), read_options)
         for name, files in series.items()
     ]
 
@@ -90,7 +90,7 @@ def _person(entry: dict[str, Any]) -> _Person:
     return person
 
 
-def _recording(files: dict[int, Path], name: str, wishes: Wishes) -> Recording:
+def _recording(files: dict[int, Path], name: str, read_options: ReadOptions) -> Recording:
     people_of = {path: _people_in(path) for path in files.values()}
     damaged = [path.name for path, people in people_of.items() if people is None]
     if len(damaged) > 1 + len(files) // 10:
@@ -102,16 +102,16 @@ def _recording(files: dict[int, Path], name: str, wishes: Wishes) -> Recording:
     people = [person for each in people_of.values() for person in each or ()]
     moments = np.repeat(frames, [len(each or ()) for each in people_of.values()])
     size = sum(path.stat().st_size for path in files.values())
-    points, joints = _points(people, wishes, name, size)
+    points, joints = _points(people, read_options, name, size)
     ids = ["".join(person["id"]) for person in people]
     usable = "-1" not in ids and "" not in ids
-    rows, notes = follow_body(points, moments, ids if usable else None, wishes.body, name)
+    rows, notes = follow_body(points, moments, ids if usable else None, read_options.body, name)
     check_expansion(Path(name), (frames[-1] + 1) * points[0].nbytes, size)
     followed = np.full((frames[-1] + 1, *points.shape[1:]), np.nan)
     followed[moments[rows]] = points[rows]
     if damaged:
         notes.append(f"damaged, and read as a gap: {some_of(damaged)}")
-    return points_recording(followed, joints, name, wishes, notes=notes)
+    return points_recording(followed, joints, name, read_options, notes=notes)
 
 
 def _frames(numbers: Array) -> Array:
@@ -121,7 +121,9 @@ def _frames(numbers: Array) -> Array:
     return frames if counting else np.arange(len(frames))
 
 
-def _points(people: list[_Person], wishes: Wishes, name: str, size: int) -> tuple[Array, list[str]]:
+def _points(
+    people: list[_Person], read_options: ReadOptions, name: str, size: int
+) -> tuple[Array, list[str]]:
     """``(people, joints, 2 or 3)`` and the joints' names. 3-D is preferred."""
     solid = any(key.endswith("3d") and each[key].any() for each in people for key in each)
     blocks = []
@@ -143,20 +145,20 @@ def _points(people: list[_Person], wishes: Wishes, name: str, size: int) -> tupl
         block, confidence = block[..., :-1], block[..., -1]
         block[~(confidence >= _LEAST_CONFIDENCE) | ~block.any(axis=2)] = np.nan
         blocks.append(block)
-        joints += _names(part, block, wishes, name)
+        joints += _names(part, block, read_options, name)
     if not blocks:
         raise KinewarpError(f"{name}: shows nobody in any frame. Run the tracker again.")
     return np.concatenate(blocks, axis=1), joints
 
 
-def _names(part: str, points: Array, wishes: Wishes, name: str) -> tuple[str, ...]:
+def _names(part: str, points: Array, read_options: ReadOptions, name: str) -> tuple[str, ...]:
     count = points.shape[1]
     if part == "face":
         return face_of(count)
     if part != "pose":
         hand = hand_of(part.removeprefix("hand_"))
         return hand if count == len(hand) else tuple(f"{part}_{i + 1}" for i in range(count))
-    rig = wishes.rig or ("openpose_body_25b" if _is_body_25b(points) else _RIG_OF.get(count))
+    rig = read_options.rig or ("openpose_body_25b" if _is_body_25b(points) else _RIG_OF.get(count))
     joints = joints_of_rig(rig, name) if rig else unnamed_joints(count)
     if len(joints) != count:
         raise KinewarpError(

@@ -11,8 +11,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
-from kinewarp.typing import PathLike
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.typing import PathLike
 
 _RECEIPTS = ".kinewarp"
 _STALE_SECONDS = 3600

@@ -7,14 +7,14 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.layout import Layout, pixel_channels
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.features import pictures as features
 from kinewarp.features.flow import FLOW_SHAPE, flow_histograms, flow_lag
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.pose import pose_of, track_pose
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.skeleton import Layout, pixel_channels
-from kinewarp.typing import Array
 
 WORKING_SIZE = 320
 """Pictures in files are shrunk until their longer side is at most this."""
@@ -80,18 +80,18 @@ def from_pictures(
     return Recording(np.concatenate(parts), fps, _CHANNELS[pixels], name=name)
 
 
-def recording_of(pictures: Iterable[Array], wishes: Wishes, name: str) -> Recording:
-    """Landmarks from colour pictures if the user wishes a pose, or else features of grey ones."""
-    if wishes.pose:
-        return track_pose(pictures, wishes.pose, name).replace(fps=wishes.fps)
-    return from_pictures(pictures, pixels=wishes.pixels, fps=wishes.fps, name=name)
+def recording_of(pictures: Iterable[Array], read_options: ReadOptions, name: str) -> Recording:
+    """Landmarks from colour pictures if the user asks for a pose, or else features of grey ones."""
+    if read_options.pose:
+        return track_pose(pictures, read_options.pose, name).replace(fps=read_options.fps)
+    return from_pictures(pictures, pixels=read_options.pixels, fps=read_options.fps, name=name)
 
 
-def wishes_for(layout: Layout, wishes: Wishes) -> Wishes:
+def read_options_for(layout: Layout, read_options: ReadOptions) -> ReadOptions:
     """Read video as a model's examples were read, unless the user says otherwise."""
-    if wishes.pixels or wishes.pose:
-        return wishes
-    return replace(wishes, pixels=layout.pixel_kind, pose=pose_of(layout))
+    if read_options.pixels or read_options.pose:
+        return read_options
+    return replace(read_options, pixels=layout.pixel_kind, pose=pose_of(layout))
 
 
 def _fit(boxes: Array, count: int, shape: tuple[int, ...]) -> bool:

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
+from kinewarp.io.options import ReadOptions
 
 
 def points_recording(
     points: Array,
     names: Sequence[str],
     path: Path | str,
-    wishes: Wishes,
+    read_options: ReadOptions,
     *,
     fps: float | None = None,
     unit: str = "",
@@ -27,9 +27,9 @@ def points_recording(
     suffix = f" ({unit})" if unit.isalpha() else ""
     return Recording(
         points.reshape(len(points), -1),
-        wishes.fps or (fps if fps and 0 < fps < 1e9 else None),
+        read_options.fps or (fps if fps and 0 < fps < 1e9 else None),
         [f"{name}.{axis}{suffix}" for name in names for axis in "xyz"[: points.shape[2]]],
-        times=None if wishes.fps else times,
+        times=None if read_options.fps else times,
         name=str(path),
         notes=notes,
     )

@@ -10,12 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
-from kinewarp.extras import load_extra
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.extras import load_extra
+from kinewarp.core.layout import Layout, coordinate_channels
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.rigs import HAND, RIGS
-from kinewarp.recording import Recording
-from kinewarp.skeleton import Layout, coordinate_channels
-from kinewarp.typing import Array
 
 # A body's depth, guessed from one camera, is mostly noise. A hand's tells its shapes apart.
 CHANNELS = {

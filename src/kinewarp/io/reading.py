@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from kinewarp.errors import KinewarpError, NotARecordingError, counted, some_of
-from kinewarp.features.gaps import missing_share
+from kinewarp.core.errors import KinewarpError, NotARecordingError, counted, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import PathLike, Progress, no_progress
 from kinewarp.io.formats import SUFFIXES, reader_of
 from kinewarp.io.image_folder import in_number_order
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import PathLike, Progress, no_progress
+from kinewarp.io.options import ReadOptions
+from kinewarp.preprocess.gaps import missing_share
 
 Outcomes: TypeAlias = list[Recording | KinewarpError]
 
@@ -66,12 +66,12 @@ class Collection:
         return KinewarpError(f"{some_of(self.roots)}: no usable recording.\n{advice}")
 
 
-def read(path: PathLike, **wishes: Any) -> Recording:
+def read(path: PathLike, **read_options: Any) -> Recording:
     """Read one recording: a file, or a folder such as a sensor app's export.
 
-    It takes ``fps``, ``channels``, ``pixels``, ``rig``, ``body`` and ``pose``: see ``Wishes``.
+    It takes ``fps``, ``channels``, ``pixels``, ``rig``, ``body`` and ``pose``: see ``ReadOptions``.
     """
-    recordings = read_file(Path(path), Path(path).absolute().stem, Wishes(**wishes))
+    recordings = read_file(Path(path), Path(path).absolute().stem, ReadOptions(**read_options))
     if len(recordings) != 1:
         raise KinewarpError(
             f"{path}: holds {counted(len(recordings), 'recording')}. Open it with read_all."
@@ -84,7 +84,7 @@ def read_all(
     *,
     jobs: int = 1,
     progress: Progress = no_progress,
-    **wishes: Any,
+    **read_options: Any,
 ) -> Collection:
     """Read files and folders. What cannot be used is set down, and the rest goes on.
 
@@ -92,7 +92,7 @@ def read_all(
     """
     collection = find_sources(inputs)
     sources = collection.sources
-    results = zip(sources, _run(sources, Wishes(**wishes), jobs), strict=True)
+    results = zip(sources, _run(sources, ReadOptions(**read_options), jobs), strict=True)
     for done, (source, outcomes) in enumerate(results, 1):
         collection.add(source, outcomes)
         progress("Reading", done, len(sources))
@@ -119,15 +119,15 @@ def find_sources(inputs: PathLike | Iterable[PathLike]) -> Collection:
     return collection
 
 
-def read_source(source: Source, wishes: Wishes) -> Outcomes:
+def read_source(source: Source, read_options: ReadOptions) -> Outcomes:
     """Each recording of one source, or the reason why it cannot be used."""
     try:
-        return [_usable(each, *source) for each in read_file(*source, wishes)]
+        return [_usable(each, *source) for each in read_file(*source, read_options)]
     except KinewarpError as error:
         return [error]
 
 
-def read_file(path: Path, name: str, wishes: Wishes) -> list[Recording]:
+def read_file(path: Path, name: str, read_options: ReadOptions) -> list[Recording]:
     """All the recordings in a file. Several are called ``name#member``."""
     _require(path)
     reader = reader_of(path)
@@ -142,13 +142,13 @@ def read_file(path: Path, name: str, wishes: Wishes) -> list[Recording]:
             f"{path}: is not in a format that Kinewarp reads. Save it as {some_of(SUFFIXES, 40)}."
         )
     try:
-        recordings = reader(path, wishes)
+        recordings = reader(path, read_options)
     except OSError as error:
         raise KinewarpError(
             f"{path}: {error.strerror or error}. Check that it can be read."
         ) from None
-    if wishes.channels:
-        recordings = [recording.select(wishes.channels) for recording in recordings]
+    if read_options.channels:
+        recordings = [recording.select(read_options.channels) for recording in recordings]
     return [each.replace(name=name + each.name.removeprefix(str(path))) for each in recordings]
 
 
@@ -157,13 +157,13 @@ def _require(path: Path) -> None:
         raise KinewarpError(f"{path}: no such file or folder. Check the path.")
 
 
-def _run(sources: list[Source], wishes: Wishes, jobs: int) -> Iterable[Outcomes]:
+def _run(sources: list[Source], read_options: ReadOptions, jobs: int) -> Iterable[Outcomes]:
     if jobs == 1:
-        return (read_source(source, wishes) for source in sources)
+        return (read_source(source, read_options) for source in sources)
     from joblib import Parallel, delayed
 
     return Parallel(jobs, return_as="generator")(
-        delayed(read_source)(source, wishes) for source in sources
+        delayed(read_source)(source, read_options) for source in sources
     )
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from kinewarp.core.recording import Recording
 from kinewarp.io.label_files.grid import table_text
 from kinewarp.io.label_files.names import guarded
 from kinewarp.io.label_files.per_frame import frame_labels
-from kinewarp.recording import Recording
 
 _BLOCK_FRAMES = 4096
 

@@ -1,6 +1,6 @@
 """The joints of well-known trackers, in the order that each writes them."""
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 
 
 def _named(text: str) -> tuple[str, ...]:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import PathLike
 from kinewarp.io.exporting import BY_SUFFIX, write_timelines
 from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.label_files import audacity, boris, elan, grid, per_frame, table, webvtt
 from kinewarp.io.label_files.rows import Row, match_names, segment_in, timelines_of, warn
 from kinewarp.io.text import decode, read_text
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
-from kinewarp.typing import PathLike
 
 _TableReader = Callable[[Iterable[grid.Record], Path], list[Row]]
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, NotARecordingError
+from kinewarp.core.errors import KinewarpError, NotARecordingError
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.bodies import follow_body
 from kinewarp.io.hdf5 import member, open_hdf5, whole
 from kinewarp.io.limits import MOST_FRAMES, MOST_JOINTS, check_count, check_expansion
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 _LEAST_SCORE = 0.2
 """SLEAP's own threshold for a peak. Points that a person placed have no score."""
@@ -24,7 +24,7 @@ _EMPTY_TRACKS = 10
 """Unoccupied tracks compress this much better than anything else is allowed to."""
 
 
-def read_sleap(path: Path, wishes: Wishes) -> list[Recording]:
+def read_sleap(path: Path, read_options: ReadOptions) -> list[Recording]:
     with open_hdf5(path) as file:
         tracks, nodes = member(file, "tracks", path), member(file, "node_names", path)
         if not (hasattr(tracks, "shape") and hasattr(nodes, "shape")):
@@ -46,10 +46,10 @@ def read_sleap(path: Path, wishes: Wishes) -> list[Recording]:
     # In the order of the tracks, by which users number them.
     order = np.argsort(places[:, 1], kind="stable")
     points, places, ids = points[order], places[order], None if ids is None else ids[order]
-    rows, notes = follow_body(points, places[:, 0], ids, wishes.body, path)
+    rows, notes = follow_body(points, places[:, 0], ids, read_options.body, path)
     followed = np.full((frames, joints, dimensions), np.nan)
     followed[places[rows, 0]] = points[rows]
-    return [points_recording(followed, names, path, wishes, notes=notes)]
+    return [points_recording(followed, names, path, read_options, notes=notes)]
 
 
 def _axes(file: Any, tracks: Any) -> list[str]:

@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted, some_of
-from kinewarp.features.clock import is_uneven
-from kinewarp.features.gaps import gaps_of, lost_frames
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.layout import Layout, match_channels
+from kinewarp.core.matching import shared_layout
+from kinewarp.core.recording import Recording
+from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.formats import reader_of
 from kinewarp.io.label_files.rows import Row
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.reading import Collection, find_sources, read_file, read_source
-from kinewarp.io.wishes import Wishes
-from kinewarp.matching import shared_layout
-from kinewarp.recording import Recording
-from kinewarp.skeleton import Layout, match_channels
-from kinewarp.vocabulary import split_unit
+from kinewarp.preprocess.clock import is_uneven
+from kinewarp.preprocess.gaps import gaps_of, lost_frames
 
 
-def first_file_of(path: Path, wishes: Wishes) -> tuple[list[Recording], int]:
+def first_file_of(path: Path, read_options: ReadOptions) -> tuple[list[Recording], int]:
     """The recordings of a file, or of a folder's first usable one; and how many files there are."""
     if not path.is_dir() or reader_of(path):
-        return read_file(path, path.absolute().stem, wishes), 1
+        return read_file(path, path.absolute().stem, read_options), 1
     collection = find_sources(path)
     for source in collection.sources:
-        collection.add(source, read_source(source, wishes))
+        collection.add(source, read_source(source, read_options))
         if collection.recordings:
             return collection.recordings, len(collection.sources)
     raise collection.nothing_usable()

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from charset_normalizer import from_bytes
 
-from kinewarp.errors import KinewarpError
-from kinewarp.table.numbers import NUMBER
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.table.numbers import NUMBER
 
 __all__ = ["NUMBER", "SEPARATORS", "WHITESPACE", "Bytes", "decode", "read_text", "split_line"]
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
-from kinewarp.extras import load_extra
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.extras import load_extra
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.features.flow import FLOW_SIZE
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import DEFAULT_PIXELS, WORKING_SIZE, recording_of
 from kinewarp.io.pose import PICTURE_SIZE
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 _SAMPLED_SIZE = 4 * FLOW_SIZE
 _SAMPLE_TYPES = {
@@ -27,7 +27,7 @@ _SAMPLE_TYPES = {
 """The pixel formats whose first plane is the brightness."""
 
 
-def read_video(path: Path, wishes: Wishes) -> list[Recording]:
+def read_video(path: Path, read_options: ReadOptions) -> list[Recording]:
     av = load_extra("av", "video", path)
     times: list[Any] = []
 
@@ -45,9 +45,11 @@ def read_video(path: Path, wishes: Wishes) -> list[Recording]:
             if not container.streams.video:
                 raise KinewarpError(f"{path}: has no pictures. Give a file with a video stream.")
             stream = container.streams.video[0]
-            pictures = _pictures(frames(container), wishes, float(stream.sample_aspect_ratio or 1))
-            rate = wishes.fps or float(stream.average_rate or 0) or None
-            recording = recording_of(pictures, replace(wishes, fps=rate), str(path))
+            pictures = _pictures(
+                frames(container), read_options, float(stream.sample_aspect_ratio or 1)
+            )
+            rate = read_options.fps or float(stream.average_rate or 0) or None
+            recording = recording_of(pictures, replace(read_options, fps=rate), str(path))
             if stream.frames > 1.05 * len(recording) + 1:
                 recording.notes.append(
                     f"the file is cut off: it should have {stream.frames} frames"
@@ -56,17 +58,19 @@ def read_video(path: Path, wishes: Wishes) -> list[Recording]:
         raise KinewarpError(
             f"{path}: cannot be decoded ({error.strerror}). Check that it plays."
         ) from None
-    if wishes.fps or None in times or times != sorted(times) or len(times) < 2:
+    if read_options.fps or None in times or times != sorted(times) or len(times) < 2:
         return [recording]
     return [recording.replace(times=times, fps=None)]
 
 
-def _pictures(frames: Iterable[Any], wishes: Wishes, pixel_aspect: float) -> Iterator[Array]:
-    if wishes.pose:
+def _pictures(
+    frames: Iterable[Any], read_options: ReadOptions, pixel_aspect: float
+) -> Iterator[Array]:
+    if read_options.pose:
         return upright_pictures(frames, colour=True, stretch=pixel_aspect)
     # Flow ignores the range of the levels and averages them itself, so a sample of them will do.
     return upright_pictures(
-        frames, colour=False, sampled=(wishes.pixels or DEFAULT_PIXELS) == "flow"
+        frames, colour=False, sampled=(read_options.pixels or DEFAULT_PIXELS) == "flow"
     )
 
 

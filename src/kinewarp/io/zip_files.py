@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.limits import check_count, check_expansion
 
 MOST_MEMBERS = 10_000

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
 from kinewarp.io.rigs import HAND
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
 
 _TRUNK = "hip_center spine chest shoulder_center lower_neck neck head nose"
 _ARM = "clavicle shoulder elbow wrist hand_base hand hand_tip"

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from kinewarp.core.layout import Layout
+from kinewarp.core.matching import take_channels
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.features.body import normalise_body, trunk_direction, vertical_axis
 from kinewarp.features.channels import channel_scales
 from kinewarp.features.flow import PLANES
 from kinewarp.features.resampling import stretch
-from kinewarp.matching import take_channels
-from kinewarp.recognition.intake import Intake
-from kinewarp.recognition.model import Model
-from kinewarp.recording import Recording
+from kinewarp.model.model import Model
+from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.report.bones import find_bones
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
 
 _MOST_CURVES = 9
 _STAGE_FRAMES = 2000
@@ -31,8 +31,12 @@ class Figures:
     def __init__(self, source: Model | Sequence[Recording]) -> None:
         examples = source.examples if isinstance(source, Model) else source
         examples = examples[:: len(examples) // 60 + 1]
-        intake = source.recogniser.intake if isinstance(source, Model) else Intake.fit(examples)
-        self._intake = replace(intake, levels=None)  # a clip of any scale can be shown
+        preprocessor = (
+            source.recogniser.preprocessor
+            if isinstance(source, Model)
+            else Preprocessor.fit(examples)
+        )
+        self._intake = replace(preprocessor, levels=None)  # a clip of any scale can be shown
         self._layout = layout = self._intake.layout
         sample = self._stretched(examples, 16)
         self._vertical = vertical_axis(sample.reshape(-1, sample.shape[2]), layout)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array, PathLike
 from kinewarp.discovery.discover import Discovery
-from kinewarp.errors import KinewarpError
 from kinewarp.io.output import write_file
-from kinewarp.recognition.clips import cut
-from kinewarp.recording import Recording
+from kinewarp.model.clips import cut
 from kinewarp.report.figures import Figures, as_bytes
-from kinewarp.segments import Segment
-from kinewarp.typing import Array, PathLike
 
 _EXAMPLE_FRAMES = 72
 _PREVIEW_FRAMES = 24

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from kinewarp.evaluation.papers.results import Chart, Patterns, Result, Table
 from kinewarp.io.output import write_file
-from kinewarp.recognition.comparison import Comparison
+from kinewarp.papers.comparison import Comparison
+from kinewarp.papers.reproductions.results import Chart, Patterns, Result, Table
 
 _MOST_PAIRS = 10
 _MOST_CURVES = 6

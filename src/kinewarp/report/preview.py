@@ -9,16 +9,16 @@ from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.layout import Layout
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.features.body import trunk_direction
 from kinewarp.features.flow import CELLS
-from kinewarp.features.gaps import find_gaps, lost_frames
 from kinewarp.io.output import write_file
 from kinewarp.io.pose import pose_of
-from kinewarp.recording import Recording
+from kinewarp.preprocess.gaps import find_gaps, lost_frames
 from kinewarp.report.bones import find_bones
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 _STILLS = 6

@@ -9,16 +9,18 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import UNKNOWN, Segment
+from kinewarp.core.typing import PathLike, Progress
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.output import write_file
-from kinewarp.io.pictures import wishes_for
+from kinewarp.io.pictures import read_options_for
 from kinewarp.io.reading import find_sources, read_source
 from kinewarp.io.segment_table import format_segments, read_segments
-from kinewarp.io.wishes import Wishes
-from kinewarp.recognition.clips import conform
-from kinewarp.recognition.intake import FEWEST_FRAMES
-from kinewarp.recognition.model import Model, load
-from kinewarp.recording import Recording
+from kinewarp.model.clips import conform
+from kinewarp.model.model import Model, load
+from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.folder import first_state, is_review
 from kinewarp.review.outputs import (
     MODEL_FILE,
@@ -41,14 +43,12 @@ from kinewarp.review.records import (
 )
 from kinewarp.review.shelf import Shelf, blank_like, origin_of, relative_path
 from kinewarp.review.store import Store, write_state
-from kinewarp.segments import UNKNOWN, Segment
-from kinewarp.typing import PathLike, Progress
 
 
 def open_store(
     folder: Path,
     recordings: PathLike | Iterable[PathLike],
-    wishes: dict[str, Any],
+    read_options: dict[str, Any],
     progress: Progress,
 ) -> Store:
     inputs = [recordings] if isinstance(recordings, str | os.PathLike) else list(recordings)
@@ -56,8 +56,8 @@ def open_store(
         store = Store(folder)
         if inputs:
             _relocate(store, inputs)
-        if wishes.get("fps"):
-            _supply_rate(store, wishes["fps"])
+        if read_options.get("fps"):
+            _supply_rate(store, read_options["fps"])
         return store
     if not is_discovery(folder):
         raise KinewarpError(f"{folder}: holds no discovery. Make one with 'kinewarp discover'.")
@@ -66,7 +66,7 @@ def open_store(
             f"{folder}: does not say where its recordings are. Give them once with --recordings, "
             "with the reading options that 'kinewarp discover' had, such as --fps."
         )
-    _adopt(folder, inputs, wishes, progress)
+    _adopt(folder, inputs, read_options, progress)
     return Store(folder)
 
 
@@ -94,23 +94,23 @@ def ready_for_newcomers(folder: Path) -> dict[str, Any]:
     take_over_table(store, Shelf(folder, store.state))
     for name in (TABLE_FILE, MODEL_FILE):
         replaceable(folder / name)
-    return store.state.recordings[-1].wishes
+    return store.state.recordings[-1].read_options
 
 
 def _adopt(
-    folder: Path, inputs: Iterable[PathLike], wishes: dict[str, Any], progress: Progress
+    folder: Path, inputs: Iterable[PathLike], read_options: dict[str, Any], progress: Progress
 ) -> None:
     """Write the record of a folder that has only segments.csv and model.kw."""
     model = load(folder / MODEL_FILE)
-    wishes = asdict(wishes_for(model.layout, Wishes(**wishes)))
+    read_options = asdict(read_options_for(model.layout, ReadOptions(**read_options)))
     outlines, origins = [], []
-    for recording, path in _recordings(inputs, wishes, progress):
+    for recording, path in _recordings(inputs, read_options, progress):
         try:
             conform(recording[:2], model.layout)
         except KinewarpError:
             continue  # discovery skipped it too
         rate = {} if recording.fps else {"fps": model.examples[0].fps}
-        origins.append(origin_of(recording.replace(**rate), path, folder, wishes | rate))
+        origins.append(origin_of(recording.replace(**rate), path, folder, read_options | rate))
         outlines.append(blank_like(origins[-1], recording.times))
     if not origins:
         raise KinewarpError(
@@ -157,8 +157,8 @@ def _supply_rate(store: Store, fps: float) -> None:
     """Give a frame rate to the recordings that have none."""
 
     def timed(origin: Origin) -> Origin:
-        wishes = origin.wishes | {"fps": fps}
-        return replace(origin, fps=fps, seconds=origin.frames / fps, wishes=wishes)
+        read_options = origin.wishes | {"fps": fps}
+        return replace(origin, fps=fps, seconds=origin.frames / fps, read_options=read_options)
 
     if not 0 < fps < math.inf:
         raise KinewarpError(f"The frame rate is {fps}. Give a number above 0.")
@@ -211,11 +211,11 @@ def _corrections(state: State, segments_of_each: list[list[Segment]]) -> Change:
 
 
 def _recordings(
-    inputs: Iterable[PathLike], wishes: dict[str, Any], progress: Progress
+    inputs: Iterable[PathLike], read_options: dict[str, Any], progress: Progress
 ) -> Iterator[tuple[Recording, Path]]:
     sources = find_sources(inputs).sources
     for done, source in enumerate(sources):
         progress("Reading", done, len(sources))
-        for outcome in read_source(source, Wishes(**wishes)):
+        for outcome in read_source(source, ReadOptions(**read_options)):
             if isinstance(outcome, Recording):
                 yield outcome, source.path

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.typing import Array, Progress
 from kinewarp.discovery import grouping
-from kinewarp.errors import KinewarpError
 from kinewarp.review.learning import Lesson, learn
-from kinewarp.review.likeness import Likeness
 from kinewarp.review.records import CONFIRMED, Mark, State
 from kinewarp.review.shelf import Shelf
-from kinewarp.typing import Array, Progress
+from kinewarp.review.similarity import SimilarityIndex
 
 _MOST_CLUSTERED = 500
 
@@ -67,13 +67,15 @@ class Assistant:
 
     def __init__(self, shelf: Shelf) -> None:
         self._shelf, self._turn = shelf, threading.RLock()
-        self._likeness: Likeness | None = None
+        self._likeness: SimilarityIndex | None = None
         self.latest: Opinion | None = None
 
-    def likeness(self, state: State, progress: Progress) -> Likeness:
+    def likeness(self, state: State, progress: Progress) -> SimilarityIndex:
         with self._turn:
             if self._likeness is None:
-                self._likeness = Likeness(self._shelf, state.live, state.training["seed"], progress)
+                self._likeness = SimilarityIndex(
+                    self._shelf, state.live, state.training["seed"], progress
+                )
             return self._likeness
 
     def opinion(self, state: State, progress: Progress) -> Opinion:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from kinewarp.errors import KinewarpError, counted
-from kinewarp.recognition.intake import FEWEST_FRAMES
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.segments import UNKNOWN
+from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.records import (
     CONFIRMED,
     DELETED,
@@ -15,7 +16,6 @@ from kinewarp.review.records import (
     State,
     next_id,
 )
-from kinewarp.segments import UNKNOWN
 
 _LONGEST_NAME = 200
 

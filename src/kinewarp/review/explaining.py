@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.features.body import normalise_body, vertical_axis
 from kinewarp.features.channels import channel_scales
 from kinewarp.features.resampling import stretch
-from kinewarp.recognition.comparison import compare
-from kinewarp.recording import Recording
+from kinewarp.papers.comparison import compare
 from kinewarp.review.assistant import Opinion
-from kinewarp.review.likeness import Likeness
 from kinewarp.review.records import CONFIRMED, Mark
 from kinewarp.review.shelf import Shelf
-from kinewarp.typing import Array
+from kinewarp.review.similarity import SimilarityIndex
 
 _FRAMES = 48
 _OWN_EXAMPLES = 2
@@ -42,7 +42,7 @@ class Explanation:
     """From -1 to 1, strongest first: how much each joint or channel speaks against the rival."""
 
 
-def explain(mark: Mark, opinion: Opinion, likeness: Likeness, shelf: Shelf) -> Explanation:
+def explain(mark: Mark, opinion: Opinion, likeness: SimilarityIndex, shelf: Shelf) -> Explanation:
     marks, clip = opinion.state.live, shelf.clip(mark)
     similarity = opinion.vectors @ opinion.vectors[opinion.rows[mark.id]]
     standing = similarity + _CONFIRMED_BONUS * np.array([m.state == CONFIRMED for m in marks])
@@ -54,7 +54,10 @@ def explain(mark: Mark, opinion: Opinion, likeness: Likeness, shelf: Shelf) -> E
 
     others = [shelf.clip(marks[row]) for row in rows]
     exact = likeness.between(clip, others).tolist()
-    clips, layout = stretch(likeness.intake([clip, *others]), _FRAMES), likeness.intake.layout
+    clips, layout = (
+        stretch(likeness.preprocessor([clip, *others]), _FRAMES),
+        likeness.preprocessor.layout,
+    )
     if layout.joints:
         vertical = vertical_axis(clips.reshape(-1, clips.shape[2]), layout)
         frames = normalise_body(clips, layout, vertical)[..., : layout.body_width]

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from kinewarp.errors import KinewarpError
-from kinewarp.io.wishes import Wishes
+from kinewarp.core.errors import KinewarpError
+from kinewarp.io.options import ReadOptions
 from kinewarp.review.records import STATES, Change, Group, Mark, Origin, State
 
 FORMAT = "kinewarp-studio"
@@ -73,7 +73,7 @@ def check(state: State) -> None:
     names = [group.name for group in state.groups.values()]
     places = [text for each in state.recordings for text in (each.name, each.path, each.member)]
     for origin in state.recordings:
-        Wishes(**origin.wishes)
+        ReadOptions(**origin.wishes)
     if not (
         0 <= state.discovered_at <= state.revision
         and frames

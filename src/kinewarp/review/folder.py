@@ -6,13 +6,16 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from kinewarp.core.layout import layout_of, match_channels
+from kinewarp.core.matching import shared_layout
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import UNKNOWN, Segment
+from kinewarp.core.typing import PathLike, Progress, no_progress
 from kinewarp.discovery.discover import Discovery
 from kinewarp.io.output import check_replaceable
 from kinewarp.io.segment_table import write_segments
-from kinewarp.matching import shared_layout
-from kinewarp.recognition.methods import name_of
-from kinewarp.recognition.model import Model
-from kinewarp.recording import Recording
+from kinewarp.model.methods import name_of
+from kinewarp.model.model import Model
 from kinewarp.report.page import write_report
 from kinewarp.review import rediscovery
 from kinewarp.review.file_format import JOURNAL_FILE, STATE_FILE
@@ -28,9 +31,6 @@ from kinewarp.review.outputs import (
 from kinewarp.review.records import GUESSED, Group, Mark, Origin, State
 from kinewarp.review.shelf import Shelf, origin_of
 from kinewarp.review.store import Store, write_state
-from kinewarp.segments import UNKNOWN, Segment
-from kinewarp.skeleton import layout_of, match_channels
-from kinewarp.typing import PathLike, Progress, no_progress
 
 _NOT_THE_REVIEW = (
     "This page does not follow the studio. Names and corrections made there are in "
@@ -54,7 +54,7 @@ def write_discovery(
     folder: PathLike,
     found: Discovery,
     paths: Mapping[str, Path],
-    wishes: Mapping[str, Any] | None = None,
+    read_options: Mapping[str, Any] | None = None,
     *,
     title: str = "Recordings",
     notes: Sequence[str] = (),
@@ -69,11 +69,13 @@ def write_discovery(
 
     Args:
         paths: The file of each recording by its name, as in ``read_all(...).paths``.
-        wishes: The options that the files were read with.
+        read_options: The options that the files were read with.
     """
     folder = Path(folder)
     check_folder(folder, force=force)
-    origins = [origin_of(r, paths[r.name], folder, dict(wishes or {})) for r in found.recordings]
+    origins = [
+        origin_of(r, paths[r.name], folder, dict(read_options or {})) for r in found.recordings
+    ]
     fresh = first_state(title, found.model, seed, origins, found.segments, found.examples)
     fresh = _with_shared_channels(fresh, found.recordings)
     if not is_review(folder):
@@ -87,7 +89,7 @@ def write_discovery(
             taken = {
                 number: place
                 for number, place in enumerate(places)
-                if origins[place].wishes == fresh.recordings[number].wishes
+                if origins[place].read_options == fresh.recordings[number].read_options
             }
             state = _with_shared_channels(state, [found.recordings[number] for number in taken])
             shelf = _shelved(folder, state, found, taken)

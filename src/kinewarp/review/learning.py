@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 _DRAFT_WEIGHT = 0.25  # of all a group's draft labels together, against 1 for a confirmed segment
 _MOST_DRAFT_WEIGHT = 0.02

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Progress
 from kinewarp.io.exporting import export_download
 from kinewarp.io.label_files.rows import timelines_of
 from kinewarp.io.output import check_replaceable, write_file
 from kinewarp.io.segment_table import write_segments
-from kinewarp.recognition.model import Model, train
-from kinewarp.recording import Recording
-from kinewarp.review.likeness import spread_over_groups
+from kinewarp.model.model import Model, train
 from kinewarp.review.records import CONFIRMED, Mark, State
 from kinewarp.review.shelf import Shelf
-from kinewarp.typing import Progress
+from kinewarp.review.similarity import spread_over_groups
 
 TABLE_FILE, REPORT_FILE, MODEL_FILE = "segments.csv", "report.html", "model.kw"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from kinewarp.errors import KinewarpError, some_of
-from kinewarp.segments import Segment
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.segments import Segment
 
 GUESSED, PLACED, CONFIRMED, DELETED = STATES = ("guessed", "placed", "confirmed", "deleted")
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Progress
 from kinewarp.review.assistant import Assistant
-from kinewarp.review.likeness import spread_over_groups
 from kinewarp.review.records import CONFIRMED, GUESSED, PLACED, Group, Mark, Origin, State, next_id
 from kinewarp.review.shelf import Shelf
-from kinewarp.segments import Segment
-from kinewarp.typing import Progress
+from kinewarp.review.similarity import spread_over_groups
 
 _STRANGE = 0.7  # a new group is this much less like the old ones than like itself
 _SAME_CUT = 0.7  # intersection over union

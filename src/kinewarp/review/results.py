@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from statistics import median
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Progress
 from kinewarp.evaluation.cross_validation import CrossValidation, cross_validate
-from kinewarp.review.likeness import spread_over_groups
 from kinewarp.review.outputs import readable
 from kinewarp.review.records import CONFIRMED, State
 from kinewarp.review.shelf import Shelf
-from kinewarp.segments import Segment
-from kinewarp.typing import Progress
+from kinewarp.review.similarity import spread_over_groups
 
 _MOST_CLIPS = 400
 _FOLDS = 5

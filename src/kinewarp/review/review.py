@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.evaluation.cross_validation import CrossValidation
-from kinewarp.recognition.model import Model
+from kinewarp.model.model import Model
 from kinewarp.review import adoption, edits, outputs, results
 from kinewarp.review.assistant import Assistant, Opinion
 from kinewarp.review.explaining import Explanation, explain
-from kinewarp.review.likeness import Likeness
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE
 from kinewarp.review.records import Change, Mark, State
 from kinewarp.review.searching import Match, find_like
 from kinewarp.review.shelf import Shelf
-from kinewarp.typing import Array, PathLike, Progress, no_progress
+from kinewarp.review.similarity import SimilarityIndex
 
 
 class Review:
@@ -27,7 +27,7 @@ class Review:
     Args:
         recordings: Where the recordings are, for a folder that does not say or after they moved.
         progress: Told of slow work, such as the first comparison of all the segments.
-        wishes: With ``recordings``, the options that they were read with, as for ``read``.
+        read_options: With ``recordings``, the options that they were read with, as for ``read``.
             ``fps`` alone gives a frame rate to recordings that have none.
     """
 
@@ -37,10 +37,10 @@ class Review:
         recordings: PathLike | Iterable[PathLike] = (),
         *,
         progress: Progress = no_progress,
-        **wishes: Any,
+        **read_options: Any,
     ) -> None:
         self.folder, self.progress = Path(folder), progress
-        self.store = adoption.open_store(self.folder, recordings, wishes, progress)
+        self.store = adoption.open_store(self.folder, recordings, read_options, progress)
         self._open(self.store.state)
         if len(self._shelf.missing()) == len(self._shelf.origins):
             self._shelf.recording(0)  # says what is missing
@@ -199,7 +199,7 @@ class Review:
     def _edit(self, seen: int | None, edit: Callable[..., Change], *arguments: Any) -> Change:
         return self.store.edit(lambda state: edit(state, *arguments), seen)
 
-    def _likeness(self) -> Likeness:
+    def _likeness(self) -> SimilarityIndex:
         return self._parts()[1].likeness(self.state, self.progress)
 
     def _parts(self) -> tuple[Shelf, Assistant]:

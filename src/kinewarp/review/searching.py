@@ -10,16 +10,16 @@ from itertools import islice
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array, Progress
 from kinewarp.features.body import split_root
 from kinewarp.features.channels import channel_scales
 from kinewarp.features.resampling import stretch
 from kinewarp.review.assistant import Opinion
-from kinewarp.review.likeness import Likeness
 from kinewarp.review.records import Mark
 from kinewarp.review.shelf import Shelf
-from kinewarp.skeleton import Layout
-from kinewarp.typing import Array, Progress
+from kinewarp.review.similarity import SimilarityIndex
 
 _STEPS = (9, 12, 16)  # the lengths tried, where the query has the middle one
 _CANDIDATES = 300
@@ -39,7 +39,12 @@ class Match:
 
 
 def find_like(
-    query: Mark, opinion: Opinion, likeness: Likeness, shelf: Shelf, count: int, progress: Progress
+    query: Mark,
+    opinion: Opinion,
+    likeness: SimilarityIndex,
+    shelf: Shelf,
+    count: int,
+    progress: Progress,
 ) -> list[Match]:
     """A coarse sweep proposes stretches. They and all the segments are then ranked alike."""
     clip, marks = shelf.clip(query), opinion.state.live
@@ -82,11 +87,11 @@ def _standing(stretch: Mark, marks: list[Mark]) -> float:
 
 
 def _sweep(
-    query: Mark, likeness: Likeness, shelf: Shelf, progress: Progress
+    query: Mark, likeness: SimilarityIndex, shelf: Shelf, progress: Progress
 ) -> Iterator[tuple[float, Mark]]:
     """The local minima of a sliding distance, in blocks of bounded size."""
-    clip, layout = shelf.clip(query), likeness.intake.layout
-    values = likeness.intake([clip])[0]
+    clip, layout = shelf.clip(query), likeness.preprocessor.layout
+    values = likeness.preprocessor([clip])[0]
     scale = channel_scales(values[None], layout)[1]
     seconds = len(clip) / clip.rate / _STEPS[1]
     patterns = [_outline(stretch([values], steps)[0], layout, scale) for steps in _STEPS]
@@ -94,7 +99,7 @@ def _sweep(
         progress("Searching", place, len(shelf.origins))
         try:
             recording = shelf.recording(place)
-            likeness.intake([recording[:2]])  # refuses one that never shows most of the body
+            likeness.preprocessor([recording[:2]])  # refuses one that never shows most of the body
         except KinewarpError:
             continue
         step = max(1.0, seconds * recording.rate)
@@ -102,7 +107,7 @@ def _sweep(
             block = recording[first : first + int(step * _BLOCK_STEPS)]
             if (steps := int(len(block) / step)) < _STEPS[0]:
                 continue
-            series = _outline(stretch(likeness.intake([block]), steps)[0], layout, scale)
+            series = _outline(stretch(likeness.preprocessor([block]), steps)[0], layout, scale)
             pace = len(block) / steps
             for pattern in (each for each in patterns if len(each) <= steps):
                 distances = sliding_distances(series, pattern)

@@ -12,18 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.layout import layout_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array
 from kinewarp.io.arrays import DAMAGE
 from kinewarp.io.formats import companions
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.reading import read_file
-from kinewarp.io.wishes import Wishes
-from kinewarp.recognition.clips import conform, cut
-from kinewarp.recording import Recording
+from kinewarp.model.clips import conform, cut
 from kinewarp.review.records import Mark, Origin, State
 from kinewarp.review.store import WORK_FOLDER
-from kinewarp.segments import Segment
-from kinewarp.skeleton import layout_of
-from kinewarp.typing import Array
 
 _MOST_OPEN = 32
 _FINGERPRINT_BYTES = 65_536
@@ -58,7 +58,7 @@ class Shelf:
     def activity(self, place: int) -> Array:
         """The signal that the recording was cut by, as bytes up to 255, spread evenly over it."""
         if (activity := self._cached(place, "activity")) is None:
-            from kinewarp.segmentation.cutting import segment_with_activity  # slow to import
+            from kinewarp.decode.cutting import segment_with_activity  # slow to import
 
             recording = self.recording(place)
             signal = segment_with_activity(recording.replace(fps=recording.rate), self._cutting)[1]
@@ -106,7 +106,7 @@ class Shelf:
     def _read(self, place: int) -> tuple[Array, Array]:
         """Read a file once, for all the recordings that it holds."""
         origin, path = self.origins[place], self.path(place)
-        members = {each.name: each for each in read_file(path, "", Wishes(**origin.wishes))}
+        members = {each.name: each for each in read_file(path, "", ReadOptions(**origin.wishes))}
         if len(members.get(origin.member, ())) != origin.frames:
             raise KinewarpError(
                 f"{path}: has changed since it was discovered, when it had {origin.frames} frames. "
@@ -154,13 +154,15 @@ class Shelf:
                 temporary.unlink(missing_ok=True)
 
 
-def origin_of(recording: Recording, path: Path, folder: Path, wishes: dict[str, Any]) -> Origin:
+def origin_of(
+    recording: Recording, path: Path, folder: Path, read_options: dict[str, Any]
+) -> Origin:
     """A record of a recording that was read from ``path``, for the review in ``folder``."""
     # A member's name follows the file's own, which may itself hold the sign.
     name = recording.name
     ends = [name.find(f"{own}#") + len(own) for own in (path.name, path.stem) if f"{own}#" in name]
     seconds = recording.seconds_at(len(recording)) or len(recording) / recording.rate
-    given = {key: value for key, value in wishes.items() if value is not None}
+    given = {key: value for key, value in read_options.items() if value is not None}
     given |= {key: list(value) for key, value in given.items() if isinstance(value, tuple)}
     member = name[ends[0] :] if ends else ""
     place, content = relative_path(path, folder), _fingerprint(path)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.output import write_file
 from kinewarp.review import file_format
 from kinewarp.review.file_format import JOURNAL_FILE, STATE_FILE

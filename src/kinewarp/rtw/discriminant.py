@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import solve
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 
 def discriminant_directions(

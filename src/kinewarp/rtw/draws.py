@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 
 def selection_moments(frames: int, blocks: int) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from kinewarp.core.typing import Array
 from kinewarp.rtw.draws import position_probabilities, selection_matrix
 from kinewarp.rtw.subspaces import kept_directions
-from kinewarp.typing import Array
 
 _DENSE_SIZE = 300
 

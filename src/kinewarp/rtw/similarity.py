@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 _MOST_ELEMENTS = 1 << 20  # in any temporary array
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from kinewarp.core.typing import Array
 from kinewarp.rtw.draws import selection_matrix
-from kinewarp.typing import Array
 
 _ROUNDING = 1e-5  # of a trace in float32, with room to spare
 

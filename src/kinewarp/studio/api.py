@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.exporting import FORMATS
 from kinewarp.review.explaining import Example
 from kinewarp.review.store import ConflictError

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from kinewarp.errors import KinewarpError
-from kinewarp.extras import load_extra
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.extras import load_extra
+from kinewarp.core.typing import Array
 from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.image_folder import frames_in
 from kinewarp.review.shelf import Shelf
-from kinewarp.typing import Array
 
 _COLUMNS = 8
 _NO_NETWORK = {"protocol_whitelist": "none"}

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
-from kinewarp.recording import Recording
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
 from kinewarp.report.figures import Figures, Stage
 from kinewarp.review.edits import Stretch, check_stretch
 from kinewarp.review.records import Mark

@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.review.review import Review
 from kinewarp.studio import api
 from kinewarp.studio.guard import Guard

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-from kinewarp.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.typing import no_progress
 from kinewarp.review.records import DELETED, State
 from kinewarp.review.review import Review
 from kinewarp.studio.media import Media
-from kinewarp.typing import no_progress
 
 _VERSIONS_KEPT = 8
 _LOOK_SECONDS = 0.5

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role, role_by_name
+from kinewarp.core.segments import segments_from_frames
+from kinewarp.core.typing import Array
 from kinewarp.io.clips import clip_recordings
 from kinewarp.io.number_rows import is_blank, numbers, wrong_width
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.text import read_text
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role, role_by_name
-from kinewarp.segments import segments_from_frames
-from kinewarp.typing import Array
 
 _QUOTED = r"'(?:[^'\\]++|\\.)*+'" + r'|"(?:[^"\\]++|\\.)*+"'
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\w*)", re.IGNORECASE)
@@ -37,7 +37,7 @@ class _Attribute:
         return self.kind in ("numeric", "real", "integer")
 
 
-def read_arff(path: Path, wishes: Wishes) -> list[Recording]:
+def read_arff(path: Path, read_options: ReadOptions) -> list[Recording]:
     attributes, rows, notes = _parse(path)
     named = [i for i, each in enumerate(attributes) if role_by_name(each.name) == Role.LABEL]
     nominal = [i for i, each in enumerate(attributes) if each.kind in ("", "string")]
@@ -53,14 +53,20 @@ def read_arff(path: Path, wishes: Wishes) -> list[Recording]:
         clips = [_table(_bag_rows(row[bag], line), inner, path) for line, row in rows]
         names = [each.name for each in inner if each.is_numeric]
         if _counts_time(names):
-            return clip_recordings([c.T for c in clips], labels, path, fps=wishes.fps, notes=notes)
-        return clip_recordings(clips, labels, path, fps=wishes.fps, channels=names, notes=notes)
+            return clip_recordings(
+                [c.T for c in clips], labels, path, fps=read_options.fps, notes=notes
+            )
+        return clip_recordings(
+            clips, labels, path, fps=read_options.fps, channels=names, notes=notes
+        )
     names = [attributes[i].name for i in used]
     table = np.array([numbers([row[i] for i in used], path, line) for line, row in rows])
     if _counts_time(names):
-        return clip_recordings(list(table), labels, path, fps=wishes.fps, notes=notes)
+        return clip_recordings(list(table), labels, path, fps=read_options.fps, notes=notes)
     segments = segments_from_frames(labels)
-    return [Recording(table, wishes.fps, names, name=str(path), annotations=segments, notes=notes)]
+    return [
+        Recording(table, read_options.fps, names, name=str(path), annotations=segments, notes=notes)
+    ]
 
 
 def _parse(path: Path) -> tuple[list[_Attribute], _Rows, list[str]]:

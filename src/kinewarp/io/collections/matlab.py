@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import label_text
+from kinewarp.core.typing import Array
 from kinewarp.io.arrays import DAMAGE, recordings_from_arrays
 from kinewarp.io.clips import clip_recordings, time_first
 from kinewarp.io.collections.matlab_files import Variables, load_variables
 from kinewarp.io.mocap.markers import marker_recording
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import label_text
-from kinewarp.typing import Array
+from kinewarp.io.options import ReadOptions
 
 # The names that the arrays of an .npz file have, and what MATLAB's users call them.
 _SPELLINGS = {
@@ -26,10 +26,12 @@ _SPELLINGS = {
 _LISTS = "offsets|names|subjects|frame_shape|seg_(recording|start|stop|label)"
 
 
-def read_matlab(path: Path, wishes: Wishes) -> list[Recording]:
+def read_matlab(path: Path, read_options: ReadOptions) -> list[Recording]:
     variables = load_variables(path)
     try:
-        return _qualisys(variables, path, wishes) or _recordings(variables, path, wishes)
+        return _qualisys(variables, path, read_options) or _recordings(
+            variables, path, read_options
+        )
     except KinewarpError:
         raise
     except DAMAGE:
@@ -39,14 +41,14 @@ def read_matlab(path: Path, wishes: Wishes) -> list[Recording]:
         ) from None
 
 
-def _recordings(variables: Variables, path: Path, wishes: Wishes) -> list[Recording]:
+def _recordings(variables: Variables, path: Path, read_options: ReadOptions) -> list[Recording]:
     meanings = {name: _meaning(name) for name in variables}
     known = {
         meaning: _as_array(variables[name])
         for name, meaning in meanings.items()
         if meaning and meaning != "values"
     }
-    fps = wishes.fps or (known["fps"].flat[0].item() if "fps" in known else None)
+    fps = read_options.fps or (known["fps"].flat[0].item() if "fps" in known else None)
     channels = known["channels"].tolist() if "channels" in known else None
     candidates = {n: v for n, v in variables.items() if meanings[n] in ("", "values") and _moves(v)}
     cells = {name: value for name, value in candidates.items() if isinstance(value, list)}
@@ -65,7 +67,7 @@ def _recordings(variables: Variables, path: Path, wishes: Wishes) -> list[Record
         known["fps"] = np.array(fps)
     if known.get("times", values).shape != values.shape[:1]:
         known.pop("times", None)
-    recordings = recordings_from_arrays(known | {"values": values}, path, wishes)
+    recordings = recordings_from_arrays(known | {"values": values}, path, read_options)
     for recording in recordings:
         recording.notes += notes
     return recordings
@@ -125,7 +127,7 @@ def _frames(candidates: Variables, known: dict[str, Array], path: Path) -> tuple
     return values, notes + said
 
 
-def _qualisys(variables: Variables, path: Path, wishes: Wishes) -> list[Recording]:
+def _qualisys(variables: Variables, path: Path, read_options: ReadOptions) -> list[Recording]:
     """Its trajectories are (markers, x y z residual, frames), in millimetres."""
     data = next((name for name in variables if name.endswith(".Trajectories.Labeled.Data")), "")
     if not data:
@@ -134,4 +136,6 @@ def _qualisys(variables: Variables, path: Path, wishes: Wishes) -> list[Recordin
     labels = _as_array(variables[data.removesuffix("Data") + "Labels"]).ravel().tolist()
     points = np.reshape(variables[data], (len(labels), 4, -1))[:, :3].transpose(2, 0, 1)
     fps = _as_array(rate).item()
-    return [marker_recording(points, list(map(str, labels)), path, wishes, fps=fps, unit="mm")]
+    return [
+        marker_recording(points, list(map(str, labels)), path, read_options, fps=fps, unit="mm")
+    ]

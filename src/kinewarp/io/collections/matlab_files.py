@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.typing import Array
 from kinewarp.io.arrays import DAMAGE
 from kinewarp.io.hdf5 import checked, member, open_hdf5, whole
 from kinewarp.io.limits import check_count, check_expansion
-from kinewarp.typing import Array
 
 Variables: TypeAlias = dict[str, Array | list[Array]]
 """Arrays of numbers or text without their axes of length one, and cell arrays of those."""

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, NotARecordingError, counted
+from kinewarp.core.errors import KinewarpError, NotARecordingError, counted
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.clips import clip_recordings, side_by_side
 from kinewarp.io.limits import check_expansion
 from kinewarp.io.number_rows import is_blank, numbers
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.text import read_text
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 _STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
 _BETWEEN_STAMPED = re.compile(r":(?![^(),]{0,40},[^(),]*\))")
 _VIDEO_PACKET = 188
 
 
-def read_ts(path: Path, wishes: Wishes) -> list[Recording]:
+def read_ts(path: Path, read_options: ReadOptions) -> list[Recording]:
     with path.open("rb") as file:
         if file.read(4 * _VIDEO_PACKET)[::_VIDEO_PACKET] == b"GGGG":
             raise NotARecordingError(f"{path}: is an MPEG stream. Convert it to .mp4 or .mkv.")
@@ -56,7 +56,7 @@ def read_ts(path: Path, wishes: Wishes) -> list[Recording]:
         check_expansion(path, size)
         clips.append((_stamped if stamped else _plain)(fields, path, line_number))
         labels.append(label if classed else "")
-    return clip_recordings(clips, labels, path, fps=wishes.fps, notes=notes)
+    return clip_recordings(clips, labels, path, fps=read_options.fps, notes=notes)
 
 
 def _plain(fields: list[str], path: Path, line: int) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.label_files.grid import lines_of
 from kinewarp.io.label_files.rows import Row, Timeline, number, without_points
 from kinewarp.io.text import NUMBER

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.label_files.grid import Record
 from kinewarp.io.label_files.rows import Row, number, stem_of, without_points
 

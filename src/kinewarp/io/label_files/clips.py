@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kinewarp.errors import counted
+from kinewarp.core.errors import counted
+from kinewarp.core.segments import UNKNOWN
 from kinewarp.io.label_files.names import file_name, relative_path
 from kinewarp.io.label_files.rows import Timeline, warn
 from kinewarp.io.recording_writers import as_csv
-from kinewarp.segments import UNKNOWN
 
 _UNNAMED = (None, "", UNKNOWN)  # what cannot be taught
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.label_files.rows import Row, Timeline, number, stem_of, without_points
 
-_RECORDING_OF = "kinewarp.recording."
+_RECORDING_OF = "kinewarp.core.recording."
 """With a tier's name, a header property that says which recording the tier describes."""
 _VIDEOS = [suffix for suffix, reader in SUFFIXES.items() if reader.startswith("video:")]
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

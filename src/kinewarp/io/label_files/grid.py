@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeAlias
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.text import NUMBER
 
 Record: TypeAlias = tuple[str, dict[str, str]]

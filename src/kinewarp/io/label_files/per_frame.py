@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
 from kinewarp.io.label_files.grid import Record, table_text
 from kinewarp.io.label_files.names import guarded, unguarded
 from kinewarp.io.label_files.rows import Row, Timeline, number, warn
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
 
 COLUMNS = ("recording", "frame", "time_s", "label", "segment")
 """``segment`` counts a recording's segments from 1, which tells apart two that touch."""

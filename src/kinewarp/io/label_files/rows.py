@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
-from kinewarp.errors import KinewarpError, KinewarpWarning, counted
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
 from kinewarp.io.text import NUMBER
-from kinewarp.recording import Recording
-from kinewarp.segments import Segment
 
 Span: TypeAlias = tuple[float, float]
 

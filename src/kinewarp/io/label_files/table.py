@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.label_files.grid import Record, column_name, table_text
 from kinewarp.io.label_files.names import guarded, unguarded
 from kinewarp.io.label_files.rows import Row, Span, Timeline, number

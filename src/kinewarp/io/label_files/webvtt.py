@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
 from kinewarp.io.label_files.grid import lines_of
 from kinewarp.io.label_files.rows import Row, Timeline, without_points
 

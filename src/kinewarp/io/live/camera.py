@@ -8,13 +8,13 @@ from threading import Event
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
-from kinewarp.extras import load_extra
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.extras import load_extra
+from kinewarp.core.recording import ASSUMED_FPS
+from kinewarp.core.typing import Array
 from kinewarp.io.live.source import POLL_SECONDS, Chunk, Chunks
 from kinewarp.io.pose import PoseTracker
 from kinewarp.io.video import upright_pictures
-from kinewarp.recording import ASSUMED_FPS
-from kinewarp.typing import Array
 
 _PATIENCE_SECONDS = 5.0
 

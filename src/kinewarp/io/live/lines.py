@@ -12,15 +12,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, KinewarpWarning, counted
-from kinewarp.io.live.doubts import Doubts
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
+from kinewarp.core.layout import coordinate_channels, unnamed_channels
+from kinewarp.core.roles import Role, counts_frames, likely_seconds, roles_of, stated_seconds
+from kinewarp.core.table.columns import MISSING
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import split_axis
+from kinewarp.io.live.confidence import ConfidenceMask
 from kinewarp.io.live.source import Chunk, Chunks
 from kinewarp.io.text import SEPARATORS, split_line
-from kinewarp.roles import Role, counts_frames, likely_seconds, roles_of, stated_seconds
-from kinewarp.skeleton import coordinate_channels, unnamed_channels
-from kinewarp.table.columns import MISSING
-from kinewarp.typing import Array
-from kinewarp.vocabulary import split_axis
 
 NAME = "standard input"
 
@@ -92,7 +92,7 @@ class _Table:
             raise KinewarpError(f"{NAME}: has no column of motion data. Check the header's names.")
         self._channels = _channel_names(names, self._sizes)
         self._ratings = [column for column, role in enumerate(roles) if role == Role.CONFIDENCE]
-        self._doubts = Doubts(self._channels, [names[column] for column in self._ratings])
+        self._doubts = ConfidenceMask(self._channels, [names[column] for column in self._ratings])
         self._is_plain = set(self._sizes.values()) == {1}
         clocks = (
             _Clock.of(column, names[column], columns[column], whole)

@@ -11,17 +11,17 @@ from threading import Event
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.io.formats import reader_of
 from kinewarp.io.live.camera import camera_shots, landmarks, video_shots
 from kinewarp.io.live.lines import read_lines
 from kinewarp.io.live.osc import host_and_port, listen
 from kinewarp.io.live.osc_frames import osc_frames
 from kinewarp.io.live.source import Chunk, Chunks, Source, follow
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.reading import read
 from kinewarp.io.video import read_video
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import ASSUMED_FPS, Recording
 
 USUAL_PORT = "9000"
 
@@ -31,7 +31,7 @@ _MOST_FRAMES = 1024
 
 def frames_from(
     name: str,
-    wishes: Wishes,
+    read_options: ReadOptions,
     stop: Event,
     *,
     maps: Sequence[str],
@@ -46,42 +46,50 @@ def frames_from(
         tell: Takes a note for the user.
     """
     columns = None
-    for chunk in follow(_source(name, wishes, maps, speed, tell), stop):
+    for chunk in follow(_source(name, read_options, maps, speed, tell), stop):
         if columns is None:
             frame = Recording(chunk.values[:1], channels=chunk.channels, name=name)
-            channels = (frame.select(wishes.channels) if wishes.channels else frame).channels
+            channels = (
+                frame.select(read_options.channels) if read_options.channels else frame
+            ).channels
             columns = [c for c, channel in enumerate(chunk.channels) if channel in channels]
         yield replace(chunk, values=chunk.values[:, columns], channels=channels)
 
 
 def _source(
-    name: str, wishes: Wishes, maps: Sequence[str], speed: float, tell: Callable[[str], None]
+    name: str,
+    read_options: ReadOptions,
+    maps: Sequence[str],
+    speed: float,
+    tell: Callable[[str], None],
 ) -> Source:
-    if (wishes.rig or wishes.body) and not Path(name).exists():
+    if (read_options.rig or read_options.body) and not Path(name).exists():
         raise KinewarpError(f"{name}: --rig and --body are for files. Pick with --channels.")
     if osc := re.fullmatch(r"osc(?::(?://)?(.+))?", name):
         host, port = host_and_port(osc[1] or USUAL_PORT)
-        return lambda stop: osc_frames(listen(host, port, stop, tell), maps, wishes.fps)
+        return lambda stop: osc_frames(listen(host, port, stop, tell), maps, read_options.fps)
     if maps:
         raise KinewarpError(f"{name}: --map is for OSC. Leave it out, or give --source osc.")
     if name in ("stdin", "-"):
         # A thread that waits inside the buffered reader would keep Python from exiting.
         file = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        return lambda _: read_lines(file, wishes.fps)
+        return lambda _: read_lines(file, read_options.fps)
     if camera := re.fullmatch(r"camera(?::(\d{1,4}))?", name):
-        if not (kind := wishes.pose):
+        if not (kind := read_options.pose):
             raise KinewarpError(f"{name}: say what to follow, with --pose body or --pose hands.")
         shots = partial(camera_shots, int(camera[1] or 0))
-        return lambda stop: landmarks(shots(stop), kind, name, wishes.fps)
+        return lambda stop: landmarks(shots(stop), kind, name, read_options.fps)
     if not (path := Path(name)).exists():
         raise KinewarpError(f"{name}: no such file. A source is stdin, osc:PORT, camera or a file.")
-    if wishes.pose and reader_of(path) is read_video:
-        return partial(_paced, landmarks(video_shots(path), wishes.pose, name, wishes.fps), speed)
-    return partial(_paced, _pieces(path, wishes, speed), speed)
+    if read_options.pose and reader_of(path) is read_video:
+        return partial(
+            _paced, landmarks(video_shots(path), read_options.pose, name, read_options.fps), speed
+        )
+    return partial(_paced, _pieces(path, read_options, speed), speed)
 
 
-def _pieces(path: Path, wishes: Wishes, speed: float) -> Chunks:
-    recording = read(path, **asdict(wishes) | {"channels": None})
+def _pieces(path: Path, read_options: ReadOptions, speed: float) -> Chunks:
+    recording = read(path, **asdict(read_options) | {"channels": None})
     size = int(np.clip(_STEP_SECONDS * recording.rate * speed, 1, _MOST_FRAMES))
     whole = Chunk(recording.values, recording.channels, recording.fps, recording.times)
     for start in range(0, len(recording), size):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.udp_client import SimpleUDPClient
 
-from kinewarp.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, KinewarpWarning
 from kinewarp.io.live.source import POLL_SECONDS
 
 LOOPBACK = "127.0.0.1"

@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted, some_of
-from kinewarp.io.live.doubts import Doubts
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.layout import coordinate_channels, unnamed_channels
+from kinewarp.core.recording import ASSUMED_FPS
+from kinewarp.core.roles import Role, roles_of
+from kinewarp.io.live.confidence import ConfidenceMask
 from kinewarp.io.live.osc import Message
 from kinewarp.io.live.source import Chunk, Chunks
-from kinewarp.recording import ASSUMED_FPS
-from kinewarp.roles import Role, roles_of
-from kinewarp.skeleton import coordinate_channels, unnamed_channels
 
 _OPENING_SECONDS = 1.0  # the addresses and the rate are learned from these
 _PATIENCE_SECONDS = 5.0  # for an address that was asked for
@@ -44,7 +44,7 @@ def osc_frames(messages: Iterator[Message], maps: Sequence[str], fps: float | No
         raise KinewarpError(f"OSC: none of {some_of(columns)} is motion. Name them with --map.")
     channels = tuple(columns[column] for column in kept)
     ratings = [column for column, role in enumerate(roles) if role == Role.CONFIDENCE]
-    doubts = Doubts(channels, [columns[column] for column in ratings])
+    doubts = ConfidenceMask(channels, [columns[column] for column in ratings])
     rate = fps or _rate([each for each in opening if each.address in names])
     clock = _Clock(rate)
     for arrival, values in _frames(chain(opening, messages), names, rate):

@@ -8,7 +8,7 @@ from threading import Event, Thread
 
 import numpy as np
 
-from kinewarp.typing import Array
+from kinewarp.core.typing import Array
 
 POLL_SECONDS = 0.05
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.image_folder import in_number_order
 from kinewarp.io.limits import check_expansion
 from kinewarp.io.mocap.asf import Skeleton, read_asf, words_on
 from kinewarp.io.mocap.hierarchy import name_joints
 from kinewarp.io.mocap.kinematic_tree import Link, Value, forward_kinematics
 from kinewarp.io.number_rows import count_notes, numbers, wrong_width
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
 from kinewarp.io.text import read_text
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 _USUAL_FPS = 120
 _VICON_SCALE = 0.45
@@ -49,7 +49,7 @@ _VICON = {
 } | {s[0] + bone: f"{s}_{end}" for s in ("left", "right") for bone, end in _VICON_LIMB.items()}
 
 
-def read_amc(path: Path, wishes: Wishes) -> list[Recording]:
+def read_amc(path: Path, read_options: ReadOptions) -> list[Recording]:
     skeleton_path = skeleton_of(path)
     skeleton = read_asf(skeleton_path)
     motion, settings, cut_off = _motion(path, skeleton, skeleton_path)
@@ -64,11 +64,13 @@ def read_amc(path: Path, wishes: Wishes) -> list[Recording]:
         points *= 0.0254 / _VICON_SCALE
     notes = count_notes(np.nan, frames, cut_off=cut_off)
     fps = settings.get("samples-per-second")
-    if not (fps or wishes.fps):
+    if not (fps or read_options.fps):
         fps = _USUAL_FPS
         notes.append(f"AMC states no rate: took the usual {fps} fps; --fps gives another")
     kept_names = [names[index] for index in kept]
-    return [points_recording(points, kept_names, path, wishes, fps=fps, unit=unit, notes=notes)]
+    return [
+        points_recording(points, kept_names, path, read_options, fps=fps, unit=unit, notes=notes)
+    ]
 
 
 def skeleton_of(path: Path) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.io.limits import DEEPEST, MOST_JOINTS, check_count
 from kinewarp.io.number_rows import numbers, wrong_width
 from kinewarp.io.text import read_text

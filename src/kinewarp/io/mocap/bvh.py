@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.bodies import choose_body
 from kinewarp.io.limits import DEEPEST, MOST_JOINTS, check_count, check_expansion
 from kinewarp.io.mocap.hierarchy import name_joints
@@ -20,11 +22,9 @@ from kinewarp.io.number_rows import (
     numbers,
     wrong_width,
 )
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
 from kinewarp.io.text import read_text
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 # A keyword and its words, up to a brace or the next keyword on the same line; or a brace.
 _STATEMENT = re.compile(
@@ -47,7 +47,7 @@ class _Joint:
     columns: dict[str, int] = field(default_factory=dict)
 
 
-def read_bvh(path: Path, wishes: Wishes) -> list[Recording]:
+def read_bvh(path: Path, read_options: ReadOptions) -> list[Recording]:
     lines = read_text(path).splitlines()
     joints, width, start = _hierarchy(lines, path)
     claim, fps, start = _timing(lines, start, path)
@@ -57,7 +57,7 @@ def read_bvh(path: Path, wishes: Wishes) -> list[Recording]:
 
     sizes = Counter(joint.root for joint in joints)
     roots = [joints[root].name for root in sizes]
-    choice, notes = choose_body(roots, list(sizes.values()), wishes.body, path)
+    choice, notes = choose_body(roots, list(sizes.values()), read_options.body, path)
     root = list(sizes)[choice]
     joints = joints[root : root + sizes[root]]
     parents = [max(joint.parent - root, -1) for joint in joints]
@@ -70,7 +70,7 @@ def read_bvh(path: Path, wishes: Wishes) -> list[Recording]:
         points = points.take(kept, axis=1)
     notes += count_notes(claim, len(table), cut_off=cut_off)
     kept_names = [names[index] for index in kept]
-    return [points_recording(points, kept_names, path, wishes, fps=fps, notes=notes)]
+    return [points_recording(points, kept_names, path, read_options, fps=fps, notes=notes)]
 
 
 def _hierarchy(lines: list[str], path: Path) -> tuple[list[_Joint], int, int]:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, NotARecordingError, counted
+from kinewarp.core.errors import KinewarpError, NotARecordingError, counted
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.limits import MOST_FRAMES, MOST_JOINTS, check_count
 from kinewarp.io.mocap.markers import marker_recording
 from kinewarp.io.number_rows import count_notes
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
+from kinewarp.io.options import ReadOptions
 
 _BLOCK = 512
 _KEY = 0x50
@@ -26,7 +26,7 @@ _MOST_COUNTED = 0xFFFF
 _COMPUTED = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 
 
-def read_c3d(path: Path, wishes: Wishes) -> list[Recording]:
+def read_c3d(path: Path, read_options: ReadOptions) -> list[Recording]:
     try:
         file = _File(path)
         claim = file.claimed_frames()
@@ -46,7 +46,7 @@ def read_c3d(path: Path, wishes: Wishes) -> list[Recording]:
         points,
         (labels + [""] * file.markers)[: file.markers],
         path,
-        wishes,
+        read_options,
         fps=float(f"{file.rate:.7g}"),
         unit="".join(file.texts("UNITS")[:1]),
         notes=notes,

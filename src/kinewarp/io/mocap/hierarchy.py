@@ -9,8 +9,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from kinewarp.core.vocabulary import joint_name, sides_of, split_owners, words_of
 from kinewarp.io.rigs import HAND
-from kinewarp.vocabulary import joint_name, sides_of, split_owners, words_of
 
 _LIMBS = {
     "hand|wrist": ("wrist", "elbow", "shoulder", "clavicle"),

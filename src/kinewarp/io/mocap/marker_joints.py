@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinewarp.typing import Array
-from kinewarp.vocabulary import joint_name, words_of
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import joint_name, words_of
 
 # In order of preference. '+' joins the markers to average.
 _PAIRED = {

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import some_of
+from kinewarp.core.errors import some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import is_position, sides_of, split_owners, words_of
 from kinewarp.io.bodies import choose_body
 from kinewarp.io.mocap.marker_joints import joints_from_markers
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
-from kinewarp.vocabulary import is_position, sides_of, split_owners, words_of
 
 _UNLABELLED = re.compile(r"|\*\d+|(unlabell?ed|unnamed|uname|new|u)[ _:*-]*\d+", re.IGNORECASE)
 _COMPUTED = re.compile(r".*(angles?|forces?|moments?|powers?|gr[fm])", re.IGNORECASE)
@@ -30,7 +30,7 @@ def marker_recording(
     points: Array,
     labels: Sequence[str],
     path: Path,
-    wishes: Wishes,
+    read_options: ReadOptions,
     *,
     fps: float | None = None,
     unit: str = "",
@@ -63,11 +63,11 @@ def marker_recording(
     groups = _grouped(kept, owners)
     sizes = [seen[:, group].sum() for group in groups.values()]
     clusters = (len(group) <= _CLUSTER and _rigid(sample[:, group]) for group in groups.values())
-    if len(groups) > 1 and wishes.body is None and all(clusters):  # the segments of one body
+    if len(groups) > 1 and read_options.body is None and all(clusters):  # the segments of one body
         names = [f"{owner} {name}".strip() for owner, name in zip(owners, names, strict=True)]
     elif groups:
         bodies = [owner or "unnamed" for owner in groups]
-        choice, said = choose_body(bodies, sizes, wishes.body, path)
+        choice, said = choose_body(bodies, sizes, read_options.body, path)
         kept[:] = list(groups.values())[choice]
         notes += said
     set_aside("props", _props(sample, names, kept))
@@ -79,7 +79,7 @@ def marker_recording(
         points = np.concatenate([points, np.stack(list(joints.values()), axis=1)], axis=1)
     names += joints
     return points_recording(
-        points, names, path, wishes, fps=fps, unit=unit, times=times, notes=notes
+        points, names, path, read_options, fps=fps, unit=unit, times=times, notes=notes
     )
 
 

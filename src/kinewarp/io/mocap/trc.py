@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
 from kinewarp.io.limits import MOST_JOINTS, check_count, check_expansion
 from kinewarp.io.mocap.markers import marker_recording
 from kinewarp.io.number_rows import (
@@ -17,16 +19,14 @@ from kinewarp.io.number_rows import (
     stated_fps,
     wrong_width,
 )
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.text import WHITESPACE, read_text, split_line
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.typing import Array
 
 _LABELS = re.compile(r'\s*"?frame ?#?"? *([\t,;| ])[\s"]*time', re.IGNORECASE)
 _ROW = re.compile(r'[\s"]*[-+]?[.,]?\d')
 
 
-def read_trc(path: Path, wishes: Wishes) -> list[Recording]:
+def read_trc(path: Path, read_options: ReadOptions) -> list[Recording]:
     text = read_text(path)
     lines = text.splitlines()
     found = ((i, match) for i, line in enumerate(lines) if (match := _LABELS.match(line)))
@@ -59,7 +59,7 @@ def read_trc(path: Path, wishes: Wishes) -> list[Recording]:
             table[:, 2:].reshape(len(table), len(labels), 3),
             labels,
             path,
-            wishes,
+            read_options,
             fps=fps,
             unit=facts.get("units", "").lower(),
             times=_times(table[:, 1], fps),

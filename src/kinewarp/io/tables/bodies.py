@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinewarp.core.layout import FEWEST_JOINTS
+from kinewarp.core.roles import Role, label_text
+from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.dates import seconds_of
+from kinewarp.core.table.points import points_of, positions
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import words_of
 from kinewarp.io.bodies import choose_body, follow_body
-from kinewarp.roles import Role, label_text
-from kinewarp.skeleton import FEWEST_JOINTS
-from kinewarp.table.columns import Column, Table
-from kinewarp.table.dates import seconds_of
-from kinewarp.table.points import points_of, positions
-from kinewarp.typing import Array
-from kinewarp.vocabulary import words_of
 
 _PREFIX = re.compile(
     r"(?!(?:left|right|l|r):)([^:]+):\s*(?=\w)"

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import MISSING, Column, Table
+from kinewarp.core.table.numbers import with_numbers
+from kinewarp.core.table.stacking import stacked
+from kinewarp.core.threads import in_threads
+from kinewarp.core.typing import Array
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.rows import Form, Rows, checked_rows, plain_rows
 from kinewarp.io.text import WHITESPACE, decode, split_line
-from kinewarp.roles import Role
-from kinewarp.table.columns import MISSING, Column, Table
-from kinewarp.table.numbers import with_numbers
-from kinewarp.table.stacking import stacked
-from kinewarp.threads import in_threads
-from kinewarp.typing import Array
 
 SMALL = 1 << 20
 """Fewer bytes are split faster than pandas is imported."""

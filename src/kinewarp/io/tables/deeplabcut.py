@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import empty_columns
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.header import padded, spread
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role
-from kinewarp.table.columns import empty_columns
 
 _SCENERY = "single"  # the individual that holds the points that belong to no animal
 
@@ -18,7 +18,7 @@ def is_header(rows: list[list[str]]) -> bool:
     return {"bodyparts", "coords"} <= {row[0].lower() for row in rows}
 
 
-def read_block(block: Block, wishes: Wishes) -> Recording:
+def read_block(block: Block, read_options: ReadOptions) -> Recording:
     rows = {row[0].lower(): row for row in block.header_rows()}
     # Lightning Pose adds a last column that only the scorer's row names.
     named = (rows["coords"], rows.get("scorer", []))
@@ -36,4 +36,4 @@ def read_block(block: Block, wishes: Wishes) -> Recording:
         role = Role.CONFIDENCE if coordinate.lower() == "likelihood" else role
         is_scenery = animal == _SCENERY and len(set(animals)) > 1
         heads[column] = replace(heads[column], role=Role.UNUSED if is_scenery else role)
-    return recording_of(read_cells(block, heads), wishes)
+    return recording_of(read_cells(block, heads), read_options)

@@ -11,9 +11,14 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, NotARecordingError
+from kinewarp.core.errors import KinewarpError, NotARecordingError
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role, label_text
+from kinewarp.core.table.columns import Column, Table, empty_columns
+from kinewarp.core.table.numbers import is_numeric
 from kinewarp.io.clips import clip_recordings
 from kinewarp.io.label_files.names import unguarded
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.segment_table import is_segment_table
 from kinewarp.io.tables import deeplabcut, motive, qualisys, vicon
 from kinewarp.io.tables.cells import SMALL, read_cells
@@ -23,11 +28,6 @@ from kinewarp.io.tables.numeric_block import Block, find_block
 from kinewarp.io.tables.sensor_logger import with_documented_units
 from kinewarp.io.tables.shapes import recordings_of
 from kinewarp.io.text import Bytes, decode
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role, label_text
-from kinewarp.table.columns import Column, Table, empty_columns
-from kinewarp.table.numbers import is_numeric
 
 LARGEST_FILE = 4 << 30
 
@@ -36,7 +36,7 @@ _SHORTEST_UCR_CLIP = 15
 _CLOSED_ROWS = re.compile(rb"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\r?\n){3}")  # as WISDM's
 
 
-def read_delimited(path: Path, wishes: Wishes) -> list[Recording]:
+def read_delimited(path: Path, read_options: ReadOptions) -> list[Recording]:
     size = path.stat().st_size
     if size > LARGEST_FILE:
         raise KinewarpError(
@@ -45,17 +45,17 @@ def read_delimited(path: Path, wishes: Wishes) -> list[Recording]:
     with path.open("rb") as file:
         # Passed on without a name, so that it is let go as soon as it has been parsed.
         load = partial(mmap, file.fileno(), 0, access=ACCESS_READ) if size > SMALL else file.read
-        return read_recordings(load(), str(path), wishes)
+        return read_recordings(load(), str(path), read_options)
 
 
-def read_recordings(data: Bytes, source: str, wishes: Wishes) -> list[Recording]:
+def read_recordings(data: Bytes, source: str, read_options: ReadOptions) -> list[Recording]:
     """The table in some text, read by its producer's rules where those are known."""
     with _as_our_error(source):
         block, notes = _block_in(data, source)
         rows = block.header_rows()
         for dialect in (vicon, motive, qualisys, deeplabcut):
             if dialect.is_header(rows):
-                recording: Recording = dialect.read_block(block, wishes)
+                recording: Recording = dialect.read_block(block, read_options)
                 recording.notes += notes
                 return [recording]
         table = _plain_table(block)
@@ -63,8 +63,10 @@ def read_recordings(data: Bytes, source: str, wishes: Wishes) -> list[Recording]
     if _is_ucr(table):
         labels, *steps = (column.values for column in table.columns)
         clips = list(np.stack(steps, axis=1, dtype=float)[..., None])
-        return clip_recordings(clips, list(map(label_text, labels)), Path(source), fps=wishes.fps)
-    return recordings_of(with_documented_units(table, PurePath(source).stem), wishes)
+        return clip_recordings(
+            clips, list(map(label_text, labels)), Path(source), fps=read_options.fps
+        )
+    return recordings_of(with_documented_units(table, PurePath(source).stem), read_options)
 
 
 def read_table(data: Bytes, source: str) -> Table:

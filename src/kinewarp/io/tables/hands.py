@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinewarp.errors import counted
+from kinewarp.core.errors import counted
+from kinewarp.core.table.columns import Table, empty_columns
+from kinewarp.core.table.points import Point, points_of, positions
+from kinewarp.core.typing import Array
 from kinewarp.io.rigs import HAND
-from kinewarp.table.columns import Table, empty_columns
-from kinewarp.table.points import Point, points_of, positions
-from kinewarp.typing import Array
 
 UNKNOWN = -1
 

@@ -2,12 +2,12 @@
 
 import re
 
-from kinewarp.errors import KinewarpError, counted
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.roles import Role, role_by_name
+from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.tables.hands import short_widths
 from kinewarp.io.tables.numeric_block import MOST_COLUMNS, Block, counts_columns
 from kinewarp.io.text import WHITESPACE
-from kinewarp.roles import Role, role_by_name
-from kinewarp.vocabulary import split_unit
 
 _PLACEHOLDER = re.compile(r"^Unnamed: \d+(_level_\d+)?$")  # pandas' name for no name
 _UNIT = re.compile(

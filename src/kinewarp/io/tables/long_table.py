@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.layout import FEWEST_JOINTS
+from kinewarp.core.roles import Role, label_text
+from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.points import points_of, positions
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import is_body_part, joint_name, split_unit, words_of
 from kinewarp.io.limits import MOST_JOINTS
 from kinewarp.io.tables.bodies import frame_column, is_body_column, moments_of
 from kinewarp.io.tables.hands import UNKNOWN, sides_by_continuity
 from kinewarp.io.tables.header import with_unit
-from kinewarp.roles import Role, label_text
-from kinewarp.skeleton import FEWEST_JOINTS
-from kinewarp.table.columns import Column, Table
-from kinewarp.table.points import points_of, positions
-from kinewarp.typing import Array
-from kinewarp.vocabulary import is_body_part, joint_name, split_unit, words_of
 
 _MOST_CELLS_A_ROW = 50  # in the wide table, for each row of the long one
 _POINT_NUMBER = re.compile(r"(id|idx|index|(point|pt|kp|kpt|lm|part)(id|idx|index|no|num)?)")

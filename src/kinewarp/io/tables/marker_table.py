@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Table
+from kinewarp.core.table.motion import motion_of, without_blank_rows
+from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.mocap.markers import marker_recording
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role
-from kinewarp.table.columns import Table
-from kinewarp.table.motion import motion_of, without_blank_rows
-from kinewarp.vocabulary import split_unit
+from kinewarp.io.options import ReadOptions
 
 
-def recording_of_markers(table: Table, wishes: Wishes) -> Recording:
+def recording_of_markers(table: Table, read_options: ReadOptions) -> Recording:
     """The channels are named 'label.x (unit)', and a marker's three stand together."""
     table = table.recast([c for c in table.having(Role.EMPTY) if "." in c.name], Role.CHANNEL)
-    motion = motion_of(without_blank_rows(table), timed=not wishes.fps)
+    motion = motion_of(without_blank_rows(table), timed=not read_options.fps)
     names, units = zip(*map(split_unit, motion.channels or [""]), strict=True)
     if "".join(name[-1:] for name in names).lower() != "xyz" * max(len(names) // 3, 1):
         raise KinewarpError(f"{table.source}: a marker lacks its X, Y or Z. Export it again.")
@@ -23,7 +23,7 @@ def recording_of_markers(table: Table, wishes: Wishes) -> Recording:
         motion.values.reshape(len(motion.values), -1, 3),
         [name[:-2] for name in names[::3]],
         Path(table.source),
-        wishes,
+        read_options,
         fps=table.fps,
         unit=units[0],
         times=motion.times,

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, some_of
-from kinewarp.roles import Role, usual_step
-from kinewarp.table.clock import read_times
-from kinewarp.table.columns import Column, Table
-from kinewarp.typing import Array
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.roles import Role, usual_step
+from kinewarp.core.table.clock import read_times
+from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.typing import Array
 
 _ACCELERATION = re.compile(r"acc|m/s(\^?2|²)", re.IGNORECASE)
 _TURNS = re.compile(r"yaw|pitch|roll|azimuth|heading|quat|orient|attitude", re.IGNORECASE)

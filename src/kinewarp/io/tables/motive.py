@@ -5,19 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.layout import FEWEST_JOINTS
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Column, Table, empty_columns
+from kinewarp.core.vocabulary import joint_name, joints_of_bones, split_owners, words_of
 from kinewarp.io.number_rows import stated_fps
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.header import padded, spread, with_unit
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role
-from kinewarp.skeleton import FEWEST_JOINTS
-from kinewarp.table.columns import Column, Table, empty_columns
-from kinewarp.vocabulary import joint_name, joints_of_bones, split_owners, words_of
 
 _BONE, _RIGID, _MARKER = "bone", "rigid body", "marker"
 _KINDS = (_BONE, _RIGID, _MARKER, "bone marker", "rigid body marker")
@@ -41,7 +41,7 @@ def is_header(rows: list[list[str]]) -> bool:
     return len(rows) > 3 and rows[-1][0].lower() == "frame" and _kinds_row(rows) is not None
 
 
-def read_block(block: Block, wishes: Wishes) -> Recording:
+def read_block(block: Block, read_options: ReadOptions) -> Recording:
     rows = block.header_rows()
     first = _kinds_row(rows) or 0
     width = max(column for row in rows[-2:] for column, cell in enumerate(row, 1) if cell)
@@ -67,7 +67,7 @@ def read_block(block: Block, wishes: Wishes) -> Recording:
         table = table.swap(
             {}, f"claims {claimed[:20]} frames, and holds {counted(len(table), 'row')}"
         )
-    return (recording_of_markers if are_markers else recording_of)(table, wishes)
+    return (recording_of_markers if are_markers else recording_of)(table, read_options)
 
 
 def _without_untracked(table: Table, heads: list[_Head]) -> Table:

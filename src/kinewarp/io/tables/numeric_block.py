@@ -7,11 +7,11 @@ from functools import cache
 from itertools import pairwise
 from pathlib import PurePath
 
-from kinewarp.errors import KinewarpError, NotARecordingError
+from kinewarp.core.errors import KinewarpError, NotARecordingError
+from kinewarp.core.roles import Role, role_by_name
+from kinewarp.core.table.columns import MISSING
+from kinewarp.core.table.numbers import is_numeric
 from kinewarp.io.text import NUMBER, SEPARATORS, WHITESPACE, Bytes, decode, split_line
-from kinewarp.roles import Role, role_by_name
-from kinewarp.table.columns import MISSING
-from kinewarp.table.numbers import is_numeric
 
 LONGEST_LINE = 2_000_000
 MOST_COLUMNS = 50_000

@@ -2,21 +2,21 @@
 
 from dataclasses import replace
 
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Column, empty_columns
 from kinewarp.io.number_rows import stated_fps
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role
-from kinewarp.table.columns import Column, empty_columns
 
 
 def is_header(rows: list[list[str]]) -> bool:
     return {"marker_names", "frequency"} <= {row[0].lower() for row in rows}
 
 
-def read_block(block: Block, wishes: Wishes) -> Recording:
+def read_block(block: Block, read_options: ReadOptions) -> Recording:
     rows = {row[0].lower(): list(filter(None, row)) for row in block.header_rows()}
     markers = rows["marker_names"][1:]
     width = max(len(row) - (not row[-1]) for row in block.sample)
@@ -26,7 +26,7 @@ def read_block(block: Block, wishes: Wishes) -> Recording:
         names = [*leading, *(f"{marker} {axis}" for marker in markers for axis in "XYZ")]
     heads = list(map(_as_coordinate, empty_columns(names)))
     table = replace(read_cells(block, heads), fps=stated_fps(rows["frequency"][-1]))
-    return recording_of_markers(table, wishes)
+    return recording_of_markers(table, read_options)
 
 
 def _as_coordinate(head: Column) -> Column:

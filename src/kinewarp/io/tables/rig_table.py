@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted, some_of
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.motion import as_counter
+from kinewarp.core.table.points import Point, points_of
+from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.rigs import RIGS, joints_of_rig
-from kinewarp.roles import Role
-from kinewarp.table.columns import Column, Table
-from kinewarp.table.motion import as_counter
-from kinewarp.table.points import Point, points_of
-from kinewarp.typing import Array
-from kinewarp.vocabulary import split_unit
 
 _NUMBERED = re.compile(r"(left_|right_)?([a-z_]*?)_?(\d{1,4})")
 _FLAT_RIGS = ("coco", "openpose", "halpe")  # their third number is a confidence, if it may be

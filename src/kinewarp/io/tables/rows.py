@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinewarp.errors import KinewarpError, counted
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.typing import Array
 from kinewarp.io.tables.numeric_block import COMMENTS, Block, is_comment
 from kinewarp.io.text import WHITESPACE, split_line
-from kinewarp.typing import Array
 
 _MOST_CELLS_A_BYTE = 100
 _STRIPE = 1 << 19  # stays in the cache

@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from kinewarp.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Table
+from kinewarp.core.vocabulary import split_axis, words_of
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.delimited import read_table
 from kinewarp.io.tables.merging import merged_by_time
 from kinewarp.io.tables.sensor_logger import SENSORS, with_documented_units
 from kinewarp.io.tables.shapes import recording_of
-from kinewarp.io.wishes import Wishes
 from kinewarp.io.zip_files import opened_zip, read_member
-from kinewarp.recording import Recording
-from kinewarp.roles import Role
-from kinewarp.table.columns import Table
-from kinewarp.vocabulary import split_axis, words_of
 
 _MOTION_SENSORS = SENSORS | {"linearacceleration", "linearaccelerometer"}
 _NOT_SENSORS = ("metadata", "annotation", "tags", "studymetadata")
@@ -29,12 +29,12 @@ def is_sensor_export(folder: Path) -> bool:
     return _is_export(names)
 
 
-def read_sensor_export(path: Path, wishes: Wishes) -> list[Recording]:
+def read_sensor_export(path: Path, read_options: ReadOptions) -> list[Recording]:
     if path.is_dir():
         files = {
             file.stem: file.read_bytes for file in sorted(path.iterdir()) if _is_table(file.name)
         }
-        return [merged_sensors(files, str(path), wishes)]
+        return [merged_sensors(files, str(path), read_options)]
     with opened_zip(path) as archive:
         folders: dict[str, dict[str, Callable[[], bytes]]] = defaultdict(dict)
         for member in archive.infolist():
@@ -56,13 +56,15 @@ def read_sensor_export(path: Path, wishes: Wishes) -> list[Recording]:
             merged_sensors(
                 {PurePosixPath(name).stem: read for name, read in files.items() if _is_table(name)},
                 f"{path}#{folder}" if len(exports) > 1 else str(path),
-                wishes,
+                read_options,
             )
             for folder, files in exports.items()
         ]
 
 
-def merged_sensors(files: dict[str, Callable[[], bytes]], source: str, wishes: Wishes) -> Recording:
+def merged_sensors(
+    files: dict[str, Callable[[], bytes]], source: str, read_options: ReadOptions
+) -> Recording:
     """One recording from the text of each sensor. Those that do not sense motion are set aside."""
     sensors = {}
     for name, read in files.items():
@@ -80,7 +82,7 @@ def merged_sensors(files: dict[str, Callable[[], bytes]], source: str, wishes: W
         )
     aside = [name for name in files if name not in sensors and _key(name) != "metadata"]
     notes = [f"set aside: {some_of(aside, 12)}"] * bool(aside)
-    return recording_of(merged_by_time(_told_apart(sensors), source).swap({}, *notes), wishes)
+    return recording_of(merged_by_time(_told_apart(sensors), source).swap({}, *notes), read_options)
 
 
 def _is_export(names: Iterable[str]) -> bool:

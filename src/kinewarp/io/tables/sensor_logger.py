@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Table
 from kinewarp.io.tables.header import with_unit
-from kinewarp.roles import Role
-from kinewarp.table.columns import Table
 
 _ACCELERATION, _TURNING, _FIELD = "m/s^2", "rad/s", "µT"
 _ANGLES = dict.fromkeys(("yaw", "pitch", "roll"), "rad")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.vocabulary import is_position, words_of
 from kinewarp.io.tables.merging import merged_by_time
-from kinewarp.roles import Role
-from kinewarp.table.columns import Column, Table
-from kinewarp.vocabulary import is_position, words_of
 
 _MOST_SENSORS = 50
 _LONGEST_BURST = 50  # rows from one sensor, on average

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kinewarp.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.recording import Recording
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.delimited import read_recordings
 from kinewarp.io.tables.numeric_block import NoTableError
 from kinewarp.io.tables.sensor_export import merged_sensors
-from kinewarp.io.wishes import Wishes
 from kinewarp.io.zip_files import opened_zip, read_member
-from kinewarp.recording import Recording
 
 MOST_CELLS = 50_000_000
 
@@ -26,19 +26,19 @@ _REPEATS = re.compile(rb"""-repeated\s*=\s*["']\+?0*(\d{1,10})""")
 _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{2,10})""")
 
 
-def read_spreadsheet(path: Path, wishes: Wishes) -> list[Recording]:
+def read_spreadsheet(path: Path, read_options: ReadOptions) -> list[Recording]:
     """A recording for each sheet that has a table, or one for a phyphox export."""
     sheets = sheets_of(path)
     if any(name in sheets for name in _PHYPHOX_SHEETS):
         files = {name: text.encode for name, text in sheets.items() if name not in _PHYPHOX_SHEETS}
-        return [merged_sensors(dict(files), str(path), wishes)]
+        return [merged_sensors(dict(files), str(path), read_options)]
     rows = {name: text.count("\n") for name, text in sheets.items()}
     fewest = min(_LONGEST_REMARKS, max(rows.values(), default=0) / 4)
     recordings = {}
     for name in (name for name in sheets if rows[name] >= fewest):
         with suppress(NoTableError, NotARecordingError):
             source = f"{path}#{name}" if len(sheets) > 1 else str(path)
-            recordings[name] = read_recordings(sheets[name].encode(), source, wishes)
+            recordings[name] = read_recordings(sheets[name].encode(), source, read_options)
     if not recordings:
         raise NotARecordingError(f"{path}: no sheet holds a recording. Give a row for each frame.")
     is_alone = len(recordings) == 1 < len(sheets)

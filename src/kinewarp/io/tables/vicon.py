@@ -3,18 +3,18 @@
 import re
 from dataclasses import replace
 
-from kinewarp.errors import some_of
+from kinewarp.core.errors import some_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import empty_columns
 from kinewarp.io.number_rows import stated_fps
+from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.header import padded, spread, with_unit
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
 from kinewarp.io.text import NUMBER, Bytes
-from kinewarp.io.wishes import Wishes
-from kinewarp.recording import Recording
-from kinewarp.roles import Role
-from kinewarp.table.columns import empty_columns
 
 # In order of preference. Each has its own rate, so only one is read.
 _SECTIONS = ("trajectories", "segments", "objects", "model outputs", "joints", "devices", "events")
@@ -44,7 +44,7 @@ def is_header(rows: list[list[str]]) -> bool:
     return bool(_axes_row(rows))
 
 
-def read_block(block: Block, wishes: Wishes) -> Recording:
+def read_block(block: Block, read_options: ReadOptions) -> Recording:
     rows = block.header_rows()
     place = _axes_row(rows)
     width = max(column for column, cell in enumerate(rows[place], 1) if cell)
@@ -64,7 +64,7 @@ def read_block(block: Block, wishes: Wishes) -> Recording:
     table = read_cells(block, heads, range(2, width))
     rates = [row[0] for row in rows[:place] if NUMBER.fullmatch(row[0]) and not any(row[1:])]
     table = replace(table, fps=stated_fps(rates[-1]) if rates else None)
-    return (recording_of_markers if is_markers else recording_of)(table, wishes)
+    return (recording_of_markers if is_markers else recording_of)(table, read_options)
 
 
 def _axes_row(rows: list[list[str]]) -> int:

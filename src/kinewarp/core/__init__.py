@@ -1,0 +1,1 @@
+"""The shared types, layouts, names, units and errors."""

@@ -1,0 +1,1 @@
+"""The clip encoder, the frame scorer and ridge regression."""

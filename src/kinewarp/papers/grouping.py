@@ -1,0 +1,59 @@
+"""Jardim et al.'s grouping: k-means on joint features and, as they proposed, DTW."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+
+from kinewarp.core.typing import Array
+from kinewarp.learn.recogniser import Batch
+from kinewarp.papers.neighbour_methods import DTW, Centres, dtw_distances, euclidean
+
+_MOST_GROUPS = 20
+_STARTS = 10
+
+
+def paper_groups(batch: Batch, method: Centres | DTW, count: int | None, seed: int) -> Array:
+    """A group number for each clip. With no ``count``, the silhouette picks one."""
+    if isinstance(method, Centres):
+        points = method.describe(batch)
+        distances = euclidean(points, points)
+        return _best(
+            lambda k: KMeans(k, n_init=_STARTS, tol=0, random_state=seed).fit_predict(points),
+            distances,
+            count,
+        )
+    distances = dtw_distances(batch.frames(batch.vertical()), None, method.window)
+    return _best(
+        lambda k: _medoid_groups(distances, k, np.random.default_rng(seed)), distances, count
+    )
+
+
+def _best(cluster: Callable[[int], Array], distances: Array, count: int | None) -> Array:
+    if count is not None:
+        return cluster(count)
+    np.fill_diagonal(distances, 0)
+    trials = [cluster(k) for k in range(2, min(_MOST_GROUPS, len(distances) - 1) + 1)]
+    return max(
+        (groups for groups in trials if groups.any()),
+        key=lambda groups: silhouette_score(distances, groups, metric="precomputed"),
+        default=np.zeros(len(distances), int),
+    )
+
+
+def _medoid_groups(distances: Array, count: int, random: np.random.Generator) -> Array:
+    """k-means with members for centres, since DTW has no mean. The best of several starts."""
+    trials = []
+    for _ in range(5 * _STARTS):
+        medoids = random.permutation(len(distances))[:count]
+        for _ in range(100):
+            groups = distances[:, medoids].argmin(axis=1)
+            groups[medoids] = np.arange(count)
+            members = groups[:, None] == np.arange(count)
+            moved = np.where(members, distances @ members, np.inf).argmin(axis=0)
+            if (moved == medoids).all():
+                break
+            medoids = moved
+        trials.append((distances[:, medoids].min(axis=1).sum(), groups))
+    return min(trials, key=lambda trial: trial[0])[1]

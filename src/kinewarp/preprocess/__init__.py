@@ -1,0 +1,1 @@
+"""Cleaning recordings: gaps, clock, axes and scale."""

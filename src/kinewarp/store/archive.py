@@ -1,0 +1,72 @@
+"""The library's jobs, on files."""
+
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from kinewarp.core.errors import some_of
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import PathLike
+from kinewarp.io.labels import find_labels
+from kinewarp.io.reading import Collection
+from kinewarp.model.model import Model
+from kinewarp.model.thresholds import USUAL_SENSITIVITY
+from kinewarp.store.cache import digest
+from kinewarp.store.passes import Passes, Step
+from kinewarp.store.training import train_on
+
+
+class Archive(Passes):
+    """Files and folders that are worked through one file at a time. ``discover`` takes one too.
+
+    It takes the options of ``read_all``, and each method gives a result for each of ``recordings``.
+
+    Args:
+        jobs: How many processes share the files.
+        scheduler: The address of a Dask scheduler, whose workers share them instead.
+        cache: A folder for each file's results, so that a later run can reuse them.
+        tell: Called with each note on the reading. By default, skipped files give a warning.
+
+    Attributes:
+        recordings: The usable ones, once a method has run. Each reads its values when asked.
+        notes: What was skipped, set aside, assumed and missing.
+    """
+
+    def segment(self, *, method: str = "default") -> list[list[Segment]]:
+        from kinewarp.decode.cutting import segment  # slow to import
+
+        return self.survey(Step("Cutting", partial(segment, method=method), method))
+
+    def spot(self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY) -> list[list[Segment]]:
+        key = digest(model.to_bytes()), sensitivity  # which fits the spotter once for all workers
+        step = Step("Spotting", partial(model.spot, sensitivity=sensitivity), key)
+        return self.survey(step, layout=model.layout)
+
+    def classify(
+        self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY
+    ) -> list[list[Segment]]:
+        """One segment for each recording."""
+        key = self.cache and digest(model.to_bytes()), sensitivity
+        function = partial(model.recognise, sensitivity=sensitivity)
+        step = Step("Recognising", function, key, is_batched=True)
+        return [[answer] for answer in self.survey(step, layout=model.layout)]
+
+    def train(self, labels: PathLike | None = None, **options: Any) -> Model:
+        """Learn from a segments table, label columns or folders. It takes ``train``'s options."""
+        self.survey(Step("Reading", len), alike=True)
+        return train_on(self, self.find_labels(labels), **options)
+
+    def load(self, *, alike: bool = False) -> Collection:
+        """Read all into memory, for work that needs it there."""
+        values = self.survey(Step("Loading", attrgetter("values")), alike=alike)
+        pairs = zip(self.recordings, values, strict=True)
+        self.collection.recordings = [each.replace(values=some) for each, some in pairs]
+        return self.collection
+
+    def find_labels(self, table: PathLike | None) -> list[list[Segment]]:
+        segments, source = find_labels(self.collection, table)
+        self.tell(f"Labels come from {source}")
+        pairs = zip(self.recordings, segments, strict=True)
+        if unlabelled := [recording.name for recording, some in pairs if not some]:
+            self.tell(f"No labels for {some_of(unlabelled)}")
+        return segments

@@ -1,0 +1,223 @@
+"""Passes over many recordings, each spread over the workers and remembered file by file."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, NotARecordingError
+from kinewarp.core.layout import Layout
+from kinewarp.core.matching import commonest_layout
+from kinewarp.core.recording import Recording, as_recordings
+from kinewarp.core.typing import PathLike, Progress, no_progress
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.pictures import read_options_for
+from kinewarp.io.reading import Collection, find_sources
+from kinewarp.io.summary import keep_matching, reading_notes
+from kinewarp.preprocess.gaps import missing_share
+from kinewarp.store.cache import Cache, recall, store
+from kinewarp.store.sources import File, Held, Outline, Shelf, facts_of
+from kinewarp.store.workers import Workers
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one pass does. Results are what a ``Cache`` can keep."""
+
+    stage: str
+    function: Callable[..., Any]
+    """It takes a recording and, after the first pass, what that recording is given."""
+    key: object = None
+    """All else that the results depend on."""
+    is_batched: bool = False
+    """Whether ``function`` takes all the recordings of a file, and gives a result for each."""
+
+
+def warn_of_skipped(note: str) -> None:
+    if note.startswith("Skipped"):
+        warnings.warn(note, KinewarpWarning, stacklevel=5)
+
+
+class Passes:
+    """``survey`` reads all once and settles ``recordings``; ``revisit`` goes back to them."""
+
+    def __init__(
+        self,
+        inputs: Any,
+        *,
+        jobs: int = 1,
+        scheduler: str | None = None,
+        cache: PathLike | None = None,
+        progress: Progress = no_progress,
+        tell: Callable[[str], None] = warn_of_skipped,
+        **read_options: Any,
+    ) -> None:
+        if isinstance(inputs, str | os.PathLike):
+            inputs = [inputs]
+        elif isinstance(inputs, Iterator):
+            inputs = list(inputs)
+        first = next(iter(inputs), None) if isinstance(inputs, list | tuple | set) else None
+        self._paths = list(inputs) if isinstance(first, str | os.PathLike) else []
+        self._held = [] if self._paths else as_recordings(inputs, "recording")
+        if not self._paths and (read_options or cache):
+            raise KinewarpError(
+                f"{next(iter(read_options), 'cache')} is for files. Give their paths."
+            )
+        self._read_options, self._workers, self.tell = (
+            ReadOptions(**read_options),
+            Workers(jobs, scheduler),
+            tell,
+        )
+        self._warned: set[str] = set()
+        self._places: list[tuple[File | Held, int]] = []
+        self.cache = None if cache is None else Cache(Path(cache))
+        self.progress = progress
+        self.collection = Collection([])
+        self.notes: list[str] = []
+
+    @property
+    def recordings(self) -> list[Recording]:
+        return self.collection.recordings
+
+    def survey(self, step: Step, *, alike: bool = False, layout: Layout | None = None) -> list[Any]:
+        """The first pass. It keeps what has ``layout``'s channels or, if ``alike``, the usual."""
+        sources = self._sources(layout, Shelf(is_roomy=alike))  # only such jobs come back
+        found = dict(self._run(step, _survey, [(source, None) for source in sources]))
+        places: dict[int, tuple[File | Held, int]] = {}
+        rows: dict[int, dict[str, Any]] = {}
+        for place, source in enumerate(sources):
+            outcomes = [_outcome(source, *pair) for pair in enumerate(found[place])]
+            for member, outcome in enumerate(outcomes):
+                places[id(outcome)], rows[id(outcome)] = (source, member), found[place][member]
+            if self._paths:
+                self.collection.add(self.collection.sources[place], outcomes)
+        self._settle(alike, layout, rows)
+        self._places = [places[id(recording)] for recording in self.recordings]
+        return [rows[id(recording)]["result"] for recording in self.recordings]
+
+    def revisit(self, step: Step, given: Mapping[int, Any]) -> Iterator[tuple[int, Any]]:
+        """A result for each place in ``recordings`` that is given something, as they finish."""
+        by_source: dict[int, list[int]] = defaultdict(list)
+        for place in sorted(given):
+            by_source[id(self._places[place][0])].append(place)
+        groups = list(by_source.values())
+        tasks = [
+            (self._places[places[0]][0], [(self._places[i][1], given[i]) for i in places])
+            for places in groups
+        ]
+        for number, results in self._run(step, _revisit, tasks):
+            if isinstance(source := tasks[number][0], File):
+                source.require_unchanged()
+            yield from zip(groups[number], results, strict=True)
+
+    def _sources(self, layout: Layout | None, shelf: Shelf) -> Sequence[File | Held]:
+        if not self._paths:
+            if not self._held:
+                raise KinewarpError("There is nothing to work on. Give at least one recording.")
+            self.collection = Collection([], list(self._held))
+            return [Held(recording) for recording in self._held]
+        self.collection = find_sources(self._paths)
+        read_options = (
+            read_options_for(layout, self._read_options) if layout else self._read_options
+        )
+        files = [File.of(source, read_options, shelf) for source in self.collection.sources]
+        if self.cache is None:
+            return files
+        self.cache.create()
+        return [replace(file, decoded=self.cache.entry(file)) for file in files]
+
+    def _settle(self, alike: bool, layout: Layout | None, rows: dict[int, dict[str, Any]]) -> None:
+        """Skip the files that do not fit or that the step failed on, and tell of it."""
+        collection = self.collection
+        if not self.recordings:
+            raise collection.nothing_usable()
+        if self._paths and (alike or layout):
+            keep_matching(collection, layout or commonest_layout(r.layout for r in self.recordings))
+        failed = [each for each in self.recordings if "failure" in rows[id(each)]]
+        if failed and (self._held or len(failed) == len(self.recordings)):
+            raise KinewarpError(rows[id(failed[0])]["failure"])
+        collection.unusable += [rows[id(each)]["failure"] for each in failed]
+        collection.skipped += [each.name for each in failed]
+        collection.recordings = [each for each in self.recordings if "result" in rows[id(each)]]
+        if self._paths:
+            missing = [rows[id(each)]["missing"] for each in self.recordings]
+            self.notes = reading_notes(collection, missing)
+        for note in self.notes:
+            self.tell(note)
+
+    def _run(
+        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[File | Held, Any]]
+    ) -> Iterator[tuple[int, Any]]:
+        for done, (place, result, heard) in enumerate(self._results(step, visit, tasks), 1):
+            for message in (each for each in heard if each not in self._warned):
+                self._warned.add(message)
+                warnings.warn(message, KinewarpWarning, stacklevel=5)
+            self.progress(step.stage, done, len(tasks))
+            yield place, result
+
+    def _results(
+        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[File | Held, Any]]
+    ) -> Iterable[tuple[int, Any, list[str]]]:
+        """What the cache has, and then what the workers do."""
+        entries = [self.cache and self.cache.entry(step.stage, step.key, task) for task in tasks]
+        left = []
+        for place, entry in enumerate(entries):
+            if entry and (kept := recall(entry)):
+                yield place, kept[0], kept[1]
+            else:
+                left.append(place)
+        function = partial(visit, step.function, step.is_batched)
+        for number, result, heard in self._workers.run(function, [tasks[i] for i in left]):
+            source, entry = tasks[left[number]][0], entries[left[number]]
+            # What kept a file from being read, such as its permissions, may pass.
+            was_read = visit is _revisit or any("facts" in row for row in result)
+            if entry and was_read and isinstance(source, File) and not source.has_changed():
+                store(entry, [result, heard])
+            yield left[number], result, heard
+
+
+def _survey(
+    function: Callable[..., Any], is_batched: bool, task: tuple[File | Held, None]
+) -> list[dict[str, Any]]:
+    """A row for each recording of a source."""
+
+    def attempt(recordings: list[Recording]) -> list[dict[str, Any]]:
+        try:
+            results = function(recordings) if is_batched else map(function, recordings)
+            return [{"result": result} for result in results]
+        except KinewarpError as error:
+            if len(recordings) == 1:
+                return [{"failure": str(error)}]
+            return [attempt([each])[0] for each in recordings]
+
+    def row(outcome: Recording | KinewarpError) -> dict[str, Any]:
+        if isinstance(outcome, KinewarpError):
+            return {"unusable": str(outcome), "foreign": isinstance(outcome, NotARecordingError)}
+        if isinstance(task[0], Held):
+            return next(attempts)
+        facts = {"facts": facts_of(outcome), "frames": len(outcome)}
+        return facts | {"missing": missing_share(outcome)[0]} | next(attempts)
+
+    outcomes = task[0].read()
+    usable = [each for each in outcomes if isinstance(each, Recording)]
+    attempts = iter(attempt(usable) if usable else ())
+    return [row(outcome) for outcome in outcomes]
+
+
+def _revisit(
+    function: Callable[..., Any], _: bool, task: tuple[File | Held, list[tuple[int, Any]]]
+) -> list[Any]:
+    source, members = task
+    return [function(source.recording(member), given) for member, given in members]
+
+
+def _outcome(source: File | Held, member: int, row: dict[str, Any]) -> Recording | KinewarpError:
+    if isinstance(source, Held):
+        return source.held
+    if "facts" in row:
+        return Outline(row["facts"], row["frames"], partial(source.recording_as_it_was, member))
+    return (NotARecordingError if row["foreign"] else KinewarpError)(row["unusable"])
