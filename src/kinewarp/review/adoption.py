@@ -94,7 +94,7 @@ def ready_for_newcomers(folder: Path) -> dict[str, Any]:
     take_over_table(store, Shelf(folder, store.state))
     for name in (TABLE_FILE, MODEL_FILE):
         replaceable(folder / name)
-    return store.state.recordings[-1].read_options
+    return store.state.recordings[-1].wishes
 
 
 def _adopt(
@@ -158,7 +158,7 @@ def _supply_rate(store: Store, fps: float) -> None:
 
     def timed(origin: Origin) -> Origin:
         read_options = origin.wishes | {"fps": fps}
-        return replace(origin, fps=fps, seconds=origin.frames / fps, read_options=read_options)
+        return replace(origin, fps=fps, seconds=origin.frames / fps, wishes=read_options)
 
     if not 0 < fps < math.inf:
         raise KinewarpError(f"The frame rate is {fps}. Give a number above 0.")
