@@ -89,7 +89,7 @@ def write_discovery(
             taken = {
                 number: place
                 for number, place in enumerate(places)
-                if origins[place].wishes == fresh.recordings[number].read_options
+                if origins[place].wishes == fresh.recordings[number].wishes
             }
             state = _with_shared_channels(state, [found.recordings[number] for number in taken])
             shelf = _shelved(folder, state, found, taken)
