@@ -1,6 +1,7 @@
-"""What the channels of a recording are: the joints of a skeleton, vectors, or plain values."""
+"""What the channels of a recording are: the joints of bodies, vectors, or plain values."""
 
 import re
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +9,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import (
     body_part,
+    is_body_part,
     is_position,
     joint_name,
     joints_of_bones,
     split_axis,
+    split_unit,
     words_of,
 )
 
@@ -37,12 +40,27 @@ _ANCHORS = dict.fromkeys(("hand", "hand_tip", "thumb", "index", "pinky"), "wrist
 _ANCHORS |= dict.fromkeys(("foot", "heel", "toe"), "ankle")
 
 
+@dataclass(frozen=True)
+class Body:
+    """One person, animal or hand among a layout's channels."""
+
+    name: str
+    """As in ``resident/nose.x``; empty for an ordinary skeleton."""
+    columns: slice
+    """Its coordinates among the arranged channels."""
+    layout: "Layout"
+    """The layout of those columns alone, with plain joint names."""
+    interchangeable: bool = False
+    """Whether it is one of several like bodies that are only numbered, not named for roles."""
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The meaning of a list of channel names.
 
-    The algorithms take values in *arranged* order, ``values[:, order]``: the joints by name with
-    their axes together, then the other channels by name. Column order and spelling vanish there.
+    The algorithms take values in *arranged* order, ``values[:, order]``: body by body, the joints
+    by name with their axes together, and then the other channels by name. That order does not
+    depend on the source's column order or spelling.
     """
 
     channels: tuple[str, ...]
@@ -53,8 +71,25 @@ class Layout:
     parts: tuple[str, ...]
     """The joint, vector or lone channel that each arranged channel belongs to."""
     joints: tuple[str, ...]
+    """The joints of all bodies. Where there are several, each has its body's name in front."""
     dimensions: int
     named: bool
+    """Whether the source names its channels, so that they match by name and not by position."""
+    _bodies: tuple[Body, ...] = ()
+
+    @cached_property
+    def bodies(self) -> tuple[Body, ...]:
+        """The bodies in arranged order: one for an ordinary skeleton, and none for sensors."""
+        if self._bodies or not self.joints:
+            return self._bodies
+        width = self.body_width
+        own = self if width == len(self.order) and self.is_arranged else _first(self, width)
+        return (Body("", slice(0, width), own),)
+
+    @property
+    def interchangeable(self) -> bool:
+        """Whether some bodies are only numbered, so that their order must not matter."""
+        return any(body.interchangeable for body in self.bodies)
 
     @property
     def body_width(self) -> int:
@@ -63,10 +98,12 @@ class Layout:
 
     @cached_property
     def is_arranged(self) -> bool:
+        """Whether the source's order is already the arranged one."""
         return self.order == tuple(range(len(self.order)))
 
     @cached_property
     def part_names(self) -> tuple[str, ...]:
+        """The joints, vectors and lone channels, each once, in arranged order."""
         return tuple(dict.fromkeys(self.parts))
 
     @cached_property
@@ -121,6 +158,7 @@ class Layout:
 
     @cached_property
     def hips(self) -> Array | None:
+        """Weights over the joints that give the middle of the hips."""
         return self.mean_of(("hip_center",), ("left_hip", "right_hip"))
 
     @cached_property
@@ -135,7 +173,8 @@ class Layout:
         return centroid if self.hips is None else self.hips
 
     def arrange(self, values: Array) -> Array:
-        return values.take(match_channels(self, self, ""), axis=1)
+        """``(frames, channels)`` from the source's order to the arranged one."""
+        return values.take(self.order, axis=1)
 
 
 @lru_cache(maxsize=256)
@@ -158,16 +197,109 @@ def coordinate_channels(joints: Sequence[str], dimensions: int) -> tuple[str, ..
 
 @lru_cache(maxsize=256)
 def layout_of(channels: tuple[str, ...]) -> Layout:
-    """Understand channel names. Three or more points with the same axes make a skeleton."""
+    """Interpret channel names.
+
+    Three or more points with the same axes make a skeleton. A point named ``body/joint`` belongs
+    to that body, which needs no other.
+
+    >>> layout = layout_of(("fish2/centre.x", "fish2/centre.y", "fish1/centre.x", "fish1/centre.y"))
+    >>> [body.name for body in layout.bodies], layout.interchangeable
+    (['fish1', 'fish2'], True)
+    """
     if channels == unnamed_channels(len(channels)):
         return Layout(channels, tuple(range(len(channels))), channels, channels, (), 0, False)
+    return _layout_of_bodies(channels) or _plain_layout(channels, FEWEST_JOINTS)
+
+
+def _layout_of_bodies(channels: tuple[str, ...]) -> Layout | None:
+    """The layout of names such as ``resident/nose.x``; None if no body is named."""
+    owners = [_owner(channel) for channel in channels]
+    if not any(owners):
+        return None
+    columns = {name: [c for c, o in enumerate(owners) if o == name] for name in set(owners)}
+    own = {
+        name: _plain_layout(tuple(channels[c][len(name) + bool(name) :] for c in members), 1)
+        for name, members in columns.items()
+    }
+    sizes = Counter(each.dimensions for name, each in own.items() if name for _ in each.joints)
+    dimensions = sizes.most_common(1)[0][0] if sizes else -1
+    names = [
+        name
+        for name, each in own.items()
+        if each.dimensions == dimensions and (len(each.joints) > 1 or not is_body_part(name))
+    ]
+    if not any(names):
+        return None
+    numbered = _numbered({name: own[name].joints for name in names})
+    names = numbered + sorted(set(names) - set(numbered), key=lambda name: (words_of(name), name))
+
+    # Each entry is a channel's key, column and part. Numbered bodies are keyed by their rank.
+    points, others, bodies = [], [], []
+    for rank, name in enumerate(names):
+        each, start = own[name], len(points)
+        key, part = (
+            f"{rank + 1}/" if name in numbered else f"{''.join(words_of(name))}/",
+            f"{name}/",
+        )
+        if len(names) == 1 or not name:
+            key = part = ""
+        entries = [
+            (key + own_key, columns[name][column], part + own_part)
+            for own_key, column, own_part in zip(each.keys, each.order, each.parts, strict=True)
+        ]
+        points += entries[: each.body_width]
+        others += entries[each.body_width :]
+        bodies.append(
+            Body(name, slice(start, len(points)), each.bodies[0].layout, name in numbered)
+        )
+    if loose := [column for column, owner in enumerate(owners) if owner not in names]:
+        rest = _plain_layout(tuple(channels[column] for column in loose), len(loose) + 1)
+        others += zip(rest.keys, (loose[column] for column in rest.order), rest.parts, strict=True)
+    keys, order, parts = zip(*points, *sorted(others), strict=True)
+    joints = parts[: len(points) : dimensions]
+    return Layout(channels, order, keys, parts, joints, dimensions, True, tuple(bodies))
+
+
+def _owner(channel: str) -> str:
+    """The body in a name such as ``resident/nose.x``. A unit's slash or a sensor names none."""
+    if "/" not in channel:
+        return ""
+    owner, _, rest = split_unit(channel)[0].rpartition("/")
+    is_point = split_axis(rest)[0] and is_position(f"{owner} place.x".replace("/", " "))
+    return owner if is_point and channel.startswith(owner) else ""
+
+
+def _numbered(joints: dict[str, tuple[str, ...]]) -> list[str]:
+    """The most bodies with the same joints whose names differ only in a number or a last letter."""
+    families = defaultdict(list)
+    for name in filter(None, joints):
+        words = words_of(name)
+        numbers = [int(word) for word in words if word.isdecimal()]
+        stem = [word for word in words if not word.isdecimal()]
+        if not numbers and stem and len(stem[-1]) == 1 and stem[-1] not in "lr":
+            numbers = [ord(stem.pop())]
+        if numbers:
+            families[*stem, joints[name]].append((numbers, name))
+    largest = max(sorted(map(sorted, families.values())), key=len, default=[])
+    return [name for _, name in largest] if len(largest) > 1 else []
+
+
+def _first(layout: Layout, width: int) -> Layout:
+    """The layout of the first arranged channels, which must include all the joints."""
+    channels = tuple(layout.channels[column] for column in layout.order[:width])
+    keys, parts = layout.keys[:width], layout.parts[:width]
+    order = tuple(range(width))
+    return Layout(channels, order, keys, parts, layout.joints, layout.dimensions, layout.named)
+
+
+def _plain_layout(channels: tuple[str, ...], fewest_joints: int) -> Layout:
     vectors = _vectors(channels)
     points = {
         name: columns for name, columns in vectors.items() if is_position(channels[columns[0]])
     }
     sizes = Counter(len(columns) for columns in points.values())
     dimensions, count = sizes.most_common(1)[0] if sizes else (0, 0)
-    if count < FEWEST_JOINTS:
+    if count < fewest_joints:
         dimensions = 0
     joints = [name for name, columns in points.items() if len(columns) == dimensions]
 
@@ -241,6 +373,8 @@ def _matching_columns(wanted: Layout, given: Layout) -> Array:
             )
         return np.array(wanted.order)
     columns = dict(zip(given.keys, given.order, strict=True))
+    if not share_names:
+        columns |= _columns_by_body(wanted, given)
     absent = [
         wanted.channels[column]
         for key, column in zip(wanted.keys, wanted.order, strict=True)
@@ -252,3 +386,25 @@ def _matching_columns(wanted: Layout, given: Layout) -> Array:
             "that all recordings share (--channels)."
         )
     return np.array([columns[key] for key in wanted.keys])
+
+
+def _columns_by_body(wanted: Layout, given: Layout) -> dict[str, int]:
+    """The columns of a lone or numbered body in ``given``'s first bodies that have its joints."""
+    columns: dict[str, int] = {}
+    free = list(given.bodies) if len(given.bodies) > 1 else []
+    for body in wanted.bodies:
+        fitting = [other for other in free if set(body.layout.keys) <= set(other.layout.keys)]
+        if fitting and (body.interchangeable or len(wanted.bodies) == 1):
+            other = next((each for each in fitting if each.name == body.name), fitting[0])
+            free.remove(other)
+            own = dict(zip(other.layout.keys, given.order[other.columns], strict=True))
+            found = (own[key] for key in body.layout.keys)
+            columns.update(zip(wanted.keys[body.columns], found, strict=True))
+            if len(wanted.bodies) == 1 and len(fitting) > 1:
+                warnings.warn(
+                    f"The examples show one body, so {other.name} is followed. "
+                    "--body chooses another.",
+                    KinewarpWarning,
+                    stacklevel=2,
+                )
+    return columns

@@ -40,6 +40,7 @@ def shared_layout(wanted: Layout, given: Layout) -> Layout:
     joints = set(wanted.joints) & set(given.joints)
     enough = max(FEWEST_JOINTS, min(_ENOUGH_JOINTS, len(wanted.joints) / 2))
     are_alike = wanted.named and given.named and wanted.dimensions == given.dimensions
+    are_alike &= len(wanted.bodies) == len(given.bodies) == 1
     if not are_alike or len(joints) < enough or set(wanted.keys) <= set(given.keys):
         return wanted
     # A bone's name means a joint only beside the rest of its limb, so joints take their own names.
