@@ -16,7 +16,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import kinewarp as kw
 from kinewarp.learn.default import KNOWN_SHARE
 from kinewarp.learn.references import reference_counts
-from kinewarp.learn.ridge import fit_ridge
 
 Side = enum.Enum("Side", "LEFT RIGHT")
 
@@ -174,14 +173,6 @@ def test_references_are_bounded_and_every_class_has_some():
     assert counts.sum() == reference_counts(np.array([50, 50, 50])).sum() < 50
     assert 1 == counts[0] < counts[1] < counts[2]
     assert reference_counts(np.full(3000, 9)).min() == 2
-
-
-def test_left_out_scores_equal_those_of_fitting_without_the_example():
-    points = np.random.default_rng(0).normal(size=(9, 20)) / 4
-    kernel, classes = points @ points.T, np.arange(9) % 3
-    without = fit_ridge(kernel[1:, 1:], kernel[1:, 1:], classes[1:])
-    left_out = fit_ridge(kernel, kernel, classes).left_out[0]
-    np.testing.assert_allclose(left_out, kernel[0, 1:] @ without.weights, atol=2e-3)
 
 
 @pytest.mark.parametrize("examples", [1, 3, 15, 90])

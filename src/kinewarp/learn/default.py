@@ -10,7 +10,7 @@ from kinewarp.core.typing import Array
 from kinewarp.learn.encoder import ENERGY, FIT_CLIPS, MOTION, Encoder
 from kinewarp.learn.recogniser import Batch, Method
 from kinewarp.learn.references import merged_references, reference_counts
-from kinewarp.learn.ridge import fit_ridge
+from kinewarp.learn.ridge import fit_kernel_ridge
 
 RECIPES = (replace(MOTION, mixes=4, late_weight=0.45), ENERGY)
 _fit_encoder = partial(Encoder.fit, ranges_share=0.07, may_trim=True)
@@ -18,6 +18,7 @@ _fit_encoder = partial(Encoder.fit, ranges_share=0.07, may_trim=True)
 KNOWN_SHARE = 0.55
 """About nine in ten clips of taught classes reach this share of a rule's ``typical``."""
 
+_PENALTY = 0.015  # of the ridge, against a clip's similarity of 1 to itself
 _BEYOND_ONE = 1.02  # a distance is this less a similarity, and so never zero
 _LEAST_SPREAD = 0.25  # near copies of an example do not show how an action varies
 _TRIMMED_SHARE = 0.15
@@ -80,15 +81,18 @@ class Default(Method):
             references = [np.concatenate(parts) for parts in zip(*of_each_class, strict=True)]
             similarities = encoder.compare(clips, references)
             gram = encoder.kernel(references, references)
-        ridge = fit_ridge(similarities, gram, classes)
+        targets = classes[:, None] == np.arange(len(sizes))
+        weights, left_out = fit_kernel_ridge(similarities, gram, targets, _PENALTY)
+        lacking = (1 - similarities @ weights.sum(axis=1)) @ targets
+        priors = lacking / lacking.sum()
         starts = np.cumsum(counts) - counts
         spreads = [_spread(gram[a : a + n, a : a + n]) for a, n in zip(starts, counts, strict=True)]
         rule = RidgeRule(
-            encoder, tuple(references), starts, np.array(spreads, np.float32), *ridge[:2], 0
+            encoder, tuple(references), starts, np.array(spreads, np.float32), weights, priors, 0
         )
-        has_company = sizes[classes[: len(ridge.left_out)]] > 1
+        has_company = sizes[classes[: len(left_out)]] > 1
         if has_company.mean() > 0.5:
-            typical = np.median(ridge.left_out[has_company].max(axis=1))
+            typical = np.median(left_out[has_company].max(axis=1))
         else:
             typical = _NEW_TO_TRIMMED * _trimmed_confidence(rule, clips[:FIT_CLIPS])
         return replace(rule, typical=float(np.clip(typical, 0.01, 1)))

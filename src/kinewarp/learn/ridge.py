@@ -1,44 +1,126 @@
-"""Kernel ridge regression on one-hot labels: regularised GDA in least-squares form."""
+"""Ridge regression with sample weights and soft targets, on features or on similarities.
 
+SciPy is imported only while fitting, so that predicting starts quickly.
+"""
+
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from kinewarp.core.typing import Array
 
-_RIDGE = 0.015
-_JITTER = 1e-5  # above the rounding of float32 similarities
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 2048  # rows copied at a time, which bounds the extra memory
+_JITTER = 1e-5  # on a diagonal of 1: above float32's rounding, so that Cholesky cannot fail
 
 
 class Ridge(NamedTuple):
-    weights: Array
-    """``similarities @ weights`` is near 1 for a clip's class, and 0 for a clip like nothing."""
-    priors: Array
-    """The classes' shares in what a clip's scores lack of summing to 1: the intercept."""
-    left_out: Array
-    """The scores of the first examples, each as if it had not been among the examples."""
+    """A fitted linear map: ``(features, outputs)`` coefficients and ``(outputs,)`` intercepts."""
+
+    coefficients: Array
+    intercept: Array
+
+    def predict(self, features: Array) -> Array:
+        """``(rows, features)`` to ``(rows, outputs)``."""
+        return features @ self.coefficients + self.intercept
 
 
-def fit_ridge(similarities: Array, gram: Array, classes: Array) -> Ridge:
-    """Regress on ``(examples, references)`` similarities; ``gram`` holds the references' own.
+def fit_ridge(
+    features: Array,
+    targets: Array,
+    penalty: float,
+    weights: Array | None = None,
+    *,
+    relative: bool = False,
+) -> Ridge:
+    """Minimise ``sum(weight * |x @ W + b - target|²) + penalty * |W|²``, in float32.
+
+    It solves the primal or the dual system, whichever is smaller. The inputs are not changed.
+
+    Args:
+        features: ``(rows, features)``.
+        targets: ``(rows, outputs)``: one-hot labels, or any real values.
+        weights: ``(rows,)``, not negative. All are 1 by default.
+        relative: Multiply ``penalty`` by the mean diagonal of the weighted, centred ``X.T @ X``,
+            so that it means the same at any scale of the features and weights.
+    """
+    from scipy.linalg import cho_solve
+
+    features, targets = np.asarray(features, np.float32), np.asarray(targets, np.float32)
+    count, width = features.shape
+    weights = np.ones(count, np.float32) if weights is None else np.asarray(weights, np.float32)
+    shares, roots = weights / weights.sum(), np.sqrt(weights)[:, None]
+    centre, offset = shares @ features, shares @ targets
+    residuals = (targets - offset) * roots
+
+    def scaled(rows: slice) -> Array:
+        block = features[rows] - centre
+        block *= roots[rows]
+        return block
+
+    if is_dual := count < width:
+        whole = scaled(slice(None))
+        system, right_side = whole @ whole.T, residuals
+    else:
+        system, right_side = _normal_equations((scaled(r), residuals[r]) for r in _blocks(count))
+    trace = float(system.trace())
+    least = _JITTER * trace / len(system) or 1  # constant features get no coefficients
+    system[np.diag_indices_from(system)] += max(penalty * (trace / width if relative else 1), least)
+    solution = cho_solve((_cholesky(system), True), right_side, check_finite=False)
+    coefficients = np.ascontiguousarray(whole.T @ solution if is_dual else solution, np.float32)
+    return Ridge(coefficients, offset - centre @ coefficients)
+
+
+def fit_kernel_ridge(
+    similarities: Array, gram: Array, targets: Array, penalty: float
+) -> tuple[Array, Array]:
+    """Kernel ridge regression without an intercept, on a subset of regressors (Nyström).
 
     Where the references are the examples, this is plain kernel ridge regression. Where they are
     fewer, every example still counts, at a cost linear in their number.
-    """
-    identity, count = np.eye(len(gram)), int(classes.max()) + 1
-    normal = _RIDGE * (gram + _JITTER * identity)
-    moments = np.zeros((len(gram), count))
-    for start in range(0, len(classes), _BLOCK_ROWS):
-        block = similarities[start : start + _BLOCK_ROWS].astype(np.float64)
-        normal += block.T @ block
-        moments += block.T @ (classes[start : start + _BLOCK_ROWS, None] == np.arange(count))
-    inverse = np.linalg.inv(normal)
-    weights = inverse @ moments
-    lacking = np.bincount(classes) - moments.T @ weights.sum(axis=1)
 
+    Args:
+        similarities: ``(examples, references)`` kernel values.
+        gram: ``(references, references)`` kernel values.
+        targets: ``(examples, outputs)``.
+
+    Returns:
+        ``(references, outputs)`` coefficients, and the exact leave-one-out predictions for the
+        first 2,048 examples.
+    """
+    from scipy.linalg import cho_solve, solve_triangular
+
+    # Squaring a kernel matrix squares its condition number, which needs float64.
+    system, right_side = _normal_equations(
+        (similarities[rows].astype(np.float64), targets[rows]) for rows in _blocks(len(targets))
+    )
+    system += penalty * (gram + _JITTER * np.eye(len(gram)))
+    factor = _cholesky(system)
+    coefficients = cho_solve((factor, True), right_side, check_finite=False)
     first = similarities[:_BLOCK_ROWS].astype(np.float64)
-    leverages = np.einsum("er,er->e", first @ inverse, first)[:, None]
-    targets = classes[:_BLOCK_ROWS, None] == np.arange(count)
-    left_out = (first @ weights - leverages * targets) / (1 - leverages)
-    return Ridge(weights.astype(np.float32), (lacking / lacking.sum()).astype(np.float32), left_out)
+    leverages = np.square(solve_triangular(factor, first.T, lower=True)).sum(axis=0)[:, None]
+    left_out = (first @ coefficients - leverages * targets[:_BLOCK_ROWS]) / (1 - leverages)
+    return np.ascontiguousarray(coefficients, np.float32), left_out
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS))
+
+
+def _normal_equations(blocks: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """The lower triangle of ``X.T @ X``, and ``X.T @ Y``, summed over blocks of rows."""
+    from scipy.linalg import get_blas_funcs
+
+    system, right_side = None, np.zeros((), np.float32)
+    for rows, targets in blocks:
+        syrk = get_blas_funcs("syrk", [rows])
+        system = syrk(1, rows.T, beta=1, c=system, lower=True, overwrite_c=True)
+        right_side = right_side + rows.T @ targets
+    return np.asarray(system), right_side
+
+
+def _cholesky(system: Array) -> Array:
+    """The lower Cholesky factor, from the lower triangle, in its place."""
+    from scipy.linalg import cho_factor
+
+    return cho_factor(system, lower=True, overwrite_a=True, check_finite=False)[0]
