@@ -1,54 +1,126 @@
-"""How often a motion repeats, from its likeness to itself a little later."""
+"""Counting repetitions: autocorrelation gives the period, and template matching finds each one."""
 
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, next_fast_len, rfft
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from scipy.signal import find_peaks
 
+from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 
-_LEAST_LIKENESS = 0.4
-_NEARLY_AS_ALIKE = 0.85  # the first peak this near the highest is the period; the rest, multiples
-_FEWEST_CYCLES = 1.8
-_CLEAR_CYCLES = 2.7
-_CLEAR_EVIDENCE = 1.5
+_FEWEST_CYCLES = 3  # anything may happen twice
+_SAMPLES_A_SECOND = 20  # enough for five cycles a second
+_SMOOTHING_SECONDS = 0.06  # removes impacts and jitter, which differ from cycle to cycle
+_DRIFT_SECONDS = 4  # slower changes are mostly posture
+_TEMPO_SECONDS = 60  # one period and one template serve this long
+_COMPONENTS = 6
+_JOINT_PAIRS = 64
+_TEMPLATES = 12  # candidates, evenly spaced
+_LEAST_CORRELATION = 0.3  # of one cycle with another
+_NEARLY_AS_HIGH = 0.75  # the first peak this near the highest is the period; the rest, multiples
+_SHORTEST_CYCLE = 0.6  # of the period
+_LEAST_EVIDENCE = 1.5  # Fisher's z of neighbouring cycles, times the root of their number
 
 
-@dataclass(frozen=True)
-class Rhythm:
-    cycles: float
-    likeness: float
-    """The correlation of the motion with itself one cycle later."""
+def count_repetitions(values: Array, rate: float, layout: Layout) -> int | None:
+    """How many cycles ``(frames, arranged channels)`` hold, or None if the motion does not repeat.
 
-    @property
-    def is_clear(self) -> bool:
-        """Noise may look much alike twice, or a little alike for longer, but seldom both."""
-        evidence = np.arctanh(min(self.likeness, 0.99)) * max(self.cycles - 1, 0) ** 0.5
-        return bool(self.cycles >= _CLEAR_CYCLES and evidence >= _CLEAR_EVIDENCE)
-
-
-def find_rhythm(values: Array) -> Rhythm | None:
-    """The rhythm of ``(samples, channels)`` at a steady tempo; None if it has none."""
-    if len(values) < 8 or not np.ptp(values, axis=0).any():
+    A repetition is a whole cycle, such as a stride of two steps. Pauses, a changing tempo and a
+    few seconds of other motion at either end do not count. Time is linear in the frames.
+    """
+    step = max(1, round(rate / _SAMPLES_A_SECOND))
+    if len(values) < 4 * _FEWEST_CYCLES * step:
         return None
-    likeness = _autocorrelation(values)[: int(len(values) / _FEWEST_CYCLES) + 2]
-    peaks = find_peaks(likeness, height=_LEAST_LIKENESS, prominence=_LEAST_LIKENESS)[0]
-    if not len(peaks):
+    pieces = max(1, round(len(values) / rate / _TEMPO_SECONDS))
+    bounds = np.linspace(0, len(values), min(pieces, len(values) // 12) + 1).astype(int)
+    found = [
+        start + step * _cycle_centres(_oscillation(values[start:stop], rate, step, layout))
+        for start, stop in pairwise(bounds.tolist())
+    ]
+    repeating = [centres for centres in found if len(centres)]
+    if 2 * len(repeating) <= len(found):
         return None
-    lag = peaks[likeness[peaks] >= _NEARLY_AS_ALIKE * likeness[peaks].max()][0]
-    before, peak, after = likeness[lag - 1 : lag + 2]
-    period = lag + 0.5 * (before - after) / min(before - 2 * peak + after, -1e-9)
-    return Rhythm(float(len(values) / period), float(peak))
+    # Each piece has its own template, so a part of a cycle lies between two pieces.
+    between = [
+        min((after[0] - before[-1]) / np.median(np.diff(before)), 2)
+        for before, after in pairwise(repeating)
+    ]
+    first, last = repeating[0], repeating[-1]
+    ends = first[0] / (first[1] - first[0]), (len(values) - last[-1]) / (last[-1] - last[-2])
+    within = sum(len(centres) - 1 for centres in repeating)
+    return round(within + sum(between) + np.minimum(ends, _SHORTEST_CYCLE).sum())
 
 
-def _autocorrelation(values: Array) -> Array:
-    """For each lag, 1 less the squared difference of the overlapping parts over their energy."""
-    ramp = np.linspace(-1, 1, len(values), dtype=values.dtype)
-    centred = values - values.mean(axis=0)
-    centred -= np.outer(ramp, ramp @ centred / (ramp @ ramp))
-    size = next_fast_len(2 * len(values), real=True)
-    power = np.square(np.abs(rfft(centred, size, axis=0))).sum(axis=1)
-    energy = np.square(centred).sum(axis=1)
-    overlapping = energy.cumsum()[::-1] + energy[::-1].cumsum()[::-1]
-    return 2 * irfft(power, size)[: len(values)] / overlapping.clip(1e-30)
+def _oscillation(values: Array, rate: float, step: int, layout: Layout) -> Array:
+    """``(samples, components)``: band-passed principal components, with outliers compressed."""
+    values = values[: len(values) // step * step].reshape(-1, step, values.shape[1]).mean(axis=1)
+    rate /= step
+    if layout.joints:
+        values = _joint_distances(values, layout)
+    is_seen = np.isfinite(values)
+    values = np.where(is_seen, values, 0).astype(np.float64)
+    values = (values - values.sum(axis=0) / is_seen.sum(axis=0).clip(1)) * is_seen
+    if not layout.joints:
+        variances = np.bincount(layout.part_index, values.var(axis=0))[layout.part_index]
+        values /= np.sqrt(variances).clip(1e-12)
+    if values.shape[1] > len(values):  # pictures
+        values = np.linalg.qr(values.T, mode="r").T
+    if values.shape[1] > _COMPONENTS:
+        values = values @ np.linalg.eigh(values.T @ values)[1][:, -_COMPONENTS:]
+    values = gaussian_filter1d(values, _SMOOTHING_SECONDS * rate, axis=0, mode="nearest")
+    values -= uniform_filter1d(values, max(9, round(_DRIFT_SECONDS * rate)), axis=0)
+    sizes = np.linalg.norm(values, axis=1, keepdims=True)
+    values /= np.hypot(sizes, 1.5 * sizes.mean()).clip(1e-9)
+    return values - values.mean(axis=0)
+
+
+def _joint_distances(values: Array, layout: Layout) -> Array:
+    """Distances between joints, which do not change when the body travels or turns."""
+    points = values[:, : layout.body_width].reshape(len(values), -1, layout.dimensions)
+    first, second = np.triu_indices(points.shape[1], 1)
+    some = np.linspace(0, len(first) - 1, min(len(first), _JOINT_PAIRS)).astype(int)
+    return np.linalg.norm(points[:, first[some]] - points[:, second[some]], axis=2)
+
+
+def _cycle_centres(signal: Array) -> Array:
+    """The sample at the same phase of each cycle. Empty if the signal does not repeat."""
+    nothing = np.zeros(0, int)
+    if not (period := _period(signal)):
+        return nothing
+    padded = np.pad(signal, ((period // 2, (period - 1) // 2), (0, 0)))
+    windows = sliding_window_view(padded.astype(np.float32), period, axis=0)
+    windows = (windows - windows.mean(axis=2, keepdims=True)).reshape(len(signal), -1)
+    sizes = np.linalg.norm(windows, axis=1)
+    windows /= np.maximum(sizes, 0.6 * np.median(sizes)).clip(1e-9)[:, None]  # a pause stays small
+
+    def matches(correlation: Array, height: float) -> Array:
+        padded = np.concatenate([[-1], correlation, [-1]])
+        return find_peaks(padded, height=height, distance=_SHORTEST_CYCLE * period)[0] - 1
+
+    candidates = np.linspace(period // 2, len(signal) - period // 2 - 1, _TEMPLATES).astype(int)
+    tried = [(row, matches(row, _LEAST_CORRELATION)) for row in windows[candidates] @ windows.T]
+    best = max(tried, key=lambda pair: (pair[0][pair[1]] ** 4).sum())[1]  # favours whole cycles
+    if len(best) < _FEWEST_CYCLES:
+        return nothing
+    correlation = windows @ windows[best].mean(axis=0)
+    centres = matches(correlation, np.median(correlation[best]) / 2)
+    if len(centres) < _FEWEST_CYCLES:
+        return nothing
+    alike = np.median((windows[centres[1:]] * windows[centres[:-1]]).sum(axis=1))
+    evidence = np.arctanh(np.clip(alike, 0, 0.99)) * np.sqrt(len(centres) - 1)
+    return centres if evidence >= _LEAST_EVIDENCE else nothing
+
+
+def _period(signal: Array) -> int:
+    """The lag of the first strong peak of the autocorrelation, in samples; 0 if there is none."""
+    size = next_fast_len(2 * len(signal), real=True)
+    power = np.square(np.abs(rfft(signal, size, axis=0))).sum(axis=1)
+    products = irfft(power, size)[: int(len(signal) / (_FEWEST_CYCLES - 0.8)) + 2]
+    correlation = products / max(products[0], 1e-30)
+    lags = find_peaks(correlation, height=_LEAST_CORRELATION / 2, prominence=_LEAST_CORRELATION)[0]
+    if not len(lags):
+        return 0
+    return int(lags[correlation[lags] >= _NEARLY_AS_HIGH * correlation[lags].max()][0])

@@ -11,7 +11,7 @@ from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.decode.activity import SMALLEST_MOVE, Activity, in_body_sizes, whole_body
 from kinewarp.decode.change_points import change_points
-from kinewarp.decode.repetition import Rhythm, find_rhythm
+from kinewarp.decode.rhythm import Rhythm, find_rhythm
 from kinewarp.decode.stretches import Stretch
 from kinewarp.features.body import normalise_body, vertical_axis
 
