@@ -7,6 +7,41 @@ import numpy as np
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 
+_SPARSE_POINTS = 40  # a skeleton of up to this many points has no dense part
+_PART_RADIUS = 0.2  # of the body's diameter: a head or a hand fits within it, and a limb does not
+_LIMB_POINTS = 4  # a dense part weighs as much as this many joints
+_PART_POINTS = 24  # kept of one dense part: enough for every joint of a hand
+_MOST_POINTS = 96  # kept in all, which bounds the cost
+_SAMPLED_FRAMES = 128  # enough to tell which points stay together
+
+
+def point_weights(points: Array) -> Array:
+    """A factor for each point's coordinates, so that a dense part weighs as much as one limb.
+
+    Takes ``(frames, points, dimensions)`` without gaps. A face mesh or a hand is found from
+    which points stay close together, whatever their names. Farthest-point sampling thins it, and
+    the points left out get 0: drop them to save time. An ordinary skeleton gets all ones.
+    """
+    count = points.shape[1]
+    if count <= _SPARSE_POINTS:
+        return np.ones(count, np.float32)
+    sample = points[:: -(-len(points) // _SAMPLED_FRAMES)].astype(np.float64)
+    tracks = (sample - sample.mean(axis=1, keepdims=True)).transpose(1, 0, 2).reshape(count, -1)
+    products = tracks @ tracks.T
+    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    is_near = squares <= _PART_RADIUS**2 * squares.max()
+    neighbours, is_kept = np.zeros(count), np.zeros(count, bool)
+    from_kept = squares.max() + products.diagonal()  # so the outermost point comes first
+    for _ in range(_MOST_POINTS):
+        is_open = ~is_kept & (neighbours < _PART_POINTS)
+        if not is_open.any():
+            break
+        point = np.where(is_open, from_kept, -np.inf).argmax()
+        is_kept[point] = True
+        neighbours += is_near[point]
+        from_kept = np.minimum(from_kept, squares[point])
+    return (is_kept * np.sqrt(_LIMB_POINTS / neighbours.clip(_LIMB_POINTS))).astype(np.float32)
+
 
 def split_root(clips: Array, layout: Layout) -> tuple[Array, Array]:
     """The joints relative to the root, and the root's own path, both in body sizes.
