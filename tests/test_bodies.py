@@ -3,7 +3,9 @@ import pytest
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.vocabulary import joint_name, words_of
-from kinewarp.io.bodies import choose_body, follow_body
+from kinewarp.io.bodies import choose_body, follow_bodies
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.points import tracks_recording
 from kinewarp.io.rigs import RIGS, joints_of_rig
 
 SIZES = {
@@ -32,6 +34,12 @@ def test_a_rig_has_its_number_of_distinct_canonical_joints(rig):
     joints = joints_of_rig(rig.upper(), "file")
     assert len(set(joints)) == len(joints) == SIZES[rig]
     assert [joint_name(words_of(joint)) for joint in joints] == list(joints)
+
+
+def follow_body(*arguments):
+    bodies, notes = follow_bodies(*arguments)
+    (rows,) = bodies.values()
+    return rows, notes
 
 
 def crowd():
@@ -76,3 +84,27 @@ def test_a_person_who_gets_a_new_id_stays_one_body():
 def test_the_first_body_is_preferred_unless_it_is_seen_much_less():
     assert choose_body(["a", "b"], [95, 100], None, "file")[0] == 0
     assert choose_body(["a", "b"], [50, 100], None, "file")[0] == 1
+
+
+def tracked(spans, **options):
+    """``spans`` gives each id's first frame, stop frame and place."""
+    rows = [(n, name, x) for name, (start, stop, x) in spans.items() for n in range(start, stop)]
+    frames, ids, places = map(np.array, zip(*rows, strict=True))
+    points = places[:, None, None] + np.array([[1.0, 1], [2, 2]])
+    return tracks_recording(points, frames, ids, ["nose", "tail"], "file", ReadOptions(**options))
+
+
+def test_lasting_individuals_are_all_kept_and_passers_by_are_not():
+    spans = {"resident": (5, 100, 0), "intruder": (70, 100, 10), "shadow": (8, 10, 20)}
+    recording = tracked(spans)
+    assert recording.channels[::4] == ("resident/nose.x", "intruder/nose.x")
+    np.testing.assert_equal(recording.values[[4, 5, 70], ::4], [[np.nan] * 2, [1, np.nan], [1, 11]])
+    assert tracked(spans, body="intruder").channels[::4] == ("nose.x",)
+    assert len(tracked(spans, body="all").channels) == 12
+    assert tracked({"1": (0, 100, 0), "2": (40, 70, 10)}).channels[::4] == ("nose.x",)
+
+
+def test_the_fragments_of_a_sleap_track_are_one_animal():
+    recording = tracked({"track_0": (0, 200, 0), "track_1": (0, 60, 10), "track_2": (120, 200, 30)})
+    assert recording.channels[::4] == ("track_0/nose.x", "track_1/nose.x")
+    np.testing.assert_equal(recording.values[[59, 60, 120], 4], [11, np.nan, 31])

@@ -138,8 +138,8 @@ def test_a_pen_s_pressure_is_no_confidence():
 def test_all_the_animals_side_by_side_can_be_kept(tmp_path):
     animals = {"ann": moving(4), "bo": moving(4, seed=1)}
     (tmp_path / "pair.csv").write_text(deeplabcut(animals))
-    joints = kw.read(tmp_path / "pair.csv", body="all").joints
-    assert (len(joints), joints[0], joints[4]) == (8, "ann_head", "bo_head")
+    joints = kw.read(tmp_path / "pair.csv").joints
+    assert (len(joints), joints[0], joints[4]) == (8, "ann/head", "bo/head")
 
 
 @pytest.mark.parametrize(

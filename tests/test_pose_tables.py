@@ -80,9 +80,9 @@ def test_deeplabcut_follows_the_animal_that_is_asked_for(read):
     expected = np.where(ann[..., 2:] > 0.6, ANN[..., :2], np.nan)
     assert_holds(read(deeplabcut({"ann": ann})), expected)
     text = deeplabcut({"ann": ann, "bo": bo, "single": bo})
-    assert_holds(read(text), expected)
-    assert any("followed body ann, of 2" in note for note in read(text).notes)
-    assert_holds(read(text, body="bo"), BO[..., :2])
+    assert read(text).channels[::8] == ("ann/head.x", "bo/head.x", "head.x")
+    np.testing.assert_allclose(read(text).values[:, :8], expected.reshape(FRAMES, -1))
+    assert read(text, body="bo").values.shape == (FRAMES, 16)
     with pytest.raises(kw.KinewarpError, match="ann, bo"):
         read(text, body="cy")
 

@@ -161,3 +161,17 @@ def test_a_data_frame_with_a_row_a_joint_is_never_taken_for_frames():
     rows = [(t, joint, t + 0.5, 1.0) for t in range(4) for joint in ("head", "neck", "tail")]
     with pytest.raises(kw.KinewarpError, match="from_table"):
         kw.Recording(pd.DataFrame(rows, columns=["frame", "joint", "x", "y"]))
+
+
+def test_a_segment_ends_before_a_pause_and_a_time_in_the_pause_is_the_frame_after():
+    recording = kw.Recording(np.arange(6.0), times=[0, 0.1, 0.2, 60, 60.13, 60.2], fps=10)
+    stops = [recording.seconds_at_stop(stop) for stop in range(1, 7)]
+    assert stops == pytest.approx([0.1, 0.2, 0.3, 60.13, 60.2, 60.3])
+    assert list(map(recording.frame_at, stops)) == [1, 2, 3, 4, 5, 6]
+    assert [recording.frame_at(seconds) for seconds in (0.21, 5, 59)] == [2, 3, 3]
+
+
+def test_slicing_and_copying_keep_every_channel():
+    recording = kw.Recording.from_channels(np.ones((6, 3)), 30, ["a", "time", "label"])
+    for copy in (recording[1:4], recording.replace(name="b"), recording.select(["*"])):
+        assert copy.channels == ("a", "time", "label")

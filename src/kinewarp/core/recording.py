@@ -27,6 +27,10 @@ from kinewarp.core.vocabulary import joint_name, words_of
 
 ASSUMED_FPS = 30.0
 
+# A step of the clock is a pause when it is longer than both. Jitter and bursts stay below them.
+_PAUSE_FRAMES, _PAUSE_SECONDS = 3, 0.25
+_FIELDS = ("values", "fps", "channels", "times", "name", "annotations", "subject", "notes", "path")
+
 
 class Recording:
     """Values over time, with what is known about them.
@@ -42,6 +46,7 @@ class Recording:
         annotations: Labelled segments that came with it. They never become features.
         subject: Who moves, for cross-validation.
         notes: What the reader set aside or assumed.
+        path: The file that it was read from. A clip has none.
 
     >>> Recording(np.zeros((90, 3)), fps=30).duration
     3.0
@@ -58,18 +63,45 @@ class Recording:
         annotations: Iterable[Segment] = (),
         subject: str | None = None,
         notes: Iterable[str] = (),
+        path: str | None = None,
     ) -> None:
-        self.name = name
-        self.annotations, self.subject, self.notes = list(annotations), subject, list(notes)
         names = None if channels is None else tuple(map(str, channels))
         if (table := _table_of(values, names, name)) is not None:
             motion = motion_of(without_unsure(table), timed=times is None and fps is None)
             values, names = motion.values, motion.channels
             times = motion.times if times is None else times
-            self.annotations = self.annotations or motion.annotations
-            self.subject = self.subject or motion.subject
-            self.notes += motion.notes
-        self.values, self.channels = _checked_values(values, names, name)
+            annotations = list(annotations) or motion.annotations
+            subject, notes = subject or motion.subject, [*notes, *motion.notes]
+        self._set(values, fps, names, times, name, annotations, subject, notes, path)
+
+    @classmethod
+    def from_channels(
+        cls,
+        values: ArrayLike,
+        fps: float | None = None,
+        channels: Sequence[str] | None = None,
+        **details: Any,
+    ) -> "Recording":
+        """Like the constructor, but every column is a channel, whatever its name."""
+        recording = cls.__new__(cls)
+        recording._set(values, fps, None if channels is None else tuple(channels), **details)
+        return recording
+
+    def _set(
+        self,
+        values: ArrayLike,
+        fps: float | None,
+        channels: tuple[str, ...] | None,
+        times: ArrayLike | None = None,
+        name: str = "recording",
+        annotations: Iterable[Segment] = (),
+        subject: str | None = None,
+        notes: Iterable[str] = (),
+        path: str | None = None,
+    ) -> None:
+        self.name, self.path = name, path
+        self.annotations, self.subject, self.notes = list(annotations), subject, list(notes)
+        self.values, self.channels = _checked_values(values, channels, name)
         self.times = None if times is None else _checked_times(times, len(self), name)
         if fps is None and self.times is not None and (step := usual_step(self.times)):
             fps = float(f"{1 / step:.6g}")
@@ -104,12 +136,12 @@ class Recording:
             times=None if self.times is None or step < 0 else self.times[frames],
             name=f"{self.name}[{start}:{stop}]",
             annotations=(),
+            path=None,
         )
 
     def replace(self, **changes: Any) -> "Recording":
-        """A copy with some of the constructor's arguments changed."""
-        fields = ("values", "fps", "channels", "times", "name", "annotations", "subject", "notes")
-        return Recording(**{field: getattr(self, field) for field in fields} | changes)
+        """A copy with some of the constructor's arguments changed. Every channel is kept."""
+        return self.from_channels(**{field: getattr(self, field) for field in _FIELDS} | changes)
 
     def select(self, patterns: Iterable[str]) -> "Recording":
         """Keep the channels, joints and vectors named. ``*`` and ``?`` are wildcards."""
@@ -136,6 +168,7 @@ class Recording:
 
     @cached_property
     def layout(self) -> Layout:
+        """What the channel names mean: joints, vectors or plain values."""
         return layout_of(self.channels)
 
     @property
@@ -151,6 +184,7 @@ class Recording:
 
     @property
     def duration(self) -> float | None:
+        """The length in seconds; None when the rate is unknown."""
         return self.seconds_at(len(self))
 
     def seconds_at(self, frame: int) -> float | None:
@@ -162,8 +196,21 @@ class Recording:
         last = min(frame, len(self) - 1)
         return float(self.times[last]) + (frame - last) / self.fps
 
+    def seconds_at_stop(self, stop: int) -> float | None:
+        """When a segment that stops before frame ``stop`` ends; None when the rate is unknown.
+
+        That is when frame ``stop`` begins, unless the clock pauses before it.
+
+        >>> paused = Recording(np.ones(4), fps=2, times=[0, 0.5, 60, 60.5])
+        >>> paused.seconds_at(2), paused.seconds_at_stop(2), paused.frame_at(1.0)
+        (60.0, 1.0, 2)
+        """
+        if self.times is not None and self._follows_a_pause(stop):
+            return float(self.times[stop - 1]) + 1 / self.rate
+        return self.seconds_at(stop)
+
     def frame_at(self, seconds: float) -> int:
-        """The frame that begins nearest to a time: the inverse of ``seconds_at``."""
+        """The frame boundary nearest a time: inverts ``seconds_at`` and ``seconds_at_stop``."""
         if self.fps is None:
             raise KinewarpError(
                 f"{self.name}: has no frame rate, so seconds cannot become frames. Give --fps."
@@ -173,11 +220,20 @@ class Recording:
         if seconds > self.times[-1]:
             return len(self) - 1 + round((seconds - self.times[-1]) * self.fps)
         after = int(np.searchsorted(self.times, seconds))
-        nearer_before = after and seconds - self.times[after - 1] < self.times[after] - seconds
-        return after - bool(nearer_before)
+        if not after:
+            return 0
+        end = self.seconds_at_stop(after) or 0
+        return after - bool(seconds < (self.times[after - 1] + end) / 2)
+
+    def _follows_a_pause(self, frame: int) -> bool:
+        if self.times is None or not 0 < frame < len(self):
+            return False
+        step = self.times[frame] - self.times[frame - 1]
+        return bool(step > max(_PAUSE_FRAMES / self.rate, _PAUSE_SECONDS))
 
 
 def as_recording(source: "Recording | ArrayLike", name: str = "recording") -> Recording:
+    """A recording as it is, or one made from an array or a data frame."""
     return source if isinstance(source, Recording) else Recording(source, name=name)
 
 

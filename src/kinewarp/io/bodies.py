@@ -1,5 +1,6 @@
-"""Following one of several people or animals."""
+"""Choosing among several people or animals, and following each from frame to frame."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -16,6 +17,11 @@ _REACH, _REACH_PER_FRAME = 0.5, 0.03
 _PENALTY = 0.2
 _LONGEST_WAIT = 30
 """Frames between the end of an id and a new one for the same body."""
+
+# An individual is lasting when it is seen for this share of the time of the most seen one. A name
+# was given on purpose, and may enter late; a bare number may be a tracker's id for a passer-by.
+_LASTING_NAMED, _LASTING_NUMBERED = 0.1, 0.5
+_SLEAP_TRACK = re.compile(r"track_?\d+")
 
 
 def choose_body(
@@ -46,52 +52,67 @@ def choose_body(
     return index, [note] if len(names) > 1 else []
 
 
-def follow_body(
+def choose_bodies(
+    names: Sequence[str], seen: Sequence[float] | Array, wish: str | None, source: object
+) -> tuple[list[int], list[str]]:
+    """Which of some named bodies to keep, and notes: the lasting ones, unless ``wish`` says.
+
+    ``seen`` is the number of frames that show each.
+
+    >>> choose_bodies(["ann", "bo", "ghost"], [100, 60, 2], None, "take.csv")[0]
+    [0, 1]
+    """
+    if wish not in (None, "all"):
+        index, notes = choose_body(names, seen, wish, source)
+        return [index], notes
+    shares = [_LASTING_NUMBERED if name.isdigit() else _LASTING_NAMED for name in names]
+    lasting = (np.asarray(seen) >= np.max(seen) * np.array(shares)) | (wish == "all")
+    kept, brief = (np.array(names)[mask].tolist() for mask in (lasting, ~lasting))
+    notes = [f"read the bodies {some_of(kept, 12)}; --body picks one"] * (len(kept) > 1)
+    notes += [f"left out, as seen only briefly: {some_of(brief)}; --body picks one"] * bool(brief)
+    return np.flatnonzero(lasting).tolist(), notes
+
+
+def follow_bodies(
     points: Array,
     frames: Array,
     ids: Sequence[object] | Array | None,
     wish: str | None,
     source: object,
-) -> tuple[Array, list[str]]:
-    """The rows that show one body, in frame order and at most one a frame, and notes.
+) -> tuple[dict[str, Array], list[str]]:
+    """The rows of each body to keep, in frame order and at most one a frame, and notes.
 
     Args:
         points: ``(rows, joints, dimensions)``: one body in one frame on each row, NaN if unseen.
         frames: Each row's frame number or time, in any order.
         ids: Each row's body, if the source says. Ids that repeat within a frame, as OpenPose's -1
-            does, are ignored: bodies are then told by continuity, and numbered by prominence.
-        wish: The user's choice: an id, or a number from 1.
+            does, are ignored: bodies are then told by continuity, and the most prominent is kept.
+        wish: The user's choice: an id, a number from 1, or ``all``.
     """
     points = np.where(np.all(np.abs(points) < 1e30, axis=2, keepdims=True), points, np.nan)
     rows = np.flatnonzero(np.any(np.isfinite(points[..., 0]), axis=1))
     rows = rows[np.argsort(np.asarray(frames)[rows], kind="stable")]
     moments = np.unique(np.asarray(frames)[rows], return_inverse=True)[1]
     if not len(rows):
-        return rows, []
+        return {"": rows}, []
     alone = moments[-1] + 1 == len(rows)
     if ids is not None:
-        texts = np.asarray(ids)[rows].astype(str)
-        names, bodies = np.unique(texts, return_inverse=True)
+        names, bodies = _in_source_order(np.asarray(ids), rows)
         if len(np.unique(moments * len(names) + bodies)) == len(rows):
-            order = bodies[np.argsort(rows)]
-            order = order[np.sort(np.unique(order, return_index=True)[1])]  # as in the source
-            labels = [name.removesuffix(".0") for name in names[order].tolist()]
             if alone and len(names) > 1 and wish is None:  # a tracker that lost its one person
-                return rows, [
-                    f"bodies {some_of(labels)} never appear together, and are read as one; "
+                return {names[0]: rows}, [
+                    f"bodies {some_of(names)} never appear together, and are read as one; "
                     "--body chooses one of them"
                 ]
-            index, notes = choose_body(labels, np.bincount(bodies)[order], wish, source)
-            chain = _successors(points[rows], moments, bodies, order[index])
-            if later := [name.removesuffix(".0") for name in names[chain[1:]].tolist()]:
-                notes.append(f"the tracker lost it, and it goes on as {some_of(later)}")
-            return rows[np.isin(bodies, chain)], notes
+            found, notes = _by_id(points[rows], moments, bodies, names, wish, source)
+            return {name: rows[mask] for name, mask in found.items()}, notes
     if np.bincount(moments).max() > MOST_BODIES:
         raise KinewarpError(
             f"{source}: has more than {MOST_BODIES} bodies in one frame. Save those that matter."
         )
     bodies = np.zeros(len(rows), int) if alone else link_bodies(points[rows], moments)
-    return _by_prominence(points, rows, bodies, wish, source)
+    found, notes = _by_prominence(points[rows], bodies, wish, source)
+    return {name: rows[mask] for name, mask in found.items()}, notes
 
 
 def link_bodies(points: Array, frames: Array) -> Array:
@@ -126,20 +147,50 @@ def link_bodies(points: Array, frames: Array) -> Array:
     return bodies
 
 
-def _successors(points: Array, frames: Array, bodies: Array, body: int) -> list[int]:
-    """An id, and the new ids that appear soon after the one before ends, and where it ended."""
+def _in_source_order(ids: Array, rows: Array) -> tuple[list[str], Array]:
+    """The distinct ids of some rows in order of appearance, and each row's place among them."""
+    ids = ids.astype(str) if ids.dtype.kind == "O" else ids
+    distinct, bodies = np.unique(ids[rows], return_inverse=True)
+    order = np.argsort(np.unique(bodies[np.argsort(rows)], return_index=True)[1])
+    names = [str(name).removesuffix(".0") for name in distinct[order].tolist()]
+    return names, np.argsort(order)[bodies]
+
+
+def _by_id(
+    points: Array, frames: Array, bodies: Array, names: list[str], wish: str | None, source: object
+) -> tuple[dict[str, Array], list[str]]:
+    """A mask of rows for each body to keep. A body that got a new id keeps its first."""
+    first_ids = _first_ids(points, frames, bodies, all(map(_SLEAP_TRACK.fullmatch, names)))
+    bodies = first_ids[bodies]
+    choices = np.arange(len(names)) if wish in names else np.unique(first_ids)
+    seen = np.bincount(bodies, minlength=len(names))[choices]
+    places, notes = choose_bodies([names[choice] for choice in choices], seen, wish, source)
+    kept = first_ids[choices[places]]
+    for body in kept:
+        if later := [names[each] for each in np.flatnonzero(first_ids == body) if each != body]:
+            notes.append(f"the tracker lost {names[body]}, which goes on as {some_of(later)}")
+    return {names[body]: bodies == body for body in kept}, notes
+
+
+def _first_ids(points: Array, frames: Array, bodies: Array, is_enclosed: bool) -> Array:
+    """For each id, the id under which its body first appeared.
+
+    A new id continues the nearest body that has ended, if that was close by and a moment ago.
+    In an enclosure nobody new can enter, so any distance and wait will do.
+    """
     firsts = np.unique(bodies, return_index=True)[1]
     lasts = len(bodies) - 1 - np.unique(bodies[::-1], return_index=True)[1]
     starts, ends = (np.nanmean(points[rows], axis=1) for rows in (firsts, lasts))
-    sizes = _sizes(points[lasts])
-    chain = [body]
-    while True:
-        waits = frames[firsts] - frames[lasts[body]]
-        apart = np.linalg.norm(starts - ends[body], axis=1)
-        apart[(waits <= 0) | (waits > _LONGEST_WAIT)] = np.inf
-        if not apart.min() <= _REACH * sizes[body]:
-            return chain
-        chain.append(body := int(apart.argmin()))
+    reach = _REACH * _sizes(points[lasts])
+    first_ids, is_continued = np.arange(len(firsts)), np.zeros(len(firsts), bool)
+    for body in np.argsort(firsts):
+        waits = frames[firsts[body]] - frames[lasts]
+        apart = np.linalg.norm(starts[body] - ends, axis=1)
+        is_close = is_enclosed | ((waits <= _LONGEST_WAIT) & (apart <= reach))
+        if len(ended := np.flatnonzero((waits > 0) & is_close & ~is_continued)):
+            before = ended[apart[ended].argmin()]
+            first_ids[body], is_continued[before] = first_ids[before], True
+    return first_ids
 
 
 def _sizes(points: Array) -> Array:
@@ -147,20 +198,22 @@ def _sizes(points: Array) -> Array:
 
 
 def _by_prominence(
-    points: Array, rows: Array, bodies: Array, wish: str | None, source: object
-) -> tuple[Array, list[str]]:
+    points: Array, bodies: Array, wish: str | None, source: object
+) -> tuple[dict[str, Array], list[str]]:
     """Body 1 is the one that is largest for longest: the subject, rather than a passer-by."""
-    shown = points[rows]
-    prominence = np.bincount(bodies, _sizes(shown) * np.isfinite(shown).mean(axis=(1, 2)))
+    prominence = np.bincount(bodies, _sizes(points) * np.isfinite(points).mean(axis=(1, 2)))
     order = np.argsort(-prominence, kind="stable")
     numbers = [str(number + 1) for number in range(len(order))]
+    if wish == "all":  # continuity leaves many fragments, so only the lasting ones
+        kept, notes = choose_bodies(numbers, np.bincount(bodies)[order], None, source)
+        return {numbers[index]: bodies == order[index] for index in kept}, notes
     index, notes = choose_body(numbers, prominence[order], wish, source)
     if notes:
         places = [
             f"{number} ({counted(len(own), 'frame')}, near x = {np.nanmedian(own):.4g})"
             for number, body in zip(numbers[:6], order, strict=False)
-            for own in [shown[bodies == body, :, 0]]
+            for own in [points[bodies == body, :, 0]]
         ]
         choices = f"of {len(order)} told apart by continuity: {some_of(places + numbers[6:])}"
         notes = [f"followed body {numbers[index]}, {choices}; --body chooses another"]
-    return rows[bodies == order[index]], notes
+    return {numbers[index]: bodies == order[index]}, notes

@@ -12,11 +12,10 @@ from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.layout import unnamed_joints
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.io.bodies import follow_body
 from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.limits import MOST_JOINTS, check_count, check_expansion
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.points import points_recording
+from kinewarp.io.points import tracks_recording
 from kinewarp.io.rigs import RIGS, face_of, hand_of, joints_of_rig
 
 _LEAST_CONFIDENCE = 0.1
@@ -105,13 +104,13 @@ def _recording(files: dict[int, Path], name: str, read_options: ReadOptions) -> 
     points, joints = _points(people, read_options, name, size)
     ids = ["".join(person["id"]) for person in people]
     usable = "-1" not in ids and "" not in ids
-    rows, notes = follow_body(points, moments, ids if usable else None, read_options.body, name)
-    check_expansion(Path(name), (frames[-1] + 1) * points[0].nbytes, size)
-    followed = np.full((frames[-1] + 1, *points.shape[1:]), np.nan)
-    followed[moments[rows]] = points[rows]
-    if damaged:
-        notes.append(f"damaged, and read as a gap: {some_of(damaged)}")
-    return points_recording(followed, joints, name, read_options, notes=notes)
+    count = frames[-1] + 1
+    check_expansion(Path(name), count * points[0].nbytes, size)
+    notes = [f"damaged, and read as a gap: {some_of(damaged)}"] * bool(damaged)
+    tracks = ids if usable else None
+    return tracks_recording(
+        points, moments, tracks, joints, name, read_options, frame_count=count, notes=notes
+    )
 
 
 def _frames(numbers: Array) -> Array:

@@ -1,7 +1,9 @@
-"""What the user asks of the readers."""
+"""The options that every reader takes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from kinewarp.core.roles import label_text
 
 
 @dataclass(frozen=True)
@@ -13,8 +15,16 @@ class ReadOptions:
         channels: The channels or joints to keep; ``*`` and ``?`` are wildcards.
         pixels: The features of video and pictures.
         rig: The skeleton of a table that has no header, such as ``kinect_v1``.
-        body: Which of several people or animals to follow, by name or by number from 1.
+        body: The one person or animal to keep, by name or by number from 1. By default every
+            named, lasting individual is kept; ``all`` keeps those seen only briefly too.
         pose: ``body`` or ``hands``, to turn video into landmarks.
+        confidence: The confidence, from 0 to 1, below which a tracked point is a gap. By default
+            it is the tracker's own cut-off.
+        label_column: A table's column of labels, by name or by number from 1.
+        time_column: A table's column of times, by name or number, with its unit after a colon
+            where the file does not state it: ``time:ms``.
+        subject_column: A table's column that says who moves, by name or number.
+        background: The label, or labels, that mean no action, such as ``0``.
     """
 
     fps: float | None = None
@@ -23,3 +33,13 @@ class ReadOptions:
     rig: str | None = None
     body: str | None = None
     pose: str | None = None
+    confidence: float | None = None
+    label_column: str | int | None = None
+    time_column: str | int | None = None
+    subject_column: str | int | None = None
+    background: str | int | Sequence[str | int] | None = None
+
+    def is_background(self, label: object) -> bool:
+        """Whether ``background`` names a label, in any letter case and with 0.0 as 0."""
+        given = [self.background] if isinstance(self.background, str | int) else self.background
+        return label_text(label).casefold() in {label_text(each).casefold() for each in given or ()}

@@ -149,7 +149,10 @@ def read_file(path: Path, name: str, read_options: ReadOptions) -> list[Recordin
         ) from None
     if read_options.channels:
         recordings = [recording.select(read_options.channels) for recording in recordings]
-    return [each.replace(name=name + each.name.removeprefix(str(path))) for each in recordings]
+    return [
+        each.replace(name=name + each.name.removeprefix(str(path)), path=str(path))
+        for each in recordings
+    ]
 
 
 def _require(path: Path) -> None:

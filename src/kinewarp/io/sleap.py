@@ -10,11 +10,10 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, NotARecordingError
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.io.bodies import follow_body
 from kinewarp.io.hdf5 import member, open_hdf5, whole
 from kinewarp.io.limits import MOST_FRAMES, MOST_JOINTS, check_count, check_expansion
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.points import points_recording
+from kinewarp.io.points import tracks_recording
 
 _LEAST_SCORE = 0.2
 """SLEAP's own threshold for a peak. Points that a person placed have no score."""
@@ -46,10 +45,9 @@ def read_sleap(path: Path, read_options: ReadOptions) -> list[Recording]:
     # In the order of the tracks, by which users number them.
     order = np.argsort(places[:, 1], kind="stable")
     points, places, ids = points[order], places[order], None if ids is None else ids[order]
-    rows, notes = follow_body(points, places[:, 0], ids, read_options.body, path)
-    followed = np.full((frames, joints, dimensions), np.nan)
-    followed[places[rows, 0]] = points[rows]
-    return [points_recording(followed, names, path, read_options, notes=notes)]
+    return [
+        tracks_recording(points, places[:, 0], ids, names, path, read_options, frame_count=frames)
+    ]
 
 
 def _axes(file: Any, tracks: Any) -> list[str]:

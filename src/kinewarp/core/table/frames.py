@@ -12,6 +12,8 @@ from kinewarp.core.table.columns import Column, Table, named_columns
 from kinewarp.core.table.numbers import with_numbers
 from kinewarp.core.typing import Array
 
+_DEEPLABCUT_ROLES = dict.fromkeys("xyz", Role.CHANNEL) | {"likelihood": Role.CONFIDENCE}
+
 
 def is_frame(source: object) -> bool:
     return hasattr(source, "columns") and hasattr(source, "iloc")
@@ -32,6 +34,20 @@ def table_of_frame(frame: Any, source: str, names: Sequence[str] | None = None) 
     # Dates are times, whatever their column is called.
     columns = [replace(c, role=Role.TIME) if c.values.dtype.kind in "mM" else c for c in columns]
     return _with_numbers(source, columns)
+
+
+def deeplabcut_columns(keys: Sequence[tuple[str, str, str]]) -> list[Column]:
+    """Empty columns for the frame number, then for each (individual, body part, coordinate).
+
+    DeepLabCut gives the points that belong to no animal to an individual called "single".
+    """
+    animals = {animal for animal, _, _ in keys} - {"single"}
+    columns = [Column("frame_idx", np.empty(0), Role.FRAME, 1)]
+    for number, (animal, part, coordinate) in enumerate(keys, 2):
+        prefix = f"{animal}/" if len(animals) > 1 and animal in animals else ""
+        role = _DEEPLABCUT_ROLES.get(coordinate.lower(), Role.UNUSED)
+        columns.append(Column(f"{prefix}{part}.{coordinate}", np.empty(0), role, number))
+    return columns
 
 
 def table_of_array(values: Array, source: str, names: Sequence[str]) -> Table:

@@ -74,6 +74,16 @@ def without_unsure(table: Table) -> Table:
     return table.swap(changes, *["points of low confidence are gaps"] * bool(changes))
 
 
+def confidence_notes(dropped: int, points: int, least: float) -> list[str]:
+    """A note that ``dropped`` of some points fell below the cut-off, with advice if most did."""
+    if 2 * dropped <= points:
+        return [f"points with a confidence below {least:g} are gaps"] * bool(dropped)
+    return [
+        f"{dropped / points:.0%} of the points have a confidence below {least:g}, and are gaps; "
+        "--confidence lowers that cut-off"
+    ]
+
+
 @lru_cache(maxsize=4096)
 def _coordinate(name: str) -> tuple[str, str]:
     """The joint and the axis that a name gives; no axis if it is not a position's."""

@@ -1,7 +1,6 @@
 """Several people or animals in one table: side by side in columns, or a row each."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +12,10 @@ from kinewarp.core.table.dates import seconds_of
 from kinewarp.core.table.points import points_of, positions
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import words_of
-from kinewarp.io.bodies import choose_body, follow_body
+from kinewarp.io.bodies import choose_bodies, choose_body, follow_bodies
 
 _PREFIX = re.compile(
-    r"(?!(?:left|right|l|r):)([^:]+):\s*(?=\w)"
+    r"(?!(?:left|right|l|r)[:/])([^:/(\[]+)[:/]\s*(?=\w)"
     r"|((?:person|body|skeleton|player|individual|animal|mouse|subject|track|p)[ _]?\d+)[ _.]",
     re.IGNORECASE,
 )
@@ -26,24 +25,26 @@ _MOST_LAG = 12
 _MOST_SKIPPED = 20  # frames without a row, for each with one
 
 
-def one_of_side_by_side(table: Table, wish: str | None) -> Table:
-    """Keep the columns of one of 'ann:nose.x' and 'bo:nose.x', without the prefix; or 'all'."""
-    if wish == "all":
-        return table
+def with_bodies_named(table: Table, wish: str | None) -> Table:
+    """Name the columns of bodies that stand side by side 'ann/nose.x', and drop those not kept."""
     owners = {column: found for column in table.columns if (found := _PREFIX.match(column.name))}
-    seen: dict[str, list[int]] = defaultdict(list)
+    seen: dict[str, Array] = {}
     for point in points_of(table) if owners else ():
         if found := owners.get(point.axes[0]):
-            seen[found[1] or found[2]].append(int(np.isfinite(point.axes[0].values).sum()))
-    if len(seen) < 2 or max(map(len, seen.values())) < 2:
+            is_seen = np.nan_to_num(point.axes[0].values) != 0
+            seen[found[1] or found[2]] = is_seen | seen.get(found[1] or found[2], False)
+    if len(seen) < 2:
         return table
-    index, notes = choose_body(list(seen), list(map(sum, seen.values())), wish, table.source)
-    owner = {column: found[1] or found[2] for column, found in owners.items()}
-    columns = [
-        replace(column, name=column.name[owners[column].end() :]) if column in owner else column
-        for column in table.columns
-        if owner.get(column) not in seen or owner[column] == list(seen)[index]
-    ]
+    places, notes = choose_bodies(list(seen), [s.sum() for s in seen.values()], wish, table.source)
+    kept = [list(seen)[place] for place in places]
+    columns = []
+    for column in table.columns:
+        found = owners.get(column)
+        if not found or (owner := found[1] or found[2]) not in seen:
+            columns.append(column)
+        elif owner in kept:
+            name = f"{owner}/" * (len(kept) > 1) + column.name[found.end() :]
+            columns.append(replace(column, name=name))
     return table.with_columns(columns, *notes)
 
 
@@ -73,7 +74,8 @@ def one_of_the_rows(table: Table, wish: str | None) -> Table:
         if ids is None or "hand" in words_of(ids.name)
         else np.array(ids.codes[1])[ids.codes[0]]
     )
-    rows, notes = follow_body(places, moments, texts, wish, table.source)
+    bodies, notes = follow_bodies(places, moments, texts, wish, table.source)
+    rows = next(iter(bodies.values()))
     chosen = np.full(moments.max() + 1, -1)
     chosen[moments[rows]] = rows
     firsts = np.unique(moments, return_index=True)[1]

@@ -20,7 +20,7 @@ from kinewarp.core.table.points import points_of, without_unsure
 from kinewarp.core.table.takes import takes_of
 from kinewarp.core.vocabulary import joint_name, words_of
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.tables.bodies import one_of_side_by_side, one_of_the_rows, with_skipped_frames
+from kinewarp.io.tables.bodies import one_of_the_rows, with_bodies_named, with_skipped_frames
 from kinewarp.io.tables.hands import with_lone_hands_placed
 from kinewarp.io.tables.long_table import hands_to_columns, joints_to_columns
 from kinewarp.io.tables.rig_table import with_rig_columns, with_rig_names
@@ -81,7 +81,7 @@ def _a_row_a_frame(table: Table, read_options: ReadOptions) -> Table:
     refuse_turns(table, "Give a row a frame, or add a column of frame numbers.")
     if len(table) < rows or any(column.name == "track" for column in table.columns):  # SLEAP's
         table = with_skipped_frames(table)
-    table = with_rig_names(one_of_side_by_side(table, read_options.body), read_options.rig)
+    table = with_rig_names(with_bodies_named(table, read_options.body), read_options.rig)
     return _without_extras(with_lone_hands_placed(table))
 
 
