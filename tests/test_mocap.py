@@ -139,11 +139,11 @@ def test_markers_with_no_pelvis_are_rooted_at_their_centroid(tmp_path):
 
 
 @pytest.mark.parametrize("dims", [None, ["frame", "track", "node", "xy"]])
-def test_sleap_follows_one_animal_and_drops_weak_points(tmp_path, dims):
+def test_sleap_picks_one_animal_and_drops_weak_points(tmp_path, dims):
     path = files.write_sleap(tmp_path, dims=dims)
     female = POINTS[..., :2].copy()
     female[3, 1] = np.nan
-    assert_allclose(points_of(kw.read(path)), female)
+    assert_allclose(points_of(kw.read(path, body="1")), female)
     assert_allclose(points_of(kw.read(path, body="male")), POINTS[..., 1:])
     assert "female, male" in kw.read(path).notes[0]
 
@@ -153,7 +153,7 @@ def test_sleap_goes_on_with_a_renumbered_track(tmp_path):
     tracks = np.stack([pose, pose + 5000, pose + 5000, pose], axis=1)
     tracks[6:, :2] = tracks[:7, 2:] = np.nan
     recording = kw.read(files.write_sleap(tmp_path, tracks, [f"track_{i}" for i in range(4)]))
-    assert_allclose(points_of(recording)[7:], pose[7:])
+    assert_allclose(points_of(recording)[7:, :4], pose[7:])
 
 
 def test_hdf5_that_points_to_another_file_is_refused(tmp_path):
