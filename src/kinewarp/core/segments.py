@@ -20,7 +20,8 @@ class Segment:
     """Frames ``start`` up to but not including ``stop``, counted from 0 in the source.
 
     ``score`` runs from 0 to 1. ``dominant`` is the joint or channel that moves most.
-    ``repetitions`` counts the cycles of a sustained activity that repeats.
+    ``repetitions`` counts the cycles of a sustained activity that repeats. ``best_guess`` is the
+    likeliest taught label, where the label is ``unknown``.
     """
 
     start: int
@@ -29,6 +30,7 @@ class Segment:
     score: float | None = None
     dominant: str | None = None
     repetitions: int | None = None
+    best_guess: Label | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.start < self.stop:

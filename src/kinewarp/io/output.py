@@ -1,25 +1,49 @@
 """Atomic writes that never replace someone's work unasked.
 
-A hidden folder beside each output keeps the checksums of what Kinewarp wrote there.
+A hidden folder beside each output holds its receipt: the checksum of what Kinewarp wrote, what
+kind of file that was and, for an export, where it came from.
 """
 
 import hashlib
+import json
 import os
 import secrets
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.typing import PathLike
 
 _RECEIPTS = ".kinewarp"
-_STALE_SECONDS = 3600
+_STALE_SECONDS = 3600  # no write takes this long, so an older partial file is from a killed one
+_KIND_BY_SUFFIX = {".kw": "model", ".html": "report", ".png": "picture", ".svg": "picture"}
+_REMEDY = "Choose another name, or replace it with --force (force=True)."
 
 
-def check_replaceable(path: PathLike, *, force: bool = False) -> None:
-    """Raise unless ``path`` is new, empty, or just as Kinewarp left it."""
+class Export(NamedTuple):
+    """How a file came to be written as an export of other files."""
+
+    root: Path
+    """The output that the user named: the file itself, or a folder above it."""
+    source: Path | None = None
+    """The file that it was made from."""
+
+
+def check_replaceable(
+    path: PathLike, *, kind: str = "", inputs: Iterable[PathLike] = (), force: bool = False
+) -> None:
+    """Raise unless ``path`` is new, empty, or a file of this kind just as Kinewarp left it.
+
+    Args:
+        kind: What is to be written, such as ``model`` or ``segments table``. By default the
+            suffix tells.
+        inputs: The files that the result is made from. None of them is replaced.
+        force: Allow any file to be replaced.
+    """
     target = Path(path).resolve()
     if blocked := [folder for folder in Path(path).parents if folder.is_file()]:
         raise KinewarpError(f"{blocked[0]}: is a file, where a folder is needed. Write elsewhere.")
@@ -32,31 +56,90 @@ def check_replaceable(path: PathLike, *, force: bool = False) -> None:
         raise KinewarpError(f"{path}: is a folder or a device. Give the name of a file.")
     if force or not target.stat().st_size:
         return
-    if not _vouched_for(target):
+    if any(Path(each).exists() and target.samefile(each) for each in inputs):
+        raise KinewarpError(f"{path}: is one of the inputs. {_REMEDY}")
+    if (entry := _current_entry(target)) is None:
         is_ours = _receipt(target).is_file()
         cause = "was edited since Kinewarp wrote it" if is_ours else "already exists"
-        raise KinewarpError(
-            f"{path}: {cause}. Choose another name, or replace it with --force (force=True)."
-        )
+        raise KinewarpError(f"{path}: {cause}. {_REMEDY}")
+    old, new = entry.get("kind") or _likely_kind(target), kind or _kind_by_suffix(target)
+    if old and new and old != new:
+        raise KinewarpError(f"{path}: is another kind of file ({old}, not {new}). {_REMEDY}")
 
 
-def write_file(path: PathLike, content: bytes, *, force: bool = False) -> None:
-    """Write all of ``content`` or, on any failure, leave the earlier file as it was."""
+def write_file(path: PathLike, content: bytes, **options: Any) -> None:
+    """Write all of ``content`` or leave the earlier file whole. It takes ``writing``'s options."""
+    with writing(path, **options) as partial:
+        partial.write_bytes(content)
+
+
+@contextmanager
+def writing(
+    path: PathLike,
+    *,
+    kind: str = "",
+    inputs: Iterable[PathLike] = (),
+    export: Export | None = None,
+    force: bool = False,
+) -> Iterator[Path]:
+    """A temporary file to fill, which becomes ``path`` and gets a receipt if nothing fails.
+
+    It checks first, as ``check_replaceable`` does. ``export`` marks a file that is not to be read
+    along with its sources: see ``without_exports``.
+    """
     target = Path(path).resolve()
     try:
-        check_replaceable(path, force=force)
+        check_replaceable(path, kind=kind, inputs=inputs, force=force)
         receipt = _receipt(target)
-        receipt.parent.mkdir(parents=True, exist_ok=True)
-        # Both versions are on the receipt, in case the process dies between the two writes.
-        checksums = [hashlib.sha256(content).hexdigest().encode()]
-        checksums += _vouched_for(target)
-        _sweep(receipt.parent)
-        _replace(receipt, b"\n".join(checksums), receipt.parent)
-        _replace(target, content, receipt.parent)
+        scratch = receipt.parent / "partial"
+        scratch.mkdir(parents=True, exist_ok=True)
+        _sweep(scratch)
+        with replacing(target, scratch) as partial:
+            yield partial
+            entry = {"checksum": _checksum(partial), "kind": kind, **_origin(path, export)}
+            # Both versions are on the receipt, in case the process dies between the two writes.
+            entries = filter(None, (entry, _current_entry(target)))
+            with replacing(receipt, scratch) as new_receipt:
+                new_receipt.write_text("\n".join(map(json.dumps, entries)), "ascii")
     except OSError as error:
         raise KinewarpError(
             f"{path}: cannot be written ({error.strerror}). Free some space, or write elsewhere."
         ) from None
+
+
+@contextmanager
+def replacing(target: Path, folder: Path | None = None) -> Iterator[Path]:
+    """The atomic step alone: a temporary file in ``folder`` that is then renamed to ``target``."""
+    partial = (folder or target.parent) / f"{secrets.token_hex(8)}.part"
+    try:
+        partial.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def without_exports(files: Sequence[Path], root: Path) -> list[Path]:
+    """The files found in the folder ``root``, but for exports that the user did not name.
+
+    An export counts as named if ``root`` is the output that it was written to or a folder within
+    that, or if ``root`` holds nothing but exports. It is never read along with its own source.
+    """
+    exports = {path: entry for path in files if (entry := _export_entry(path.resolve()))}
+    present = {path.resolve() for path in files} if exports else set()
+    has_others = len(exports) < len(files)
+
+    def is_wanted(path: Path) -> bool:
+        entry = exports[path]
+        if entry["source"] and (path.resolve().parent / entry["source"]).resolve() in present:
+            return False
+        return not has_others or len(path.relative_to(root).parts) <= entry["depth"]
+
+    return [path for path in files if path not in exports or is_wanted(path)]
 
 
 def cache_beside(path: PathLike) -> Path:
@@ -65,17 +148,56 @@ def cache_beside(path: PathLike) -> Path:
     return target.parent / _RECEIPTS / f"{target.name}.cache"
 
 
+def _origin(path: PathLike, export: Export | None) -> dict[str, Any]:
+    """An export's depth below its root, and its source. Both still hold when the folder moves."""
+    if export is None:
+        return {}
+    source = None
+    if export.source:
+        with suppress(ValueError):  # on Windows, there is no relative path to another drive
+            source = os.path.relpath(export.source.resolve(), Path(path).resolve().parent)
+    return {"depth": len(Path(path).relative_to(export.root).parts), "source": source}
+
+
 def _receipt(target: Path) -> Path:
     return target.parent / _RECEIPTS / f"{target.name}.sha256"
 
 
-def _vouched_for(target: Path) -> list[bytes]:
-    """The file's checksum, if it is on the receipt."""
-    if not (target.is_file() and _receipt(target).is_file()):
+def _entries(target: Path) -> list[dict[str, Any]]:
+    """A line of JSON for each version on the receipt. Those of 0.2.0 are bare checksums."""
+    try:
+        lines = _receipt(target).read_text("ascii").splitlines()
+        return [json.loads(line) if line[:1] == "{" else {"checksum": line} for line in lines]
+    except (OSError, ValueError):
         return []
+
+
+def _current_entry(target: Path) -> dict[str, Any] | None:
+    """The receipt's entry for the file as it is now; None if it is not as Kinewarp left it."""
+    entries = _entries(target) if target.is_file() else []
+    checksum = _checksum(target) if entries else None
+    return next((entry for entry in entries if entry.get("checksum") == checksum), None)
+
+
+def _export_entry(target: Path) -> dict[str, Any] | None:
+    entry = _current_entry(target) if any("depth" in each for each in _entries(target)) else None
+    return entry if entry and "depth" in entry else None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _kind_by_suffix(path: Path) -> str:
+    return _KIND_BY_SUFFIX.get(path.suffix.lower(), "")
+
+
+def _likely_kind(target: Path) -> str:
+    """For a receipt that names no kind: recordings are told by their first column."""
     with target.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest().encode()
-    return [checksum] if checksum in _receipt(target).read_bytes().split() else []
+        opening = file.read(16).removeprefix(b"\xef\xbb\xbf")
+    return "example" if opening.startswith((b"time_s,", b"frame,")) else _kind_by_suffix(target)
 
 
 def _sweep(folder: Path) -> None:
@@ -84,17 +206,3 @@ def _sweep(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _STALE_SECONDS:
                 path.unlink()
-
-
-def _replace(target: Path, content: bytes, folder: Path) -> None:
-    temporary = folder / f"{secrets.token_hex(8)}.part"
-    try:
-        with temporary.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, temporary)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
