@@ -15,6 +15,7 @@ from served import serving
 import kinewarp as kw
 from kinewarp.io.exporting import FORMATS
 from kinewarp.review.review import Review
+from kinewarp.studio.api import routes
 from kinewarp.studio.media import Media
 from kinewarp.studio.server import listen, make_app
 from kinewarp.studio.session import Session
@@ -35,7 +36,7 @@ def out(discovered, tmp_path):
 @pytest.fixture
 def ask(out):
     """Sends a request to the application, with no socket."""
-    app = make_app(Session(Review(out)), 8000, "secret", "ticket", lambda: None)
+    app = make_app("index.html", routes(Session(Review(out))), 8000, "secret", "ticket")
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=ROOT)
     return lambda *request, **options: asyncio.run(client.request(*request, **options))
 

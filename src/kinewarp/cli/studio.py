@@ -1,6 +1,7 @@
 """The command that opens the studio."""
 
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -54,7 +55,9 @@ def studio(
     from kinewarp.review.adoption import has_newcomers, is_discovery, ready_for_newcomers
     from kinewarp.review.folder import is_review
     from kinewarp.review.review import Review
+    from kinewarp.studio.api import routes
     from kinewarp.studio.server import listen, serve
+    from kinewarp.studio.session import Session
 
     if not folder.exists():
         raise KinewarpError(f"{folder}: no such folder. Check the path.")
@@ -83,4 +86,6 @@ def studio(
             click.echo(f"Kinewarp studio: {address}")
             note(f"Every edit is saved in {folder} as you make it. Stop with Ctrl+C.")
 
-        serve(review, socket, announce, open_browser=not no_browser)
+        with Session(review) as session:
+            page, stop = ("index.html", routes(session)), threading.Event()
+            serve(*page, socket, announce, open_browser=not no_browser, stop=stop)

@@ -1,51 +1,46 @@
 """The page's requests, each passed on to the review. All are JSON posted to ``/api/NAME``."""
 
-import json
 from collections.abc import Callable
-from dataclasses import asdict
+from functools import wraps
 from typing import Any
 from urllib.parse import quote
 
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from msgspec import Raw
 from starlette.responses import Response
 from starlette.routing import Route
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.exporting import FORMATS
+from kinewarp.review.edits import Stretch
 from kinewarp.review.explaining import Example
-from kinewarp.review.store import ConflictError
+from kinewarp.studio.requests import api_route, checked
 from kinewarp.studio.session import ClosingError, Session
 
-_LARGEST_REQUEST = 32_000_000
 _QUESTIONS = 200
-_STRETCH = (int, int, int)
-
-# The form of each argument: a type, a list of one form, or a tuple of several.
-_EDITS: dict[str, tuple[Any, ...]] = {
-    "label": ([int], str),
-    "confirm": ([int], [str]),
-    "delete": ([int],),
-    "add": ([_STRETCH], str | None, [int]),
-    "resize": (int, int, int),
-    "split": (int, int),
-    "join": ([int],),
-    "rename": (str, str),
-    "merge": ([str], str),
-    "split_group": (str,),
-    "discard": (str,),
-    "undo": (),
-    "redo": (),
+_EDITS: dict[str, Any] = {
+    "label": tuple[list[int], str],
+    "confirm": tuple[list[int], list[str]],
+    "delete": tuple[list[int]],
+    "add": tuple[list[Stretch], str | None, list[int]],
+    "resize": tuple[int, int, int],
+    "split": tuple[int, int],
+    "join": tuple[list[int]],
+    "rename": tuple[str, str],
+    "merge": tuple[list[str], str],
+    "split_group": tuple[str],
+    "discard": tuple[str],
+    "undo": tuple[()],
+    "redo": tuple[()],
 }
 
 
 def routes(session: Session) -> list[Route]:
     review = session.review
 
-    def edit(action: str, arguments: list[Any], seen: int, since: int) -> dict[str, Any]:
-        if action not in _EDITS or not _fits(arguments, _EDITS[action]):
+    def edit(action: str, arguments: Raw, seen: int, since: int) -> dict[str, Any]:
+        if action not in _EDITS:
             raise KinewarpError("That is not an edit that the studio knows.")
-        change = getattr(review, action)(*arguments, seen=seen)
+        change = getattr(review, action)(*checked(arguments, _EDITS[action]), seen=seen)
         session.note_edit()
         made = [after.id for before, after in change.marks if after and not before]
         return session.news(since) | {"what": change.what, "made": made}
@@ -74,64 +69,50 @@ def routes(session: Session) -> list[Route]:
     def export(name: str) -> Response:
         return _download(*review.export(name))
 
-    def film(*numbers: int) -> Response:
-        return Response(session.media.film(*numbers), media_type="image/jpeg")
+    def like(recording: int, start: int, stop: int) -> Any:
+        return review.find_like(recording, start, stop)
 
-    calls: dict[str, tuple[tuple[Any, ...], Callable[..., Any]]] = {
-        "news": ((int | None,), session.news),
-        "edit": ((str, list, int, int), edit),
-        "rig": ((), lambda: session.media.rig()),
-        "outline": ((int,), lambda place: session.media.outline(place)),
-        "bounds": ((int,), lambda place: session.media.bounds(place)),
-        "window": ((int,) * 4, lambda *numbers: Response(session.media.window(*numbers))),
-        "clips": (([_STRETCH],), lambda stretches: session.media.clips(stretches)),
-        "film": ((int,) * 5, film),
-        "ranking": ((), ranking),
-        "map": ((), positions),
-        "why": ((int,), why),
-        "like": (_STRETCH, lambda *stretch: list(map(asdict, review.find_like(*stretch)))),
-        "tallies": ((), lambda: list(map(asdict, review.tallies()))),
-        "accuracy": ((bool,), lambda only: asdict(review.accuracy(confirmed_only=only))),
-        "formats": ((), lambda: [[n, f.title, f.description] for n, f in FORMATS.items()]),
-        "export": ((str,), export),
+    def accuracy(confirmed_only: bool) -> Any:
+        return review.accuracy(confirmed_only=confirmed_only)
+
+    def window(place: int, start: int, count: int, step: int) -> Response:
+        return Response(session.media.window(place, start, count, step))
+
+    def film(place: int, first: int, last: int, count: int, size: int) -> Response:
+        sheet = session.media.film(place, first, last, count, size)
+        return Response(sheet, media_type="image/jpeg")
+
+    calls: dict[str, Callable[..., Any]] = {
+        "news": session.news,
+        "edit": edit,
+        "rig": session.media.rig,
+        "outline": session.media.outline,
+        "bounds": session.media.bounds,
+        "window": window,
+        "clips": session.media.clips,
+        "film": film,
+        "ranking": ranking,
+        "map": positions,
+        "why": why,
+        "like": like,
+        "tallies": review.tallies,
+        "accuracy": accuracy,
+        "formats": lambda: [[n, f.title, f.description] for n, f in FORMATS.items()],
+        "export": export,
     }
-    return [_route(session, name, *call) for name, call in calls.items()]
+    return [api_route(name, _with_progress(session, call)) for name, call in calls.items()]
 
 
-def _route(session: Session, name: str, form: tuple[Any, ...], call: Callable[..., Any]) -> Route:
-    def answer(arguments: list[Any]) -> Response:
+def _with_progress(session: Session, function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
         try:
             with session.working():
-                result = call(*arguments)
-        except KinewarpError as error:
-            return _json({"error": str(error)}, 409 if isinstance(error, ConflictError) else 400)
+                return function(*arguments)
         except ClosingError:
-            return _json({"error": "The studio is closing."}, 503)
-        return result if isinstance(result, Response) else _json(result)
+            raise KinewarpError("The studio is closing.") from None
 
-    async def endpoint(request: Request) -> Response:
-        body = bytearray()
-        async for part in request.stream():
-            body += part
-            if len(body) > _LARGEST_REQUEST:
-                return _json({"error": "The request is too large."}, 413)
-        try:
-            arguments = json.loads(body)
-        except (ValueError, RecursionError):
-            arguments = None
-        if not _fits(arguments, form):
-            return _json({"error": f"The arguments do not suit {name}."}, 400)
-        return await run_in_threadpool(answer, arguments)
-
-    return Route(f"/api/{name}", endpoint, methods=["POST"])
-
-
-def _fits(value: Any, form: Any) -> bool:
-    if isinstance(form, list):
-        return isinstance(value, list) and all(_fits(each, form[0]) for each in value)
-    if isinstance(form, tuple):
-        return isinstance(value, list) and len(value) == len(form) and all(map(_fits, value, form))
-    return isinstance(value, form) and isinstance(value, bool) == (form is bool)
+    return call
 
 
 def _example(example: Example) -> dict[str, Any]:
@@ -140,10 +121,6 @@ def _example(example: Example) -> dict[str, Any]:
         "similarity": example.similarity,
         "alignment": example.alignment.round(3).tolist(),
     }
-
-
-def _json(content: Any, status: int = 200) -> Response:
-    return Response(json.dumps(content, separators=(",", ":")), status, None, "application/json")
 
 
 def _download(name: str, content: bytes) -> Response:
