@@ -13,7 +13,7 @@ from pythonosc.osc_message_builder import build_msg
 
 import kinewarp as kw
 from kinewarp.io.live.lines import read_lines
-from kinewarp.io.live.osc import Message, listen
+from kinewarp.io.live.osc import Message, _messages, listen
 from kinewarp.io.live.osc_frames import osc_frames
 from kinewarp.io.live.source import Chunk, follow, joined
 
@@ -169,6 +169,51 @@ def test_a_sensor_that_stops_is_missing():
     assert np.isnan(chunk.values[-1]).tolist() == [True] * 3 + [False] * 3
 
 
+def avatar(frames=90):
+    """What a sender of the Virtual Motion Capture protocol sends."""
+    for frame in range(frames):
+        yield Message(frame / 30, "/VMC/Ext/OK", (1,))
+        for place, bone in enumerate(("Head", "LeftHand", "RightHand")):
+            yield Message(frame / 30, "/VMC/Ext/Bone/Pos", (place, frame, 0, 0, 0, 0, 1), bone)
+        yield Message(frame / 30, "/VMC/Ext/Blend/Val", (0.5,), "Blink")
+        yield Message(frame / 30, "/VMC/Ext/Blend/Val", (0.1,), "Joy")
+
+
+def test_parts_named_by_a_string_get_their_own_channels():
+    chunk = assembled(avatar())
+    columns = dict(zip(chunk.channels, chunk.values.T, strict=True))
+    assert (len(columns), chunk.fps) == (23, 30)
+    assert_array_equal(columns["LeftHand.y"], np.arange(90))
+    assert {name: columns[name][9] for name in ("Head.x", "RightHand.x", "Head.qw", "Joy")} == {
+        "Head.x": 0,
+        "RightHand.x": 2,
+        "Head.qw": 1,
+        "Joy": 0.1,
+    }
+    assert assembled(avatar(), "/VMC/Ext/Bone/Pos=,up").channels[0] == "Head.up"
+    assert assembled(avatar(), "/VMC/Ext/Bone/Pos/Head=a,b").channels == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    "strings", [lambda t: ("phone", ""), lambda t: (f"12:00:{t}", ""), lambda t: ("", str(t > 0.5))]
+)
+def test_a_device_a_date_or_a_status_names_no_part(strings):
+    chunk = assembled(Message(*each[:3], *strings(each.arrival)) for each in phone())
+    assert chunk.channels == assembled(phone()).channels
+    assert_array_equal(chunk.values, assembled(phone()).values)
+
+
+def test_a_part_that_appears_later_is_not_merged():
+    left = [Message(t / 30, "/hand", (1,), "left") for t in range(90)]
+    right = [Message(t / 30, "/hand", (2,), "right") for t in range(60, 90)]
+    assert_array_equal(assembled(sorted(left + right)).values, np.ones((90, 1)))
+
+
+def test_numbers_after_a_symbol_a_character_or_an_impulse():
+    packet = b"/a\0\0,SfcIf\0\0Head\0\0\0\0" + struct.pack(">fif", 1.5, ord("k"), 2.5)
+    assert _messages(packet, 0) == [Message(0, "/a", (1.5, 2.5), "Head")]
+
+
 def test_packets_over_loopback():
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -185,7 +230,7 @@ def test_packets_over_loopback():
         for packet in (b"", b"\xff\xfe", b"/a\0\0,ff\0", endless, bundle.build().dgram):
             sender.sendto(packet, place)
     with pytest.warns(kw.KinewarpWarning, match="not OSC"):
-        heard = [each[1:] for each, _ in zip(messages, range(8), strict=False) if each.address]
+        heard = [each[1:3] for each, _ in zip(messages, range(8), strict=False) if each.address]
     messages.close()
     assert heard == [("/a", (1, 2.5)), ("/b", (3, 4))]
 

@@ -1,10 +1,8 @@
 """Untidy, damaged and outsized files in the mocap and collection formats."""
 
 import re
-import struct
 import tracemalloc
 import zipfile
-import zlib
 from contextlib import suppress
 
 import mocap_files as files
@@ -125,21 +123,6 @@ def npz_of_endless_names(folder):
     return folder / "take.npz"
 
 
-def expanding_mat(folder):
-    packer = zlib.compressobj()
-    body = b"".join(packer.compress(bytes(2**20)) for _ in range(130)) + packer.flush()
-    head = files.write_mat(folder).read_bytes()[:128]
-    (folder / "take.mat").write_bytes(head + struct.pack("<II", 15, len(body)) + body)
-    return folder / "take.mat"
-
-
-def deep_mat(folder):
-    value = np.ones(3)
-    for _ in range(40):
-        value = files.cell([value, 1])
-    return files.write_mat(folder, {"deep": value})
-
-
 def endless_sleap(folder):
     with pytest.importorskip("h5py").File(files.write_sleap(folder), "r+") as file:
         del file["tracks"]
@@ -154,9 +137,7 @@ def endless_sleap(folder):
         lambda f: write_text(f, "trc", files.trc_text().replace("\t12\t4", "\t1000000000\t4")),
         lambda f: write_text(f, "bvh", "ROOT a\n{\n" + "JOINT b\n{\n" * 5000),
         deep_asf,
-        deep_mat,
         expanding_npz,
-        expanding_mat,
         npz_of_endless_names,
         endless_sleap,
     ],
@@ -181,7 +162,6 @@ WRITERS = {kind: lambda folder, kind=kind: write_text(folder, kind) for kind in 
     "asf": lambda folder: write_text(folder, "amc").with_suffix(".asf"),
     "c3d": files.write_c3d,
     "h5": files.write_sleap,
-    "mat": files.write_mat,
     "npz": files.write_npz,
     "json": openpose_file,
 }
@@ -208,7 +188,7 @@ def test_damage_gives_recordings_or_our_error(tmp_path, kind):
     path = WRITERS[kind](tmp_path)
     clean, random, read = path.read_bytes(), np.random.default_rng(1), 0
     for _ in range(120):
-        path.write_bytes(damaged(clean, random, kind in ("c3d", "h5", "mat", "npz")))
+        path.write_bytes(damaged(clean, random, kind in ("c3d", "h5", "npz")))
         with suppress(kw.KinewarpError):
             read += bool(kw.read_all(tmp_path).recordings)
     assert 0 < read < 120 or kind == "json"

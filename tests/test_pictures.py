@@ -10,6 +10,7 @@ from scipy.io import savemat
 import kinewarp as kw
 from kinewarp.cli import options, reproduce
 from kinewarp.features.pictures import motion_boxes
+from kinewarp.io.video import open_video, upright_pictures
 from kinewarp.model.methods import METHODS
 from kinewarp.papers import datasets as published
 from kinewarp.papers.reproductions.reproduce import EXPERIMENTS
@@ -270,6 +271,45 @@ def test_a_phones_video_is_turned_upright(tmp_path, degrees, form):
             kw.from_pictures(film(0, 9), pixels=pixels),
         )
         np.testing.assert_allclose(read.values, expected.values, atol=tolerance)
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_each_display_matrix_puts_a_mark_where_ffmpeg_defines(tmp_path, degrees, mirrored):
+    stored = np.zeros((32, 48), np.uint8)
+    stored[4:8, 8:12] = 255
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        stream = container.add_stream("libx264", 25, {"qp": "0"}, width=48, height=32)
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(stored, "gray")) + stream.encode())
+    with open_video(tmp_path / "a.mp4") as stream:
+        (shown,) = upright_pictures(stream.container.decode(stream), colour=False)
+    turned = np.rot90(stored, degrees // 90)  # anticlockwise, and then mirrored
+    np.testing.assert_array_equal(shown > 128, (turned[:, ::-1] if mirrored else turned) > 128)
+
+
+@pytest.mark.parametrize(
+    ("name", "container", "codec"),
+    [
+        ("a.MTS", "mpegts", "libx264"),
+        ("a.ts", "mpegts", "libx264"),
+        ("a.mpg", "mpeg", "mpeg2video"),
+        ("a.wmv", "asf", "wmv2"),
+        ("a.h264", "h264", "libx264"),
+        ("a.flv", "flv", "flv"),
+        ("a.asf", "asf", "wmv2"),
+        ("a.unheard", "matroska", "mpeg4"),
+    ],
+)
+def test_any_container_is_read_at_its_rate(tmp_path, name, container, codec):
+    with av.open(tmp_path / name, "w", container) as file:
+        stream = file.add_stream(codec, 50, width=64, height=48)
+        for level in range(20):
+            picture = np.full((48, 64), 10 * level, np.uint8)
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
+        file.mux(stream.encode())
+    recording = kw.read(tmp_path / name)
+    assert (len(recording), recording.fps) == (20, 50)
 
 
 def test_a_variable_frame_rate_keeps_its_times(tmp_path):

@@ -1,5 +1,6 @@
 import sys
 from importlib.util import find_spec
+from types import ModuleType
 
 import av
 import numpy as np
@@ -68,8 +69,14 @@ def test_a_models_channels_tell_its_pose():
 
 def test_without_mediapipe_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mediapipe", None)
-    with pytest.raises(kw.KinewarpError, match=r"kinewarp\[pose\]"):
+    with pytest.raises(kw.KinewarpError, match=r"\[pose\]"):
         PoseTracker("body")
+
+
+def test_another_mediapipe_gets_a_message(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mediapipe", ModuleType("mediapipe"))
+    with pytest.raises(kw.KinewarpError, match=r"MediaPipe.*pip install"):
+        PoseTracker("hands")
 
 
 @needs_mediapipe

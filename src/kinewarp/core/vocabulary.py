@@ -38,13 +38,13 @@ _SIDES = {"l": "left", "r": "right"}
 _BONES = (
     {
         "arm upperarm uparm uarm humerus": "shoulder",
-        "forearm lowerarm lowarm farm": "elbow",
+        "forearm lowerarm lowarm larm farm": "elbow",
         "hand": "wrist",
         "shoulder": "clavicle",
     },
     {
         "upleg upperleg thigh femur": "hip",
-        "leg lowerleg lowleg shin calf tibia": "knee",
+        "leg lowerleg lowleg shin shank calf tibia": "knee",
         "foot": "ankle",
         "toe toebase ball": "foot",
     },

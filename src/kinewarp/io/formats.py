@@ -21,13 +21,23 @@ _SUFFIXES_OF = {
     "mocap.amc:read_amc": ".amc",
     "mocap.c3d:read_c3d": ".c3d",
     "mocap.trc:read_trc": ".trc",
+    "mocap.opensim:read_opensim": ".mot .sto",
     "sleap:read_sleap": ".h5 .hdf5",
     "collections.ts:read_ts": ".ts",
     "collections.arff:read_arff": ".arff",
     "collections.matlab:read_matlab": ".mat",
-    "video:read_video": ".avi .mp4 .mov .mkv .webm .m4v",
+    "video:read_video": ".mp4 .avi .mov .mkv .webm .m4v .mts .m2ts .m2t .mpg .mpeg .wmv .flv .ogv "
+    ".3gp .3g2 .mxf .vob .dv .f4v .qt .mj2 .h264 .264 .h265 .265 .hevc .mjpg .mjpeg .y4m .nut .ivf",
 }
 SUFFIXES = {suffix: name for name, some in _SUFFIXES_OF.items() for suffix in some.split()}
+
+# Suffixes that two formats share: how to tell the less usual one, and how to read it.
+_SHARED_SUFFIXES = {
+    ".ts": ("video:is_transport_stream", "video:read_video"),
+    ".txt": ("mocap.opensim:is_opensim", "mocap.opensim:read_opensim"),
+    ".tsv": ("mocap.opensim:is_opensim", "mocap.opensim:read_opensim"),
+}
+_OTHER_SUFFIX = ("video:is_video", "video:read_video")
 
 # A folder that is one recording: how to tell, and how to read it.
 _FOLDERS = {
@@ -38,12 +48,16 @@ _FOLDERS = {
 
 
 def reader_of(path: Path) -> Reader | None:
-    """None for a file that is no recording, and for a folder that is not one whole recording."""
+    """The reader of a file, or of a folder that is one recording; None if there is none."""
     if path.is_dir():
         names = (name for test, name in _FOLDERS.items() if _named(test)(path))
         name = next(names, None)
     else:
-        name = SUFFIXES.get(path.suffix.lower())
+        suffix = path.suffix.lower()
+        name = SUFFIXES.get(suffix)
+        if by_content := _SHARED_SUFFIXES.get(suffix) if name else _OTHER_SUFFIX:
+            with suppress(OSError):
+                name = by_content[1] if _named(by_content[0])(path) else name
     return None if name is None else _named(name)
 
 

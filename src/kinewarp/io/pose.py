@@ -26,7 +26,7 @@ PICTURE_SIZE = 960
 """Pictures need be no longer than this on either side."""
 
 _LEAST_VISIBILITY = 0.5
-_SIDE_MEMORY = 0.95  # a frame
+_SIDE_MEMORY = 0.95  # the share of earlier evidence kept at each frame
 
 
 class PoseTracker:
@@ -38,12 +38,7 @@ class PoseTracker:
     def __init__(self, kind: str, source: object = "--pose") -> None:
         if kind not in CHANNELS:
             raise KinewarpError(f"pose is {kind!r}. Choose from {some_of(CHANNELS)}.")
-        if sys.version_info.minor > 12:
-            raise KinewarpError(
-                f"{source}: --pose needs MediaPipe, which needs Python 3.11 or 3.12. "
-                'Install it there with: pip install "kinewarp[pose]"'
-            )
-        solutions = load_extra("mediapipe", "pose", source).solutions
+        solutions = _solutions(source)
         self.kind, self.channels = kind, CHANNELS[kind]
         # Of the body models, only this one is bundled: the others would be downloaded.
         solution = solutions.pose.Pose if kind == "body" else solutions.hands.Hands
@@ -66,6 +61,7 @@ class PoseTracker:
         return self._sides.arrange(hands, rightness).ravel()
 
     def close(self) -> None:
+        """Release MediaPipe's graph."""
         self._model.close()
 
     def __enter__(self) -> Self:
@@ -76,7 +72,7 @@ class PoseTracker:
 
 
 class HandSides:
-    """Tells left from right by the evidence along each hand's path, since single frames err."""
+    """Assigns hands to left and right by smoothing MediaPipe's guesses along each one's path."""
 
     def __init__(self) -> None:
         self._earlier: list[tuple[Array, float]] = []
@@ -96,9 +92,23 @@ class HandSides:
         return both
 
     def _recalled(self, hand: Array) -> float:
+        """The decayed evidence of the hand that was at this place in the frame before."""
         moves = [(np.abs(hand - old).mean(), evidence) for old, evidence in self._earlier]
         distance, evidence = min(moves, default=(np.inf, 0.0))
         return _SIDE_MEMORY * evidence if distance < np.ptp(hand, axis=0).max() else 0.0
+
+
+def _solutions(source: object) -> Any:
+    """MediaPipe's trackers with bundled models, which its later releases have dropped."""
+    install = 'In Kinewarp\'s folder, run: pip install ".[pose]"'
+    if sys.version_info.minor > 12:
+        raise KinewarpError(f"{source}: MediaPipe needs Python 3.11 or 3.12. {install}")
+    try:
+        return load_extra("mediapipe", "pose", source).solutions
+    except (AttributeError, TypeError, RuntimeError):  # another release, or another protobuf
+        raise KinewarpError(
+            f"{source}: needs MediaPipe 0.10.14, and the installed one does not work. {install}"
+        ) from None
 
 
 @contextmanager
@@ -128,6 +138,7 @@ def _points(found: Any, aspect: float) -> Array:
 
 
 def track_pose(pictures: Iterable[Array], kind: str, name: str) -> Recording:
+    """A recording of the landmarks in RGB pictures."""
     with PoseTracker(kind, name) as tracker:
         frames = [tracker(picture) for picture in pictures]
     if not np.isfinite(values := np.array(frames)).any():

@@ -1,6 +1,7 @@
 """Video files, decoded as a stream by PyAV."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -25,17 +26,15 @@ _SAMPLE_TYPES = {
     for depth in ("", "10le")
 }
 """The pixel formats whose first plane is the brightness."""
+_NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf", "image2")
+"""FFmpeg also renders text files and single pictures as video."""
+_PACKET_BYTES = 188  # of an MPEG transport stream
 
 
-def read_video(path: Path, read_options: ReadOptions) -> list[Recording]:
+@contextmanager
+def open_video(path: Path) -> Iterator[Any]:
+    """The first video stream of a file. Decoding errors inside the block name the file."""
     av = load_extra("av", "video", path)
-    times: list[Any] = []
-
-    def frames(container: Any) -> Iterator[Any]:
-        for frame in container.decode(video=0):
-            times.append(frame.time)
-            yield frame
-
     try:
         # A file that is really a playlist must not make FFmpeg open anything else.
         with (
@@ -44,43 +43,66 @@ def read_video(path: Path, read_options: ReadOptions) -> list[Recording]:
         ):
             if not container.streams.video:
                 raise KinewarpError(f"{path}: has no pictures. Give a file with a video stream.")
-            stream = container.streams.video[0]
-            pictures = _pictures(
-                frames(container), read_options, float(stream.sample_aspect_ratio or 1)
-            )
-            rate = read_options.fps or float(stream.average_rate or 0) or None
-            recording = recording_of(pictures, replace(read_options, fps=rate), str(path))
-            if stream.frames > 1.05 * len(recording) + 1:
-                recording.notes.append(
-                    f"the file is cut off: it should have {stream.frames} frames"
-                )
+            yield container.streams.video[0]
     except (av.FFmpegError, OSError) as error:
         raise KinewarpError(
             f"{path}: cannot be decoded ({error.strerror}). Check that it plays."
         ) from None
+
+
+def is_video(path: Path) -> bool:
+    """Whether PyAV recognises a file's content as video."""
+    try:
+        with open_video(path) as stream:
+            container = stream.container.format.name
+            return container not in _NOT_VIDEO and not container.endswith("_pipe")
+    except KinewarpError:
+        return False
+
+
+def is_transport_stream(path: Path) -> bool:
+    """Whether a .ts file is video, whose packets all start with a sync byte, and not aeon's."""
+    with path.open("rb") as file:
+        return file.read(4 * _PACKET_BYTES)[::_PACKET_BYTES] == b"GGGG"
+
+
+def stated_rate(stream: Any) -> float | None:
+    """A stream's frames a second. A bare H.264 stream has no container to average them over."""
+    return float(stream.guessed_rate or stream.average_rate or 0) or None
+
+
+def read_video(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read a video as pixel features or landmarks, with each frame's own timestamp."""
+    times: list[Any] = []
+
+    def frames(stream: Any) -> Iterator[Any]:
+        for frame in stream.container.decode(stream):
+            times.append(frame.time)
+            yield frame
+
+    with open_video(path) as stream:
+        if read_options.pose:
+            aspect = float(stream.sample_aspect_ratio or 1)
+            pictures = upright_pictures(frames(stream), colour=True, pixel_aspect=aspect)
+        else:  # flow standardises and averages the brightness itself, so a sample of it will do
+            is_flow = (read_options.pixels or DEFAULT_PIXELS) == "flow"
+            pictures = upright_pictures(frames(stream), colour=False, sampled=is_flow)
+        rate = read_options.fps or stated_rate(stream)
+        recording = recording_of(pictures, replace(read_options, fps=rate), str(path))
+        if stream.frames > 1.05 * len(recording) + 1:
+            recording.notes.append(f"the file is cut off: it should have {stream.frames} frames")
     if read_options.fps or None in times or times != sorted(times) or len(times) < 2:
         return [recording]
     return [recording.replace(times=times, fps=None)]
 
 
-def _pictures(
-    frames: Iterable[Any], read_options: ReadOptions, pixel_aspect: float
-) -> Iterator[Array]:
-    if read_options.pose:
-        return upright_pictures(frames, colour=True, stretch=pixel_aspect)
-    # Flow ignores the range of the levels and averages them itself, so a sample of them will do.
-    return upright_pictures(
-        frames, colour=False, sampled=(read_options.pixels or DEFAULT_PIXELS) == "flow"
-    )
-
-
 def upright_pictures(
-    frames: Iterable[Any], *, colour: bool, stretch: float = 1, sampled: bool = False
+    frames: Iterable[Any], *, colour: bool, pixel_aspect: float = 1, sampled: bool = False
 ) -> Iterator[Array]:
-    """PyAV's frames as RGB or grey arrays of one size, shrunk and turned as a player shows them.
+    """PyAV's frames as RGB or grey arrays of one size, shrunk and oriented as a player shows them.
 
     Args:
-        stretch: A pixel's width over its height.
+        pixel_aspect: A pixel's width over its height.
         sampled: Take every few pixels of the stored brightness, which saves converting the frame.
     """
     from av.video.reformatter import VideoReformatter
@@ -88,11 +110,11 @@ def upright_pictures(
     stream, converter = iter(frames), VideoReformatter()
     if (first := next(stream, None)) is None:
         return
-    turns, whole = round(first.rotation / 90), (first.width, first.height, first.format.name)
+    matrix, whole = display_matrix(first), (first.width, first.height, first.format.name)
     sample = _SAMPLE_TYPES.get(first.format.name) if sampled else None
     longest, form = (PICTURE_SIZE, "rgb24") if colour else (WORKING_SIZE, "gray")
-    shrink = max(1, stretch * first.width / longest, first.height / longest)
-    width, height = (round(side / shrink) or 1 for side in (stretch * first.width, first.height))
+    sides = (pixel_aspect * first.width, first.height)
+    width, height = (round(side / max(1, max(sides) / longest)) or 1 for side in sides)
     step = max(1, max(first.width, first.height) // _SAMPLED_SIZE)
     for frame in chain([first], stream):
         if sample is None:
@@ -103,4 +125,17 @@ def upright_pictures(
             plane: Any = converter.reformat(frame, *whole).planes[0]
             rows = np.frombuffer(plane, sample).reshape(plane.height, -1)
             picture = rows[step // 2 :: step, : plane.width][:, step // 2 :: step].copy()
-        yield np.rot90(picture, turns) if turns else picture
+        yield oriented(picture, matrix)
+
+
+def display_matrix(frame: Any) -> Array:
+    """The 2 × 2 matrix that takes a stored pixel's row vector ``(x, y)`` to where it is shown."""
+    stated = frame.side_data.get("DISPLAYMATRIX")
+    return np.eye(2) if stated is None else np.frombuffer(bytes(stated), "i4").reshape(3, 3)[:2, :2]
+
+
+def oriented(picture: Array, matrix: Array) -> Array:
+    """Apply the quarter turns and mirroring of a display matrix to ``(height, width, ...)``."""
+    if abs(matrix[0, 1]) > abs(matrix[0, 0]):
+        picture, matrix = picture.swapaxes(0, 1), matrix[::-1]
+    return picture[:: -1 if matrix[1, 1] < 0 else 1, :: -1 if matrix[0, 0] < 0 else 1]

@@ -14,7 +14,7 @@ from kinewarp.core.recording import ASSUMED_FPS
 from kinewarp.core.typing import Array
 from kinewarp.io.live.source import POLL_SECONDS, Chunk, Chunks
 from kinewarp.io.pose import PoseTracker
-from kinewarp.io.video import upright_pictures
+from kinewarp.io.video import open_video, stated_rate, upright_pictures
 
 _PATIENCE_SECONDS = 5.0
 
@@ -23,6 +23,7 @@ _Shot = tuple[Array, float, float]
 
 
 def landmarks(shots: Iterable[_Shot], kind: str, name: str, fps: float | None) -> Chunks:
+    """Track body or hand landmarks through pictures, and yield a chunk for each."""
     with PoseTracker(kind, name) as track:
         latest = -np.inf
         for picture, seconds, rate in shots:
@@ -32,6 +33,7 @@ def landmarks(shots: Iterable[_Shot], kind: str, name: str, fps: float | None) -
 
 
 def camera_shots(number: int, stop: Event) -> Iterator[_Shot]:
+    """The pictures of a camera, timed as they arrive, until ``stop`` is set."""
     name = f"camera:{number}"
     opencv = load_extra("cv2", "pose", name)  # it comes with MediaPipe
     camera = opencv.VideoCapture(number)
@@ -54,18 +56,10 @@ def camera_shots(number: int, stop: Event) -> Iterator[_Shot]:
 
 
 def video_shots(path: Path) -> Iterator[_Shot]:
-    av = load_extra("av", "video", path)
-    try:
-        with (
-            path.open("rb") as file,
-            av.open(file, options={"protocol_whitelist": "none"}) as container,
-        ):
-            stream = container.streams.video[0]
-            rate = float(stream.average_rate or ASSUMED_FPS)
-            stretch = float(stream.sample_aspect_ratio or 1)
-            frames, stamped = tee(container.decode(stream))
-            pictures = upright_pictures(frames, colour=True, stretch=stretch)
-            for number, (picture, frame) in enumerate(zip(pictures, stamped, strict=True)):
-                yield picture, number / rate if frame.time is None else frame.time, rate
-    except (av.FFmpegError, IndexError):
-        raise KinewarpError(f"{path}: cannot be decoded. Check that it plays.") from None
+    """The pictures of a video file, as fast as they are decoded."""
+    with open_video(path) as stream:
+        rate, aspect = stated_rate(stream) or ASSUMED_FPS, float(stream.sample_aspect_ratio or 1)
+        frames, stamped = tee(stream.container.decode(stream))
+        pictures = upright_pictures(frames, colour=True, pixel_aspect=aspect)
+        for number, (picture, frame) in enumerate(zip(pictures, stamped, strict=True)):
+            yield picture, number / rate if frame.time is None else frame.time, rate

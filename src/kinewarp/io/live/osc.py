@@ -10,6 +10,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from pythonosc.osc_message import OscMessage, ParseError
+from pythonosc.parsing import osc_types
 from pythonosc.udp_client import SimpleUDPClient
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning
@@ -21,18 +22,27 @@ EVENT_ADDRESS = "/kinewarp/event"
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD = 16  # that word and a time tag
 _LARGEST_PACKET = 65535
+# python-osc skips the tag of a symbol or a character but not its bytes, and so misreads what
+# follows. Each becomes a known tag of the same layout. An impulse has no bytes.
+_EQUIVALENT_TAGS = str.maketrans("Sc", "sm", "I")
+_KNOWN_TAGS = frozenset(",ihfdsbrmtTFN[]")
 
 
 class Message(NamedTuple):
-    """One without an address says that nothing came for a moment."""
+    """An OSC message, or with no address a tick that says that nothing came for a moment."""
 
     arrival: float
     address: str = ""
     numbers: tuple[float, ...] = ()
+    name: str = ""
+    """The strings before the first number, such as the bone of VMC's ``/VMC/Ext/Bone/Pos``."""
+    remark: str = ""
+    """The strings after it."""
 
 
 def host_and_port(text: str) -> tuple[str, int]:
-    """
+    """Split ``[HOST:]PORT``.
+
     >>> host_and_port("9000")
     ('127.0.0.1', 9000)
     """
@@ -43,7 +53,7 @@ def host_and_port(text: str) -> tuple[str, int]:
 
 
 def listen(host: str, port: int, stop: Event, tell: Callable[[str], None]) -> Iterator[Message]:
-    """The messages that hold numbers."""
+    """Yield the messages that hold numbers, and a tick when none comes, until ``stop`` is set."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.socket(family, socket.SOCK_DGRAM) as receiver:
         try:
@@ -63,23 +73,20 @@ def listen(host: str, port: int, stop: Event, tell: Callable[[str], None]) -> It
                 messages = _messages(receiver.recv(_LARGEST_PACKET), time.perf_counter())
             except TimeoutError:
                 messages = []
-            except (ParseError, ValueError, struct.error, OverflowError):
+            except (ParseError, osc_types.ParseError, ValueError, struct.error, OverflowError):
                 messages = []
                 warnings.warn("passing over packets that are not OSC", KinewarpWarning, 1)
             yield from messages or [Message(time.perf_counter())]
 
 
 def _messages(packet: bytes, arrival: float) -> list[Message]:
-    """python-osc's own bundle parser never returns from an element of negative size."""
+    """Unpack nested bundles. python-osc's own parser hangs on an element of negative size."""
     messages, elements = [], [packet]
     while elements:
         element = elements.pop()
         if not element.startswith(_BUNDLE):
-            message = OscMessage(element)
-            if not message.address.startswith("/"):
-                raise ValueError
-            if numbers := tuple(_numbers(message.params)):
-                messages.append(Message(arrival, message.address, numbers))
+            message = _message(element, arrival)
+            messages += [message] * bool(message.numbers)
             continue
         inner, place = [], _BUNDLE_HEAD
         while place < len(element):
@@ -90,9 +97,22 @@ def _messages(packet: bytes, arrival: float) -> list[Message]:
     return messages
 
 
-def _numbers(arguments: list[Any]) -> Iterator[float]:
-    flat = (x for each in arguments for x in (each if isinstance(each, list) else [each]))
-    return (float("nan" if x is None else x) for x in flat if isinstance(x, int | float | None))
+def _message(element: bytes, arrival: float) -> Message:
+    """Parse one message. Raises ValueError or python-osc's errors if it is none."""
+    address, start = osc_types.get_string(element, 0)
+    tags, stop = osc_types.get_string(element, start) if element[start:] else (",", start)
+    tags = tags.translate(_EQUIVALENT_TAGS)
+    if not (address.startswith("/") and _KNOWN_TAGS.issuperset(tags)):
+        raise ValueError
+    arguments = OscMessage(element[:start] + osc_types.write_string(tags) + element[stop:]).params
+    numbers: list[float] = []
+    texts: tuple[list[str], list[str]] = ([], [])
+    for value in (x for each in arguments for x in (each if isinstance(each, list) else [each])):
+        if isinstance(value, str):
+            texts[bool(numbers)].append(value)
+        elif isinstance(value, int | float | None):
+            numbers.append(float("nan" if value is None else value))
+    return Message(arrival, address, tuple(numbers), *map("_".join, texts))
 
 
 class EventSender:

@@ -1,9 +1,9 @@
 """OSC messages become frames. A phone sends each sensor apart, and at its own rate."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -22,9 +22,14 @@ _STALE_SECONDS = 1.0
 _PULL = 0.05  # the share of the clock's error that each frame corrects
 _FASTEST_FPS = 2000
 
+# The Virtual Motion Capture protocol also sends its state, camera and lights.
+_VMC_BONES = "/VMC/Ext/Bone/Pos"
+_VMC_MOTION = ("/VMC/Ext/*/Pos", "/VMC/Ext/Blend/Val")
+_VMC_POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
+
 
 def osc_frames(messages: Iterator[Message], maps: Sequence[str], fps: float | None) -> Chunks:
-    """A frame is complete when every address has spoken, or one speaks again.
+    """Assemble messages into frames: one ends when every address has sent, or one sends again.
 
     Slower addresses keep their last values. Silence becomes lost frames.
 
@@ -36,7 +41,12 @@ def osc_frames(messages: Iterator[Message], maps: Sequence[str], fps: float | No
     opening = _opening(messages, list(wanted))
     if not opening:
         return
-    names = _names({each.address: len(each.numbers) for each in opening}, wanted)
+    if not wanted and any(each.address == _VMC_BONES for each in opening):
+        wanted = {pattern: [] for pattern in _VMC_MOTION}
+    address_of = _part_addresses(opening)
+    names = _names({address_of(each): each for each in opening}, wanted)
+    opening = [each._replace(address=address_of(each)) for each in opening]
+    messages = (each._replace(address=address_of(each)) for each in messages)
     columns = tuple(chain.from_iterable(names.values()))
     roles = roles_of(columns)
     kept = [c for c, name in enumerate(columns) if name and roles[c] == Role.CHANNEL]
@@ -65,11 +75,12 @@ def _parsed(maps: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _opening(messages: Iterator[Message], patterns: list[str]) -> list[Message]:
+    """The first second of messages, or up to five while a wanted address is missing."""
     heard: list[Message] = []
     addresses: set[str] = set()
     for message in messages:
         heard += [message] * bool(message.address)
-        addresses.add(message.address)
+        addresses |= {message.address, f"{message.address}/{message.name}".removesuffix("/")}
         patience = _PATIENCE_SECONDS if _unheard(patterns, addresses) else _OPENING_SECONDS
         if heard and message.arrival - heard[0].arrival >= patience:
             break
@@ -85,20 +96,49 @@ def _unheard(patterns: list[str], addresses: set[str]) -> list[str]:
     return [p for p in patterns if not any(fnmatchcase(address, p) for address in addresses)]
 
 
-def _names(counts: dict[str, int], wanted: dict[str, list[str]]) -> dict[str, Sequence[str]]:
+def _part_addresses(opening: list[Message]) -> Callable[[Message], str]:
+    """A function that gives each part its own address, where string arguments name the parts.
+
+    Strings that never repeat, such as dates, name nothing. Those after the numbers may be a
+    status, so they count only if they take turns. A lone part keeps the plain address.
+    """
+    heard = defaultdict(list)
+    for message in opening:
+        heard[message.address].append(message)
+    naming: dict[str, tuple[str, str | None]] = {}
+    for address, messages in heard.items():
+        for field in ("name", "remark"):
+            texts = [getattr(message, field) for message in messages]
+            distinct, runs = len(set(texts)), len(list(groupby(texts)))
+            if any(texts) and distinct < len(texts) and (field == "name" or runs > 2 * distinct):
+                naming.setdefault(address, (field, texts[0] if distinct == 1 else None))
+
+    def address_of(message: Message) -> str:
+        field, lone = naming.get(message.address, ("address", message.address))
+        part = getattr(message, field)
+        return message.address if part == lone else f"{message.address}/{part}"
+
+    return address_of
+
+
+def _names(samples: dict[str, Message], wanted: dict[str, list[str]]) -> dict[str, Sequence[str]]:
     """A channel name for each number of each address; empty for a number to leave out."""
     given = {
         address: names
         for pattern, names in (wanted or {"*": []}).items()
-        for address in sorted(counts)
-        if fnmatchcase(address, pattern)
+        for address in sorted(samples)
+        if fnmatchcase(address, pattern) or fnmatchcase(samples[address].address, pattern)
     }
     # The front of an address often names the device, which a model should not be tied to.
     ends = Counter(map(_end_of, given))
     result: dict[str, Sequence[str]] = {}
     for address, names in given.items():
-        count = counts[address]
+        count = len(samples[address].numbers)
         own = _end_of(address) if ends[_end_of(address)] == 1 else address.replace("/", "_")[1:]
+        if address != samples[address].address and address not in wanted:  # one of several parts
+            names = [name and f"{own}.{name}" for name in names if name != "*"]
+        if not names and address.startswith("/VMC/") and count >= len(_VMC_POSE):
+            names = [f"{own}.{component}" for component in _VMC_POSE]
         if names == ["*"]:
             result[address] = unnamed_channels(count)
         elif len(names) > count:
@@ -166,12 +206,13 @@ def _frames(
 
 
 class _Clock:
-    """A sensor samples steadily, but Wi-Fi delivers in bursts: this follows arrivals loosely."""
+    """A phase-locked loop on arrival times: sensors sample steadily, but Wi-Fi comes in bursts."""
 
     def __init__(self, rate: float) -> None:
         self._step, self._time = 1 / rate, -np.inf
 
     def time_of(self, arrival: float) -> float:
+        """The smoothed time of the next frame, in seconds."""
         error = arrival - (self._time + self._step)
         if error > _SILENCE_SECONDS:
             self._time = arrival
