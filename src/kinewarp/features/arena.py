@@ -1,0 +1,30 @@
+"""Tracked points that never move, such as the corners of a maze."""
+
+import numpy as np
+
+from kinewarp.core.typing import Array
+
+_STILL_SHARE = 0.03  # of the farthest-ranging point's range: tracker jitter stays below this
+_LEAST_TRAVEL = 1.0  # in sizes of the moving body; someone who stands in place has no arena
+
+
+def arena_points(points: Array) -> Array:
+    """Which of the ``(frames, points, axes)`` stay in place while the others travel.
+
+    NaN marks a missing point. The ranges are between quantiles, so a tracker's slips do not count.
+    """
+    seen = np.isfinite(points).all(axis=2).any(axis=0)
+    is_arena = np.zeros(points.shape[1], bool)
+    sample = points[:: len(points) // 2000 + 1]
+    seen &= np.isfinite(sample).all(axis=2).any(axis=0)
+    if seen.sum() < 2:
+        return is_arena
+    sample = sample[:, seen].astype(np.float64)
+    low, high = np.nanquantile(sample, [0.1, 0.9], axis=0)
+    ranges = np.linalg.norm(high - low, axis=1)
+    is_still = ranges < _STILL_SHARE * ranges.max()
+    moving = np.ma.masked_invalid(sample[:, ~is_still])
+    size = np.ma.median(np.ma.sqrt((moving.ptp(axis=1) ** 2).sum(axis=1)))
+    if is_still.any() and np.median(ranges[~is_still]) > _LEAST_TRAVEL * size:
+        is_arena[seen] = is_still
+    return is_arena

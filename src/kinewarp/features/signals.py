@@ -1,0 +1,173 @@
+"""A few signals for each frame that describe any recording, whatever it holds.
+
+Each kind of signal is reduced to its leading principal components, of unit total variance, so that
+all kinds weigh alike. A frame's signals depend on that frame and the ``PAST_SECONDS`` before it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
+from kinewarp.features.arena import arena_points
+from kinewarp.features.body_signals import BodySignals
+from kinewarp.features.sensor_signals import SensorSignals
+
+PAST_SECONDS = 1.2
+_COMPONENTS = 16
+_MOST_FRAMES = 20_000  # enough to estimate 16 components
+_PIECES = 40
+_SELDOM_SEEN = 0.8  # a point missing in more of the frames than this is mostly filled in
+_OFTEN_MISSING = 0.05  # from this share on, what is missing is a signal: bodies hide each other
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Turns clean, arranged ``(frames, channels)`` at ``rate`` into ``(frames, signals)``."""
+
+    layout: Layout
+    rate: float
+    bodies: tuple[BodySignals, ...]
+    """For each body that moves. Interchangeable bodies have equal ones."""
+    places: Array
+    """Which of the layout's bodies those are."""
+    arena: Array
+    """The points that never move."""
+    sensors: SensorSignals | None
+    uses_missing: bool
+    projections: tuple[Array, ...] = ()
+    """For each kind, ``(components, signals + 1)``. The last column is the offset."""
+
+    @classmethod
+    def fit(
+        cls, recordings: Sequence[tuple[Array, Array | None]], layout: Layout, rate: float
+    ) -> "Signals":
+        """Learn from pairs of values and, where any were filled in, the mask of those."""
+        pieces = _sample(recordings)
+        values = np.concatenate([each for each, _ in pieces]).T
+        missing = np.concatenate([_mask(*piece) for piece in pieces]).T
+        width, dimensions = layout.body_width, layout.dimensions or 1
+        points = values[:width].reshape(-1, dimensions, values.shape[1])
+        absence = missing[:width:dimensions].mean(axis=1)
+        is_arena = np.zeros(len(points), bool)
+        if width:
+            votes = [
+                len(each) * arena_points(each[:, :width].reshape(len(each), -1, dimensions))
+                for each, _ in recordings[:_PIECES]
+            ]
+            is_arena = np.sum(votes, axis=0) > sum(len(e) for e, _ in recordings[:_PIECES]) / 2
+        bodies = _fit_bodies(points, is_arena, absence, layout)
+        signals = cls(
+            layout,
+            rate,
+            tuple(bodies.values()),
+            np.array(list(bodies), int),
+            np.flatnonzero(is_arena),
+            SensorSignals.fit(values[width:], layout) if width < len(values) else None,
+            bool(width and absence[~is_arena].mean() > _OFTEN_MISSING),
+        )
+        kinds = zip(*(signals._kinds(*piece) for piece in pieces), strict=True)
+        return replace(signals, projections=tuple(_components(np.hstack(k)) for k in kinds))
+
+    @property
+    def width(self) -> int:
+        """The number of signals."""
+        return sum(map(len, self.projections))
+
+    def __call__(self, values: Array, missing: Array | None = None) -> Array:
+        """The signals, as float32 in Fortran order, so that each is contiguous in time."""
+        signals, start = np.empty((self.width, len(values)), np.float32), 0
+        for kind, projection in zip(self._kinds(values, missing), self.projections, strict=True):
+            rows = signals[start : (start := start + len(projection))]
+            np.matmul(projection[:, :-1], kind, out=rows)
+            rows += projection[:, -1:]
+        return signals.T
+
+    def _kinds(self, values: Array, missing: Array | None) -> list[Array]:
+        """Each kind's ``(signals, frames)``, before it is reduced."""
+        channels = np.ascontiguousarray(values.T, np.float32)
+        width = self.layout.body_width
+        kinds = self.sensors(channels[width:], self.rate) if self.sensors else []
+        if not self.bodies:
+            return kinds
+        shape = (-1, self.layout.dimensions, len(values))
+        members = [self.layout.bodies[place] for place in self.places]
+        posed, own = [], []
+        for member, body in zip(members, self.bodies, strict=True):
+            posed.append(pose := body.posed(channels[member.columns].reshape(shape), self.rate))
+            own.append(body(pose, self.rate))
+            if self.arena.size:
+                arena = channels[:width].reshape(shape)[self.arena]
+                own[-1].append(body.distances(pose, pose.points[:3], arena))
+            if self.uses_missing:
+                mask = _mask(values, missing)[:, member.columns][:, :: shape[1]]
+                own[-1].append(mask.T.astype(np.float32))
+        roles = ["" if member.interchangeable else f"/{member.name}" for member in members]
+        groups: dict[object, list[Array]] = {}
+        for role, some in zip(roles, own, strict=True):
+            for number, kind in enumerate(some):
+                groups.setdefault((role, number), []).append(kind)
+        for one, other in permutations(range(len(members)), 2):
+            pair = self.bodies[one].towards(posed[one], posed[other], self.rate)
+            groups.setdefault((roles[one], roles[other]), []).append(pair)
+        return kinds + [_order_free(group) for group in groups.values()]
+
+
+def _order_free(group: list[Array]) -> Array:
+    """The minimum and maximum over interchangeable bodies, which ignore their order."""
+    if len(group) == 1:
+        return group[0]
+    return np.concatenate([np.minimum.reduce(group), np.maximum.reduce(group)])
+
+
+def _fit_bodies(
+    points: Array, is_arena: Array, absence: Array, layout: Layout
+) -> dict[int, BodySignals]:
+    """The signals of each body that moves, by its place. Interchangeable ones are pooled."""
+    fitted: dict[int, BodySignals] = {}
+    for place, body in enumerate(layout.bodies):
+        alike = [b for b in layout.bodies if b is body or body.interchangeable & b.interchangeable]
+        if alike[0] is not body:
+            fitted |= {place: fitted[0]} if 0 in fitted else {}
+            continue
+        size = layout.dimensions
+        spans = [slice(each.columns.start // size, each.columns.stop // size) for each in alike]
+        moves = ~np.all([is_arena[span] for span in spans], axis=0)
+        seen = moves & (np.mean([absence[span] for span in spans], axis=0) < _SELDOM_SEEN)
+        if (usable := np.flatnonzero(seen if seen.any() else moves)).size:
+            pooled = np.concatenate([points[span] for span in spans], axis=2)
+            fitted[place] = BodySignals.fit(pooled, usable, body.layout, 0)
+    return fitted
+
+
+def _sample(recordings: Sequence[tuple[Array, Array | None]]) -> list[tuple[Array, Array | None]]:
+    """The recordings or, where they are long, evenly spread pieces of them."""
+    if (total := sum(len(values) for values, _ in recordings)) <= _MOST_FRAMES:
+        return list(recordings)
+    size, pieces = _MOST_FRAMES // _PIECES, []
+    stops = np.cumsum([len(values) for values, _ in recordings])
+    for middle in ((np.arange(_PIECES) + 0.5) * total / _PIECES).astype(int):
+        number = int(np.searchsorted(stops, middle, side="right"))
+        values, missing = recordings[number]
+        start = max(0, middle - stops[number] + len(values) - size // 2)
+        span = slice(start, start + size)
+        pieces.append((values[span], None if missing is None else missing[span]))
+    return pieces
+
+
+def _mask(values: Array, missing: Array | None) -> Array:
+    return np.zeros(values.shape, bool) if missing is None else missing
+
+
+def _components(signals: Array) -> Array:
+    """The projection of ``(signals, frames)`` on their leading principal components."""
+    mean = signals.mean(axis=1, keepdims=True, dtype=np.float64)
+    centred = signals - mean.astype(np.float32)
+    variances, axes = np.linalg.eigh((centred @ centred.T).astype(np.float64) / signals.shape[1])
+    axes = axes[:, ::-1][:, :_COMPONENTS].T
+    axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
+    axes /= np.sqrt(max(variances[-_COMPONENTS:].sum(), 1e-6))
+    return np.hstack([axes, -axes @ mean]).astype(np.float32)

@@ -1,0 +1,49 @@
+"""The mean, spread and roughness of signals over sliding windows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinewarp.core.typing import Array
+
+_LEAST_SPREAD = 0.01  # in the units of signals, whose kinds have unit variance; keeps logs finite
+
+
+@dataclass(frozen=True)
+class RunningSums:
+    """Cumulative sums over steps of some frames each, from which any window costs a subtraction."""
+
+    sums: Array
+    """``(steps + 1, 3, signals)``: of the values, their squares and their absolute differences."""
+
+    @classmethod
+    def of(cls, signals: Array, hop: int) -> "RunningSums":
+        """Sum ``(frames, signals)`` over steps of ``hop`` frames. A partial step is left out."""
+        steps, rows = len(signals) // hop, signals.T
+        parts = np.empty((3, len(rows), steps * hop), np.float32)
+        parts[0] = rows[:, : steps * hop]
+        np.square(parts[0], out=parts[1])
+        parts[2, :, :1] = 0
+        np.subtract(parts[0, :, 1:], parts[0, :, :-1], out=parts[2, :, 1:])
+        np.abs(parts[2], out=parts[2])
+        means = parts.reshape(-1, hop) @ np.full(hop, 1 / hop, np.float32)
+        sums = np.zeros((steps + 1, 3, len(rows)))
+        by_step = means.reshape(3, len(rows), steps).transpose(2, 0, 1)
+        np.cumsum(by_step, axis=0, dtype=np.float64, out=sums[1:])
+        return cls(sums)
+
+    def __len__(self) -> int:
+        return len(self.sums) - 1
+
+    def statistics(self, starts: Array, stops: Array) -> Array:
+        """``(windows, 3, signals)``: the mean, log spread and log mean absolute difference.
+
+        Windows count steps. One that reaches past an end is cut there, and keeps at least a step.
+        """
+        starts = starts.clip(0, len(self) - 1)
+        stops = stops.clip(starts + 1, len(self))
+        result = (self.sums[stops] - self.sums[starts]).astype(np.float32)
+        result /= (stops - starts).astype(np.float32)[:, None, None]
+        result[:, 1] = np.sqrt(np.maximum(result[:, 1] - np.square(result[:, 0]), 0))
+        result[:, 1:] = np.log(result[:, 1:] + _LEAST_SPREAD)
+        return result
