@@ -145,7 +145,7 @@ def test_sleap_picks_one_animal_and_drops_weak_points(tmp_path, dims):
     female[3, 1] = np.nan
     assert_allclose(points_of(kw.read(path, body="1")), female)
     assert_allclose(points_of(kw.read(path, body="male")), POINTS[..., 1:])
-    assert "female, male" in kw.read(path).notes[0]
+    assert "female, male" in kw.read(path).notes[-1]
 
 
 def test_sleap_goes_on_with_a_renumbered_track(tmp_path):
@@ -196,7 +196,7 @@ def test_openpose_prefers_three_dimensions_and_parts_videos(tmp_path):
     body = np.random.default_rng(0).uniform(1, 2, (17, 3))
     person = {"pose_keypoints_2d": keypoints(body[:, :2]), "pose_keypoints_3d": keypoints(body)}
     for video in ("cam1", "cam2"):
-        files.write_openpose(tmp_path, {0: [person], 5: [person], 10: [person]}, video)
+        files.write_openpose(tmp_path, {0: [person], 1: [person], 2: [person]}, video)
     recordings = kw.read_all(tmp_path).recordings
     assert [each.name for each in recordings] == ["take#cam1", "take#cam2"]
     assert_allclose(points_of(recordings[1]), [body] * 3)

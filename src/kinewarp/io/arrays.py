@@ -39,6 +39,7 @@ _VALUE_KEYS = ("values", "frames", "data")
 
 
 def read_arrays(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read an array of frames, or the named arrays that describe one or more recordings."""
     try:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)

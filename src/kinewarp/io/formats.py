@@ -22,7 +22,10 @@ _SUFFIXES_OF = {
     "mocap.c3d:read_c3d": ".c3d",
     "mocap.trc:read_trc": ".trc",
     "mocap.opensim:read_opensim": ".mot .sto",
-    "sleap:read_sleap": ".h5 .hdf5",
+    "trackers.hdf5_files:read_hdf5": ".h5 .hdf5",
+    "trackers.sleap_labels:read_slp": ".slp",
+    "trackers.nwb:read_nwb": ".nwb",
+    "trackers.alphapose:read_alphapose": ".json",
     "collections.ts:read_ts": ".ts",
     "collections.arff:read_arff": ".arff",
     "collections.matlab:read_matlab": ".mat",
@@ -39,9 +42,9 @@ _SHARED_SUFFIXES = {
 }
 _OTHER_SUFFIX = ("video:is_video", "video:read_video")
 
-# A folder that is one recording: how to tell, and how to read it.
+# A folder that is one recording: how to tell, and how to read it. OpenPose's may hold pictures too.
 _FOLDERS = {
-    "openpose:is_openpose_folder": "openpose:read_openpose",  # its pictures may lie beside it
+    "trackers.openpose:is_openpose_folder": "trackers.openpose:read_openpose",
     "image_folder:is_image_folder": "image_folder:read_image_folder",
     "tables.sensor_export:is_sensor_export": "tables.sensor_export:read_sensor_export",
 }
@@ -61,13 +64,20 @@ def reader_of(path: Path) -> Reader | None:
     return None if name is None else _named(name)
 
 
+def count_recordings(paths: list[Path]) -> int:
+    """How many files are recordings by their suffix alone. Most JSON files are something else."""
+    return sum(path.suffix.lower() in SUFFIXES.keys() - {".json"} for path in paths)
+
+
 def companions(path: Path) -> list[Path]:
     """The other files that reading ``path`` may open, without results written into a folder."""
     with suppress(KinewarpError, OSError):
         if path.is_dir():
             if _named("tables.sensor_export:is_sensor_export")(path):
                 return sorted({*path.glob("[!.]*.[Cc][Ss][Vv]")} - {path / "segments.csv"})
-            return _named("openpose:frame_files")(path) or _named("image_folder:frames_in")(path)
+            return _named("trackers.openpose:frame_files")(path) or _named(
+                "image_folder:frames_in"
+            )(path)
         if path.suffix.lower() == ".amc":
             return [_named("mocap.amc:skeleton_of")(path)]
     return []

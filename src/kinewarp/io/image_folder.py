@@ -9,7 +9,8 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.io.formats import SUFFIXES
+from kinewarp.io.formats import count_recordings
+from kinewarp.io.numbering import frame_indices, natural_order, with_gaps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import WORKING_SIZE, recording_of
 from kinewarp.io.pose import PICTURE_SIZE
@@ -18,8 +19,8 @@ _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm")
 
 
 def in_number_order(paths: Iterable[Path]) -> list[Path]:
-    """'frame2' before 'frame10'."""
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
+    """Paths in natural order: 'frame2' before 'frame10'."""
+    return sorted(paths, key=natural_order)
 
 
 def frames_in(folder: Path) -> list[Path]:
@@ -39,7 +40,7 @@ def frames_in(folder: Path) -> list[Path]:
 def is_image_folder(folder: Path) -> bool:
     """Whether a folder is mostly numbered pictures."""
     entries = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    others = sum(path.suffix.lower() in SUFFIXES for path in entries)
+    others = count_recordings(entries)
     return not any(path.is_dir() for path in entries) and len(frames_in(folder)) > 4 * others
 
 
@@ -49,13 +50,23 @@ def _series_of(name: str) -> str:
 
 
 def read_image_folder(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read numbered pictures as pixel features or landmarks. A missing number is a gap."""
     frames = frames_in(path)
     pictures = (_picture(frame, colour=bool(read_options.pose)) for frame in frames)
     recording = recording_of(pictures, read_options, str(path))
+    indices, notes = frame_indices(_numbers(frames))
+    recording = recording.replace(values=with_gaps(recording.values, indices), notes=notes)
     in_all = sum(each.suffix.lower() in _SUFFIXES for each in path.iterdir())
     if len(frames) < in_all:
         recording.notes.append(f"other pictures lie beside {frames[0].name} to {frames[-1].name}")
     return [recording]
+
+
+def _numbers(frames: list[Path]) -> list[int]:
+    """The last number in each name. A camera's names, such as IMG_4501, count from its first."""
+    numbers = [int(re.findall(r"\d{1,18}", f"0 {frame.stem}")[-1]) for frame in frames]
+    is_camera = re.fullmatch(r"[A-Z_]{4}\d{4}", frames[0].stem)
+    return [number - numbers[0] for number in numbers] if is_camera else numbers
 
 
 def _picture(path: Path, *, colour: bool) -> Array:

@@ -135,8 +135,6 @@ def read_file(path: Path, name: str, read_options: ReadOptions) -> list[Recordin
         raise KinewarpError(f"{path}: is a folder, but not one recording. Give one of its files.")
     if reader is None and path.suffix.lower() == ".asf":
         raise NotARecordingError(f"{path}: is a skeleton, with no motion. Give its .amc file.")
-    if reader is None and path.suffix.lower() == ".json":
-        raise NotARecordingError(f"{path}: is no recording. For OpenPose, give the whole folder.")
     if reader is None:
         raise NotARecordingError(
             f"{path}: is not in a format that Kinewarp reads. Save it as {some_of(SUFFIXES, 40)}."

@@ -36,6 +36,7 @@ def face_of(count: int) -> tuple[str, ...]:
 _LIMBS = "lr:shoulder,elbow,wrist,hand lr:hip,knee,ankle,foot"
 _COCO = "nose lr:eye lr:ear lr:shoulder lr:elbow lr:wrist lr:hip lr:knee lr:ankle"
 _FEET = "lr:toe,small_toe,heel"
+_HALPE = _named(f"{_COCO} head neck hip_center lr:toe lr:small_toe lr:heel")
 _BODY_25B = _named(f"{_COCO} neck head_top {_FEET}")
 
 RIGS: dict[str, tuple[str, ...]] = {
@@ -57,7 +58,13 @@ RIGS: dict[str, tuple[str, ...]] = {
     "mediapipe_hand": HAND,
     "coco": _named(_COCO),
     "coco_wholebody": _named(f"{_COCO} {_FEET}") + face_of(68) + hand_of("left") + hand_of("right"),
-    "halpe_26": _named(f"{_COCO} head neck hip_center lr:toe lr:small_toe lr:heel"),
+    "halpe_26": _HALPE,
+    "halpe_68": _HALPE + hand_of("left") + hand_of("right"),
+    "halpe_136": _HALPE + face_of(68) + hand_of("left") + hand_of("right"),
+    "mpii": _named(
+        "r:ankle,knee,hip l:hip,knee,ankle hip_center chest neck head r:wrist,elbow,shoulder "
+        "l:shoulder,elbow,wrist"
+    ),
     "openpose_body_25": _named(
         "nose neck rl:shoulder,elbow,wrist hip_center rl:hip,knee,ankle rl:eye rl:ear " + _FEET
     ),

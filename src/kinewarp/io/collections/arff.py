@@ -34,10 +34,12 @@ class _Attribute:
 
     @property
     def is_numeric(self) -> bool:
+        """Whether the attribute holds numbers."""
         return self.kind in ("numeric", "real", "integer")
 
 
 def read_arff(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read labelled clips, or one recording if the attributes are channels."""
     attributes, rows, notes = _parse(path)
     named = [i for i, each in enumerate(attributes) if role_by_name(each.name) == Role.LABEL]
     nominal = [i for i, each in enumerate(attributes) if each.kind in ("", "string")]

@@ -27,6 +27,7 @@ _LISTS = "offsets|names|subjects|frame_shape|seg_(recording|start|stop|label)"
 
 
 def read_matlab(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read a Qualisys export, cell arrays of clips, or one matrix of frames."""
     variables = load_variables(path)
     try:
         return _qualisys(variables, path, read_options) or _recordings(

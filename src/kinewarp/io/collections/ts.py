@@ -20,6 +20,7 @@ _VIDEO_PACKET = 188
 
 
 def read_ts(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read each line as a labelled clip."""
     with path.open("rb") as file:
         if file.read(4 * _VIDEO_PACKET)[::_VIDEO_PACKET] == b"GGGG":
             raise NotARecordingError(f"{path}: is an MPEG stream. Convert it to .mp4 or .mkv.")

@@ -1,4 +1,4 @@
-"""What every live source yields, and reading one without ever being stuck in it."""
+"""The chunks of frames that live sources yield, and reading a source in the background."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
@@ -38,6 +38,7 @@ Source = Callable[[Event], Chunks]
 
 
 def joined(chunks: list[Chunk]) -> Chunk:
+    """Consecutive chunks as one."""
     first = chunks[0]
     clocks = [chunk.times for chunk in chunks if chunk.times is not None]
     values = np.concatenate([chunk.values for chunk in chunks])
@@ -45,10 +46,10 @@ def joined(chunks: list[Chunk]) -> Chunk:
 
 
 def follow(source: Source, stop: Event) -> Iterator[Chunk]:
-    """All that has arrived since the last chunk, until the source ends or ``stop`` is set.
+    """Read a source in its own thread, and yield all that has arrived since the last chunk.
 
-    The source runs in its own thread. Its clock therefore keeps time while the caller works, and
-    a source that never answers cannot keep the caller from stopping.
+    It ends with the source, or when ``stop`` is set. The source keeps time while the caller works,
+    and one that never answers cannot keep the caller from stopping.
     """
     waiting: Queue[Chunk] = Queue(_MOST_WAITING)
     failures: list[Exception] = []

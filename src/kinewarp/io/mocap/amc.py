@@ -15,6 +15,7 @@ from kinewarp.io.mocap.asf import Skeleton, read_asf, words_on
 from kinewarp.io.mocap.hierarchy import name_joints
 from kinewarp.io.mocap.kinematic_tree import Link, Value, forward_kinematics
 from kinewarp.io.number_rows import count_notes, numbers, wrong_width
+from kinewarp.io.numbering import frame_indices, with_gaps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
 from kinewarp.io.text import read_text
@@ -50,9 +51,10 @@ _VICON = {
 
 
 def read_amc(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read joint positions by forward kinematics. Frame numbers that it leaves out are gaps."""
     skeleton_path = skeleton_of(path)
     skeleton = read_asf(skeleton_path)
-    motion, settings, cut_off = _motion(path, skeleton, skeleton_path)
+    motion, settings, numbering, cut_off = _motion(path, skeleton, skeleton_path)
     frames = len(next(iter(motion.values())))
     in_radians = "radians" in settings or ("degrees" not in settings and skeleton.radians == 1)
     links = _links(skeleton, motion, 1 if in_radians else np.pi / 180)
@@ -62,7 +64,9 @@ def read_amc(path: Path, read_options: ReadOptions) -> list[Recording]:
     unit = "m" if skeleton.scale == _VICON_SCALE else ""
     if unit:
         points *= 0.0254 / _VICON_SCALE
-    notes = count_notes(np.nan, frames, cut_off=cut_off)
+    indices, notes = frame_indices(numbering[:frames])
+    points = with_gaps(points, indices)
+    notes += count_notes(np.nan, frames, cut_off=cut_off)
     fps = settings.get("samples-per-second")
     if not (fps or read_options.fps):
         fps = _USUAL_FPS
@@ -95,13 +99,13 @@ def skeleton_of(path: Path) -> Path:
 
 def _motion(
     path: Path, skeleton: Skeleton, skeleton_path: Path
-) -> tuple[dict[str, Array], dict[str, float], bool]:
-    """Each bone's values, the header's settings, and whether the last frame was cut off."""
+) -> tuple[dict[str, Array], dict[str, float], list[float], bool]:
+    """Each bone's values, the header's settings, the frames' numbers, and if the last is cut."""
     widths = {name: len(bone.freedoms) for name, bone in skeleton.bones.items()}
     values = {name: array("d") for name in widths}
     frames_of = {name: array("q") for name in widths}
     settings: dict[str, float] = {}
-    frame, fault = -1, None
+    frame, fault, numbering = -1, None, []
     for line, words in enumerate(words_on(read_text(path)), 1):
         if not words:
             continue
@@ -116,6 +120,7 @@ def _motion(
             frames_of[name].append(frame)
         elif not words and name.isdecimal():
             frame += 1
+            numbering.append(float(name))
         elif name.startswith(":"):
             stated = name == ":samples-per-second" and words
             settings[name[1:]] = numbers(words[:1], path, line).item() if stated else 0
@@ -139,7 +144,7 @@ def _motion(
         name: (np.searchsorted(own, frames, "right") - 1).clip(0) for name, own in moved.items()
     }
     tables = {name: np.reshape(values[name], (len(moved[name]), widths[name])) for name in moved}
-    return {name: tables[name][rows[name]] for name in moved}, settings, cut_off
+    return {name: tables[name][rows[name]] for name in moved}, settings, numbering, cut_off
 
 
 def _links(skeleton: Skeleton, motion: dict[str, Array], radians: float) -> list[Link]:

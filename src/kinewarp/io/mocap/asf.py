@@ -15,7 +15,7 @@ from kinewarp.io.text import read_text
 
 @dataclass
 class Bone:
-    """It starts at its parent's end. Its direction and axes are those of the rest pose."""
+    """A bone, which starts at its parent's end, with its direction and axes in the rest pose."""
 
     parent: str | None = None
     position: list[float] = field(default_factory=lambda: [0.0] * 3)
@@ -34,6 +34,8 @@ class Bone:
 
 @dataclass
 class Skeleton:
+    """The bones of an ASF file, and its units."""
+
     bones: dict[str, Bone]
     """The root first, and parents before their children."""
     scale: float = 1.0
@@ -51,6 +53,7 @@ def words_on(text: str) -> Iterator[list[str]]:
 
 
 def read_asf(path: Path) -> Skeleton:
+    """Parse a skeleton, and check that its bones form one tree."""
     bone = Bone(freedoms=["tx", "ty", "tz", "rx", "ry", "rz"])
     skeleton = Skeleton({"root": bone})
     defined: dict[str, Bone] = {}

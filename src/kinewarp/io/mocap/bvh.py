@@ -48,6 +48,7 @@ class _Joint:
 
 
 def read_bvh(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read joint positions by forward kinematics, under canonical names."""
     lines = read_text(path).splitlines()
     joints, width, start = _hierarchy(lines, path)
     claim, fps, start = _timing(lines, start, path)
@@ -120,6 +121,7 @@ def _hierarchy(lines: list[str], path: Path) -> tuple[list[_Joint], int, int]:
 
 
 def _adds_nothing(joint: _Joint) -> bool:
+    """Whether a joint is an end site that lies on its parent."""
     return not (joint.name or joint.columns or any(joint.offset))
 
 

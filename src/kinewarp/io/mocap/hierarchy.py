@@ -44,6 +44,7 @@ class _Tree:
         self.given: dict[int, str] = {}
 
     def matching(self, pattern: str, nodes: Sequence[int]) -> list[int]:
+        """The nodes whose names match a pattern."""
         search = re.compile(pattern).search
         return [node for node in nodes if search(self.texts[node])]
 
@@ -55,11 +56,12 @@ class _Tree:
         return [*self.above[end][::-1], end][len(self.above[start]) :]
 
     def fork(self, nodes: Sequence[int]) -> int | None:
-        """The lowest node above all of ``nodes``."""
+        """The lowest common ancestor of ``nodes``."""
         shared = (up for up in self.above[nodes[0]] if all(up in self.above[n] for n in nodes))
         return next(shared, None)
 
     def give(self, nodes: Sequence[int], parts: Sequence[str], side: str = "") -> None:
+        """Assign canonical names to some nodes."""
         for node, part in zip(nodes, parts, strict=False):
             self.given.setdefault(node, f"{side}_{part}" if side else part)
 

@@ -19,6 +19,7 @@ from kinewarp.io.number_rows import (
     stated_fps,
     wrong_width,
 )
+from kinewarp.io.numbering import frame_indices, with_gaps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.text import WHITESPACE, read_text, split_line
 
@@ -27,6 +28,7 @@ _ROW = re.compile(r'[\s"]*[-+]?[.,]?\d')
 
 
 def read_trc(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """Read the markers of a TRC file. Frame numbers that it leaves out are gaps."""
     text = read_text(path)
     lines = text.splitlines()
     found = ((i, match) for i, line in enumerate(lines) if (match := _LABELS.match(line)))
@@ -54,22 +56,26 @@ def read_trc(path: Path, read_options: ReadOptions) -> list[Recording]:
     notes = count_notes(claim, len(table), cut_off=cut_off)
     if unnamed:
         notes.append("set aside: the markers after the last one that has a name")
+    indices, gaps = frame_indices(table[:, 0])
+    has_gaps = len(table) and indices[-1] >= len(table)
+    points = with_gaps(table[:, 2:], indices)
+    fps = fps or (_rate(table[:, 1], indices) if has_gaps else None)
     return [
         marker_recording(
-            table[:, 2:].reshape(len(table), len(labels), 3),
+            points.reshape(len(points), len(labels), 3),
             labels,
             path,
             read_options,
             fps=fps,
             unit=facts.get("units", "").lower(),
-            times=_times(table[:, 1], fps),
-            notes=notes,
+            times=None if has_gaps else _times(table[:, 1], fps),
+            notes=notes + gaps,
         )
     ]
 
 
 def _facts(lines: list[str], separator: str) -> dict[str, str]:
-    """The header's values, which stand below their names."""
+    """The header's values by their lower-case names, such as 'datarate' and 'units'."""
     rows = [_cells(line[:10_000].lower(), separator) for line in lines if not is_blank(line)]
     rows = [cells[0].split() if not any(cells[1:]) else cells for cells in rows]
     pairs = zip(rows, rows[1:], strict=False)  # noqa: RUF007
@@ -114,6 +120,12 @@ def _table(
         del cells[width:]
         table[row, : len(cells)] = numbers([cell or "nan" for cell in cells], path, index + 1)
     return table, unnamed
+
+
+def _rate(times: Array, indices: Array) -> float | None:
+    """The mean rate between the first row and the last."""
+    seconds = float(times[-1]) - float(times[0])
+    return float(indices[-1] - indices[0]) / seconds if seconds > 0 else None
 
 
 def _times(times: Array, fps: float | None) -> Array | None:

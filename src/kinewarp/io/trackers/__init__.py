@@ -1,0 +1,1 @@
+"""The files of pose trackers, other than plain tables."""
