@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from mocap_files import TEXTS, write_text
 from numpy.testing import assert_array_equal
+from test_laboratory_files import ANGLES
+from test_trackers import MICE, write_deeplabcut
 
 import kinewarp as kw
 
@@ -163,6 +165,8 @@ WRITERS = {kind: lambda folder, kind=kind: write_text(folder, kind) for kind in 
     "c3d": files.write_c3d,
     "h5": files.write_sleap,
     "npz": files.write_npz,
+    "dlc": lambda folder: write_deeplabcut(folder / "take.h5", "table", MICE),
+    "mot": lambda folder: write_text(folder, "mot", ANGLES),
     "json": openpose_file,
 }
 PIECES = [
@@ -188,7 +192,7 @@ def test_damage_gives_recordings_or_our_error(tmp_path, kind):
     path = WRITERS[kind](tmp_path)
     clean, random, read = path.read_bytes(), np.random.default_rng(1), 0
     for _ in range(120):
-        path.write_bytes(damaged(clean, random, kind in ("c3d", "h5", "npz")))
+        path.write_bytes(damaged(clean, random, kind in ("c3d", "h5", "dlc", "npz")))
         with suppress(kw.KinewarpError):
             read += bool(kw.read_all(tmp_path).recordings)
     assert 0 < read < 120 or kind == "json"

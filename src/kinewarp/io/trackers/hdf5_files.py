@@ -28,6 +28,6 @@ def read_hdf5(path: Path, read_options: ReadOptions) -> list[Recording]:
             reader = read_deeplabcut
         else:
             raise NotARecordingError(
-                f"{path}: is not the HDF5 of DeepLabCut, SLEAP, JABS or NWB. Save it as CSV or .npz."
+                f"{path}: is not the HDF5 of DeepLabCut, SLEAP, JABS or NWB. Save it as CSV."
             )
     return reader(path, read_options)
