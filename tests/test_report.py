@@ -43,17 +43,17 @@ def test_the_report_draws_everything_offline_and_keeps_names_as_text(
     page.goto((tmp_path / "report.html").as_uri())
 
     assert page.locator(".card").count() == len(found.examples)
-    assert page.locator("#timeline .mark").count() == len(found.segments[0])
+    assert page.locator("summary .strip .mark").count() == len(found.segments[0])
     assert page.locator("#map .mark").count() == len(found.segments[0])
     follows = [int(text or 0) for text in page.locator("#follows td").all_inner_texts()]
     assert sum(follows) == len(found.segments[0]) - 1
     picture = "document.querySelector('.card canvas').toDataURL()"
     page.wait_for_function(f"(first) => {picture} != first", arg=page.evaluate(picture))
-    page.locator("#timeline .mark").first.hover()
+    page.locator(".strip .mark").first.hover()
     assert MARKUP in page.locator("#tip").inner_text()
     page.locator("#legend button").first.click()
     others = [s for s in found.segments[0] if s.label != next(iter(found.examples))]
-    assert page.locator("#timeline .faded").count() == len(others)
+    assert page.locator("summary .strip .faded").count() == len(others)
     assert page.locator("h1").inner_text() == MARKUP
     assert (page.locator("img").count(), faults, len(requests)) == (0, [], 1)
 
@@ -72,9 +72,9 @@ def test_a_large_report_draws_rows_as_they_are_scrolled_to(browser, people, tmp_
     page = browser.new_page()
     page.goto((tmp_path / "report.html").as_uri())
     assert "12,000" in page.locator("#totals").inner_text()
-    assert page.locator(".mark").count() < 5000
+    assert page.locator("rect.mark").count() < 2000
     page.locator("#legend button").first.click()
-    last = page.locator("#timeline .row").last
+    last = page.locator("#timeline .recording").last
     last.scroll_into_view_if_needed()
-    last.locator(".mark").first.wait_for()
-    assert (last.locator(".mark").count(), last.locator(".faded").count()) == (12, 10)
+    last.locator("rect.mark").first.wait_for()
+    assert (last.locator("rect.mark").count(), last.locator("rect.faded").count()) == (12, 10)

@@ -7,7 +7,7 @@ from kinewarp.core.layout import coordinate_channels, layout_of
 from kinewarp.core.vocabulary import joint_name, joints_of_bones, words_of
 from kinewarp.io.mocap.hierarchy import name_joints
 from kinewarp.io.rigs import RIGS
-from kinewarp.report.bones import find_bones
+from kinewarp.report.anatomy import find_bones
 
 # The trunk, the arm and the leg. '^' marks the hips, '<' where the arms start and '>' the legs;
 # '*' marks the shoulder, elbow and wrist, or hip, knee and ankle; '.' is an end site.
@@ -118,8 +118,9 @@ def test_trackers_keep_their_joints_and_get_anatomical_bones(rig):
     assert joints_of_bones(RIGS[rig]) == list(RIGS[rig])
     layout = layout_of(coordinate_channels(RIGS[rig], 3))
     frames = np.random.default_rng(0).normal(size=(5, len(layout.joints), 3))
-    bones = {frozenset(layout.joints[end] for end in bone) for bone in find_bones(frames, layout)}
-    assert set().union(*bones) == set(layout.joints)
+    found = find_bones(frames, layout.joints)
+    bones = {frozenset(layout.joints[end] for end in bone) for bone in found}
+    assert set().union(*bones) == {name for name in layout.joints if "face" not in name}
     known = ["left_shoulder left_elbow", "right_hip right_knee", "thumb_ip thumb_tip"]
     known += ["wrist pinky_mcp", "left_pinky_mcp left_pinky_pip", "left_ankle left_heel"]
     present = {frozenset(pair.split()) for pair in known if {*pair.split()} <= {*layout.joints}}

@@ -6,17 +6,14 @@ import threading
 import zipfile
 
 import httpx
-import numpy as np
 import pytest
-from PIL import Image
-from reviewed import discover, discovered_project, write_people, write_video
+from reviewed import discovered_project, write_people
 from served import serving
 
 import kinewarp as kw
 from kinewarp.io.exporting import FORMATS
 from kinewarp.review.review import Review
 from kinewarp.studio.api import routes
-from kinewarp.studio.media import Media
 from kinewarp.studio.server import listen, make_app
 from kinewarp.studio.session import Session
 
@@ -78,7 +75,7 @@ def test_the_browser_ticket_works_once(ask):
         ("outline", [-1]),
         ("window", [0, 10**9, 10, 1]),
         ("window", [0, 0, 10, 10**30]),
-        ("film", [0, 0, 1, 2, 100]),
+        ("pictures", [0, 0, 2, 100]),
         ("like", [0, 9, 3]),
         ("export", ["../studio.json"]),
     ],
@@ -94,15 +91,6 @@ def test_every_format_is_exported(ask):
     assert len(files["segments"].splitlines()) == 13
     assert zipfile.ZipFile(io.BytesIO(files["elan"])).namelist()[1] == "generated_1.eaf"
     assert len(zipfile.ZipFile(io.BytesIO(files["clips"])).namelist()) == 12
-
-
-def test_windows_fit_end_to_end_and_stand_upright(out):
-    media = Media(Review(out))
-    whole, *parts = (media.window(0, *span, 1) for span in [(0, 200), (0, 70), (70, 130)])
-    points = np.frombuffer(whole, "<f4")
-    assert np.frombuffer(b"".join(parts), "<f4") == pytest.approx(points, abs=1e-4)
-    heights = dict(zip(media.rig()["joints"], points.reshape(200, -1, 3)[0, :, 1], strict=True))
-    assert heights["head"] > heights["hip_center"] > heights["left_ankle"]
 
 
 def test_killing_the_server_loses_no_acknowledged_edit(out):
@@ -163,26 +151,3 @@ def test_faults_are_told_before_serving(run, out):
     assert "no such folder" in run("studio", "absent", code=1).stderr
     (out / "studio.json").unlink()
     assert "--recordings" in run("studio", out, code=1).stderr
-
-
-@pytest.mark.parametrize("kind", ["mp4", "avi", "pictures"])
-def test_film_shows_the_very_frames_asked_for(tmp_path, kind):
-    """Each frame has its number in binary along the top, and below a bar that swings out."""
-    pictures = np.zeros((200, 48, 64, 3), np.uint8)
-    for number, picture in enumerate(pictures):
-        picture[:2] = 255 * np.unpackbits(np.uint8(number)).repeat(8)[:, None]
-        left = int(44 * np.sin(np.pi * min(number % 60 / 25, 1)) ** 2)
-        picture[8:, left : left + 20] = 255
-    path = tmp_path / f"take.{kind}"
-    if kind == "pictures":
-        path.mkdir()
-        for number, picture in enumerate(pictures):
-            Image.fromarray(picture).save(path / f"frame{number}.png")
-    else:
-        write_video(path, pictures)
-    discover(path, "--fps", 25, "-o", tmp_path / "out")
-    sheet = Image.open(io.BytesIO(Media(Review(tmp_path / "out")).film(0, 101, 122, 8, 64)))
-    bits = np.asarray(sheet.convert("L"))[0, 4::8] > 128
-    assert np.packbits(bits).tolist() == list(range(101, 123, 3))
-    elan = Review(tmp_path / "out").export("elan")[1].decode()
-    assert (f'RELATIVE_MEDIA_URL="./take.{kind}"' in elan) == (kind != "pictures")

@@ -205,7 +205,7 @@ class Recording:
         >>> paused.seconds_at(2), paused.seconds_at_stop(2), paused.frame_at(1.0)
         (60.0, 1.0, 2)
         """
-        if self.times is not None and self._follows_a_pause(stop):
+        if self.times is not None and stop in self.pauses:
             return float(self.times[stop - 1]) + 1 / self.rate
         return self.seconds_at(stop)
 
@@ -225,11 +225,11 @@ class Recording:
         end = self.seconds_at_stop(after) or 0
         return after - bool(seconds < (self.times[after - 1] + end) / 2)
 
-    def _follows_a_pause(self, frame: int) -> bool:
-        if self.times is None or not 0 < frame < len(self):
-            return False
-        step = self.times[frame] - self.times[frame - 1]
-        return bool(step > max(_PAUSE_FRAMES / self.rate, _PAUSE_SECONDS))
+    @cached_property
+    def pauses(self) -> Array:
+        """The frames that follow a pause in the clock."""
+        steps = np.diff([] if self.times is None else self.times)
+        return 1 + np.flatnonzero(steps > max(_PAUSE_FRAMES / self.rate, _PAUSE_SECONDS))
 
 
 def as_recording(source: "Recording | ArrayLike", name: str = "recording") -> Recording:

@@ -18,7 +18,7 @@ from kinewarp.features.flow import CELLS
 from kinewarp.io.output import write_file
 from kinewarp.io.pose import pose_of
 from kinewarp.preprocess.gaps import find_gaps, lost_frames
-from kinewarp.report.bones import find_bones
+from kinewarp.report.anatomy import find_bones
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 _STILLS = 6
@@ -80,7 +80,7 @@ def _draw_poses(stills: list[Axes], values: Array, chosen: Array, layout: Layout
     # A joint that is never seen goes far away, so that it draws no bones to itself.
     usual = np.nan_to_num(np.nanmedian(points, axis=0), nan=10 * np.nanmax(np.abs(points)))
     filled = np.where(np.isnan(points), usual, points)
-    bones = find_bones(filled, layout)
+    bones = find_bones(points, layout.joints)
     trunk = trunk_direction(filled.reshape(len(values), -1), layout)
     if np.isnan(points).all(axis=(0, 2))[np.flatnonzero(layout.root)].any():
         trunk = None

@@ -75,22 +75,10 @@ def routes(session: Session) -> list[Route]:
     def accuracy(confirmed_only: bool) -> Any:
         return review.accuracy(confirmed_only=confirmed_only)
 
-    def window(place: int, start: int, count: int, step: int) -> Response:
-        return Response(session.media.window(place, start, count, step))
-
-    def film(place: int, first: int, last: int, count: int, size: int) -> Response:
-        sheet = session.media.film(place, first, last, count, size)
-        return Response(sheet, media_type="image/jpeg")
-
     calls: dict[str, Callable[..., Any]] = {
         "news": session.news,
         "edit": edit,
-        "rig": session.media.rig,
-        "outline": session.media.outline,
-        "bounds": session.media.bounds,
-        "window": window,
-        "clips": session.media.clips,
-        "film": film,
+        **session.media.calls(),
         "ranking": ranking,
         "map": positions,
         "why": why,

@@ -1,118 +1,132 @@
-"""What the page plays: windows of a recording, looping clips, and the timeline's signal."""
+"""What the page plays: each recording's scene, frames, pictures and clips, and its timeline."""
 
 import threading
 from base64 import b64encode
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
+from starlette.responses import Response
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
-from kinewarp.report.figures import Figures, Stage
+from kinewarp.core.typing import Array
+from kinewarp.report.playback import ClipSize, Playback, video_beside
 from kinewarp.review.edits import Stretch, check_stretch
-from kinewarp.review.records import Mark
 from kinewarp.review.review import Review
-from kinewarp.studio.film import film_sheet
 
-_EXAMPLES, _EXAMPLE_RECORDINGS = 40, 8
-_CLIP_RATE, _CLIP_FRAMES = 30, (48, 300)
-_MOST_FRAMES = 4096
-_MOST_SAMPLES = 2_000_000
-_MOST_KNOTS = 2000
+_SMALL_CLIP = ClipSize(seconds=4, pictures=40, side=240)
+_LARGE_CLIP = ClipSize(seconds=10, pictures=72, side=480)
+_MOST_OPEN = 8  # recordings, each perhaps with a video decoder
+_MOST_SAMPLES = 2_000_000  # of a timeline's signal
+_MOST_KNOTS = 50_000
+_CLOCK_SECONDS = 0.002  # how far the page's clock may be off, if that needs no more knots
+_BLOCK_VALUES = 4_000_000
+
+_Count = Annotated[int, Meta(gt=0, le=4096)]
 
 
 class Media:
+    """Answers the page's requests for what to draw. Recordings go by their place in the review."""
+
     def __init__(self, review: Review) -> None:
-        self._review, self.shelf = review, review.shelf
-        self._turn = threading.Lock()
-        self._figures: Figures | None = None
-        self._stage = lru_cache(256)(self._make_stage)
+        self._review, self._lock = review, threading.Lock()
+        self._open = lru_cache(_MOST_OPEN)(self._make_playback)
 
-    def figures(self) -> Figures:
-        with self._turn:
-            self._figures = self._figures or Figures(self._examples())
-            return self._figures
+    def calls(self) -> dict[str, Callable[..., Any]]:
+        """The functions that the page may call, by name."""
+        functions = self.scene, self.outline, self.window, self.pictures, self.clips
+        return {function.__name__: function for function in functions}
 
-    def rig(self) -> dict[str, Any]:
-        layout = self.shelf.layout
-        return {"film": True} if layout.picture and not layout.joints else self.figures().rig
+    def scene(self, place: int) -> dict[str, Any]:
+        """The viewer's description of a recording."""
+        return self._playback(place).description()
 
     def outline(self, place: int) -> dict[str, Any]:
-        """The activity, and frames with their times, between which the clock runs evenly."""
-        self._check(place, 0, 2)
-        clock, activity = self.shelf.outline(place), self.shelf.activity(place)
-        knots = np.array([0, len(clock)])
-        if clock.times is not None:
-            steps = np.diff(clock.times)
-            pauses = np.flatnonzero(steps > 3 / clock.rate)
-            pauses = pauses[np.argsort(-steps[pauses])[:_MOST_KNOTS]]
-            even = np.linspace(0, len(clock), _MOST_KNOTS).astype(int)
-            knots = np.unique(np.concatenate([even, pauses, pauses + 1]))
-        starts = np.arange(0, len(activity), len(activity) // _MOST_SAMPLES + 1)
+        """A recording's timeline: its activity and missing share as bytes, and its clock."""
+        playback = self._playback(place)
+        recording = playback.recording
+        knots = clock_knots(recording)
         return {
-            "activity": b64encode(np.maximum.reduceat(activity, starts).tobytes()).decode(),
+            "activity": _thinned(self._review.shelf.activity(place)),
+            "missing": _thinned(_missing_share(playback)),
             "frames": knots.tolist(),
-            "seconds": [round(clock.seconds_at(f) or f / clock.rate, 4) for f in knots.tolist()],
+            "seconds": [round(recording.seconds_at(k) or k / recording.rate, 4) for k in knots],
+            "pauses": [] if recording.layout.picture else recording.pauses.tolist(),
         }
 
-    def bounds(self, place: int) -> dict[str, float]:
-        self._check(place, 0, 2)
-        return self._stage(place).bounds
+    def window(self, place: int, start: int, count: _Count, step: _Count) -> Response:
+        """Every ``step``-th frame from ``start``, as little-endian float32."""
+        playback = self._playback(place)
+        if not 0 <= start < len(playback.recording):
+            raise KinewarpError(f"{playback.recording.name}: has no frame {start}.")
+        rows = playback.recording.values[start : start + count * step : step]
+        return Response(playback.scene.frames(rows).tobytes())
 
-    def window(self, place: int, start: int, count: int, step: int) -> bytes:
-        """Little-endian float32 frames."""
-        self._check(place, 0, 2)
-        recording = self.shelf.recording(place)
-        if not (
-            0 <= start < len(recording)
-            and 0 < count <= _MOST_FRAMES
-            and 0 < step <= _MOST_FRAMES * 8
-        ):
-            raise KinewarpError(f"{recording.name}: has no such frames.")
-        stop = min(start + count * step, len(recording))
-        return self._stage(place).window(recording, start, stop, step).tobytes()
+    def pictures(
+        self,
+        place: int,
+        first: Annotated[int, Meta(ge=0, lt=2**40)],
+        count: Annotated[int, Meta(gt=0, le=32)],
+        side: Annotated[int, Meta(gt=0, le=1920)],
+    ) -> dict[str, Any]:
+        """A sheet of consecutive pictures, counted from the one at the recording's start."""
+        playback = self._playback(place)
+        frames = (first + np.arange(count)) * playback.picture_step
+        return playback.pictures(frames.clip(max=len(playback.recording) - 1e-3), side)
 
-    def clips(self, stretches: Sequence[Stretch]) -> list[dict[str, Any]]:
-        """Each one packed, or the reason why it cannot be shown."""
+    def clips(self, stretches: Sequence[Stretch], is_large: bool) -> list[dict[str, Any]]:
+        """A packed clip of each ``(recording, start, stop)``, or the reason why there is none."""
         packed = []
-        for stretch in stretches:
+        for place, start, stop in stretches:
             try:
-                self._check(*stretch)
-                clip = self.shelf.clip(Mark(-1, *stretch))
-                frames = int(np.clip(_CLIP_RATE * len(clip) / clip.rate, *_CLIP_FRAMES))
-                packed += self.figures().pack([clip], frames)
+                check_stretch(self._review.state, place, start, stop)
+                size = _LARGE_CLIP if is_large else _SMALL_CLIP
+                packed.append(self._playback(place).clip(start, stop, size))
             except KinewarpError as error:
                 packed.append({"error": str(error)})
         return packed
 
-    def film(self, place: int, first: int, last: int, count: int, size: int) -> bytes:
-        """A JPEG sheet of ``count`` pictures, from frame ``first`` to frame ``last``."""
-        self._check(place, 0, 2)
-        is_inside = 0 <= first <= last < self.shelf.origins[place].frames
-        if not (is_inside and 0 < count <= 64 and 0 < size <= 640 and self.shelf.layout.picture):
-            raise KinewarpError("There are no such pictures.")
-        frames = np.linspace(first, last, count).round().astype(int).tolist()
-        return film_sheet(self.shelf, place, frames, size)
+    def _playback(self, place: int) -> Playback:
+        check_stretch(self._review.state, place, 0, 2)
+        recordings = self._review.shelf
+        with self._lock:
+            return self._open(recordings, place, None, 0)
 
-    def _check(self, place: int, start: int, stop: int) -> None:
-        check_stretch(self._review.state, place, start, stop)
+    def _make_playback(
+        self, recordings: Any, place: int, video: Path | None, offset: float
+    ) -> Playback:
+        recording = recordings.recording(place).replace(path=str(recordings.path(place)))
+        return Playback(recording, video or video_beside(recording), offset)
 
-    def _make_stage(self, place: int) -> Stage:
-        return self.figures().stage(self.shelf.recording(place))
 
-    def _examples(self) -> list[Recording]:
-        """From the first few recordings, so that the page need not wait for the others."""
-        marks, clips, opened = self._review.state.live, list[Recording](), 0
-        for place in range(len(self.shelf.origins)):
-            if len(clips) >= _EXAMPLES or opened >= _EXAMPLE_RECORDINGS:
-                break
-            with suppress(KinewarpError):
-                some = [m for m in marks if m.recording == place and m.stop - m.start > 1]
-                recording = self.shelf.recording(place)
-                clips += [self.shelf.clip(m) for m in some[:: len(some) // _EXAMPLES + 1]]
-                clips += [] if some else [recording[:300]]
-                opened += 1
-        return clips or [self.shelf.recording(0)]
+def clock_knots(recording: Recording) -> Array:
+    """Frames between which the clock runs evenly: the ends, and both sides of each change."""
+    ends = np.array([0, len(recording)])
+    if recording.times is None:
+        return ends
+    drift = recording.times - np.arange(len(recording)) / recording.rate
+    tolerance = _CLOCK_SECONDS
+    while len(changes := np.flatnonzero(np.diff(np.round(drift / tolerance)))) > _MOST_KNOTS:
+        tolerance *= 2
+    pauses = recording.pauses
+    return np.unique(np.concatenate([ends, changes, changes + 1, pauses - 1, pauses]))
+
+
+def _missing_share(playback: Playback) -> Array:
+    """For each frame, the share of what is drawn that is missing, from 0 to 255."""
+    values = playback.recording.values
+    if not playback.scene.columns.size:
+        return np.zeros(1, np.uint8)
+    blocks = np.array_split(values, values.size // _BLOCK_VALUES + 1)
+    shares = [np.isnan(playback.scene.frames(block)).mean(axis=1) for block in blocks]
+    return np.ceil(255 * np.concatenate(shares)).astype(np.uint8)
+
+
+def _thinned(signal: Array) -> str:
+    """A signal of bytes in base64. Of a very long one, each run's maximum is kept."""
+    starts = np.arange(0, len(signal), len(signal) // _MOST_SAMPLES + 1)
+    return b64encode(np.maximum.reduceat(signal, starts).tobytes()).decode()

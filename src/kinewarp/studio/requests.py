@@ -45,7 +45,8 @@ def api_route(name: str, function: Callable[..., Any]) -> Route:
 
 def argument_types(function: Callable[..., Any]) -> Any:
     """The tuple type of a function's positional arguments."""
-    hints, parameters = get_type_hints(function), inspect.signature(function).parameters.values()
+    hints = get_type_hints(function, include_extras=True)
+    parameters = inspect.signature(function).parameters.values()
     positional = (each for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD)
     return tuple.__class_getitem__(tuple(hints[each.name] for each in positional))
 

@@ -28,7 +28,7 @@ class Session:
     """While entered, it refits after each edit and keeps segments.csv and model.kw up to date."""
 
     def __init__(self, review: Review) -> None:
-        self.review, self._media = review, Media(review)
+        self.review, self.media = review, Media(review)
         review.progress = self._progress
         self._turn = threading.Lock()
         self._edited, self._closing = threading.Event(), threading.Event()
@@ -59,12 +59,6 @@ class Session:
         for name in ("table", "model"):
             if name in self._problems:
                 warnings.warn(self._problems[name], KinewarpWarning, stacklevel=1)
-
-    @property
-    def media(self) -> Media:
-        if self._media.shelf is not self.review.shelf:
-            self._media = Media(self.review)
-        return self._media
 
     def note_edit(self) -> None:
         self._last_edit = time.monotonic()
@@ -121,7 +115,7 @@ class Session:
                 "Start the studio with --recordings to say where they are."
             )
         with suppress(KinewarpError):
-            self.media.bounds(0)  # the first view comes first
+            self.media.scene(0)  # the first view comes first
         if len(state.live) > _MANY_SEGMENTS:
             self._edited.wait(_HEAD_START_SECONDS)
         while not self._closing.is_set():

@@ -1,213 +1,261 @@
-// Plays a packed clip on a canvas: as a stick figure, as curves, as a grid of shades or as film.
-// The report includes this file in its own script, and the studio imports it.
+// Shows a scene on a canvas: one moment of it, a looping clip, or frames as they arrive.
+//
+// A moment is { scene, seconds, values, rows, picture, colour }. `values` is the current frame, and
+// `rows` are the { seconds, values } around it. `picture` is { sheet, index } where there is video.
 
-const PAUSE_SECONDS = 0.5;
-const GUTTER = 62;
-const NARROW = 190; // below this width, curves go without their names
-const FILM_COLUMNS = 8;
-const COLOURS = ["#3b7ddd", "#ee7733", "#17a589", "#d6457f", "#8a63d2", "#c9a011", "#2bb3d9", "#7da83a", "#a9684a", "#e0524d"];
-const playing = new Set();
+import { Camera, boxOf, boxOfBodies, cornersOf, largestBody, padded, pointOf, projection } from "./camera.js";
+import { bytesOf, disc, drawPicture, inRegion, penOf, plate, sheetOf, spaced, within } from "./canvas.js";
+import { drawCurves } from "./curves.js";
+import { bodyColour, drawArena, drawBody, drawGround } from "./figure.js";
+
+export * from "./canvas.js";
+
+const MISSING_LEVEL = 65535; // as in clips.py
+const LOOP_PAUSE_SECONDS = 0.5;
+const LIVE_SECONDS = 6;
+const SCREEN_COLOUR = "#0d0f12";
 const keepStill = matchMedia("(prefers-reduced-motion: reduce)");
-const visibility = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    if (isIntersecting) playing.add(target.player);
-    else playing.delete(target.player);
-  }
-});
 
-export const groupColour = (index) => COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 50% ${42 + 9 * (index % 3)}%)`;
-export const firstAngle = (rig) => (rig.flat ? { turn: 0, tilt: 0 } : { turn: 0.75, tilt: 0.15 });
-export const curveName = (name) => name.replace(/ *[([].*/, "");
+export class Viewer {
+  camera = new Camera();
+  shows = { video: true, points: true };
+  firstLane = 0;
+  changes = 0; // counts what the user did to the view
 
-export function signedBytes(text) {
-  const characters = atob(text);
-  const bytes = new Int8Array(characters.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
-  return bytes;
-}
-
-// A cleared context that counts in CSS pixels, the canvas's size, and its theme's colours.
-export function penOf(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  const size = [width, height].map((side) => Math.round(side * devicePixelRatio));
-  if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-  const pen = canvas.getContext("2d");
-  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  pen.clearRect(0, 0, width, height);
-  Object.assign(pen, { lineCap: "round", lineJoin: "round", globalAlpha: 1 });
-  const style = getComputedStyle(canvas);
-  return { pen, width, height, ink: (name) => style.getPropertyValue(`--${name}`) };
-}
-
-export function turnByDragging(canvas, angle) {
-  canvas.classList.add("turns");
-  let pressedAt;
-  canvas.addEventListener("pointerdown", (event) => {
-    canvas.setPointerCapture(event.pointerId);
-    pressedAt = event;
-  });
-  canvas.addEventListener("click", (event) => {
-    if (Math.hypot(event.x - pressedAt?.x, event.y - pressedAt?.y) > 4) event.stopPropagation(); // a turn is no click
-  });
-  canvas.addEventListener("pointermove", (event) => {
-    if (!canvas.hasPointerCapture(event.pointerId)) return;
-    angle.turn += event.movementX / 80;
-    angle.tilt = Math.max(-1.5, Math.min(1.5, angle.tilt + event.movementY / 160));
-  });
-}
-
-// Takes a frame and a joint to the canvas, so that everything within `bounds` fits.
-export function projection({ low, high, reach }, { turn, tilt }, width, height, margin) {
-  const tall = (high - low) * Math.cos(tilt) + 2 * reach * Math.sin(tilt) ** 2;
-  const scale = Math.min((height - 2 * margin) / (tall || 1), (width - margin) / (2 * reach || 1));
-  const place = (frame, joint) => {
-    const [x, y, z] = [frame[3 * joint], frame[3 * joint + 1] - (high + low) / 2, frame[3 * joint + 2]];
-    const [across, depth] = [x * Math.cos(turn) + z * Math.sin(turn), z * Math.cos(turn) - x * Math.sin(turn)];
-    return [width / 2 + scale * across, height / 2 + 3 - scale * (y * Math.cos(tilt) - depth * Math.sin(tilt))];
-  };
-  return Object.assign(place, { scale });
-}
-
-// `inkOf` gives the colour of a joint, or of the bone between two.
-export function drawPose(pen, rig, frame, place, inkOf, weight) {
-  for (const bone of rig.bones) stroke(pen, bone.map((joint) => place(frame, joint)), inkOf(...bone), weight);
-  rig.joints.forEach((name, joint) => {
-    disc(pen, place(frame, joint), name === "head" ? Math.max(4, place.scale * 0.17) : 0.8 * weight, inkOf(joint));
-  });
-}
-
-// One picture of a sheet, as large as fits or, if `mayCrop` and little is lost, filling the canvas.
-export function drawPicture(pen, { sheet, count }, index, width, height, mayCrop = false) {
-  const cell = [sheet.width / FILM_COLUMNS, sheet.height / Math.ceil(count / FILM_COLUMNS)];
-  const [fits, fills] = [width / cell[0], height / cell[1]].sort((a, b) => a - b);
-  const size = cell.map((side) => side * (mayCrop && fills < 1.2 * fits ? fills : fits));
-  const corner = [cell[0] * (index % FILM_COLUMNS), cell[1] * Math.floor(index / FILM_COLUMNS)];
-  pen.drawImage(sheet, corner[0] + 0.5, corner[1] + 0.5, cell[0] - 1, cell[1] - 1,
-    (width - size[0]) / 2, (height - size[1]) / 2, ...size);
-}
-
-export class Player {
-  // Players that share an `angle` turn together. `clock` says how far through to be, from 0 to 1.
-  // `warp` takes that to how far through this clip is, to keep it in step with another.
-  constructor(canvas, rig, { angle = firstAngle(rig), clock = null, warp = (share) => share } = {}) {
-    Object.assign(this, { canvas, rig, angle, clock, warp });
-    canvas.player = this;
-    visibility.observe(canvas);
-    if (rig.joints && !rig.flat) turnByDragging(canvas, angle);
+  // Viewers that share an `angle` turn together.
+  constructor(canvas, angle = { turn: 0, tilt: 0 }) {
+    Object.assign(this, { canvas, angle });
+    let pressedAt;
+    canvas.addEventListener("pointerdown", (event) => {
+      pressedAt = event;
+      if (this.canDrag) canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener("click", (event) => {
+      if (this.canDrag && Math.hypot(event.x - pressedAt?.x, event.y - pressedAt?.y) > 4) event.stopPropagation(); // a drag is no click
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (canvas.hasPointerCapture(event.pointerId)) this.drag(event.movementX, event.movementY);
+      this.point([event.offsetX, event.offsetY]);
+    });
+    canvas.addEventListener("pointerleave", () => this.point(null));
   }
 
-  // `movement` gives each joint's share of the motion; the busy ones take the colour.
-  show(clip, colour, movement = null) {
-    Object.assign(this, { clip, colour, began: performance.now(), apex: 0.5 });
-    if (!clip.sheet) this.unpack(clip);
-    if (this.rig.joints) this.measure(movement);
-    this.draw(this.began);
+  point(pointer) {
+    this.pointer = pointer;
+    this.changes++;
   }
 
-  unpack({ bytes, step }) {
-    const values = Float32Array.from(signedBytes(bytes), (value) => value * step);
-    const { joints, grid, curves } = this.rig;
-    const width = joints ? 3 * joints.length : grid ? grid[0] * grid[1] : curves.length;
-    this.frames = Array.from({ length: values.length / width }, (_, i) => values.subarray(i * width, (i + 1) * width));
-    this.frames = this.frames.map((_, i) => this.frameAt(this.warp(i / (this.frames.length - 1))));
-    const spans = this.frames.map((frame) => Math.hypot(...frame.map((v, i) => v - this.frames[0][i])));
-    this.apex = spans.indexOf(Math.max(...spans)) / (spans.length - 1);
-    this.largest = Math.max(1, 127 * step);
+  drag(right, down) {
+    if (this.canTurn) Object.assign(this.angle, { turn: this.angle.turn + right / 80, tilt: within(this.angle.tilt + down / 160, -1.6, 1.4) });
+    else this.camera.pan = this.camera.pan.map((value, axis) => value - [right, down][axis] / this.camera.scale);
+    this.camera.cut();
   }
 
-  measure(movement) {
-    this.bounds = { low: Infinity, high: -Infinity, reach: 0 };
-    const [bounds, first, travel] = [this.bounds, this.frames[0], this.rig.joints.map(() => 0)];
-    for (const frame of this.frames) {
-      for (let i = 0; i < frame.length; i += 3) {
-        bounds.low = Math.min(bounds.low, frame[i + 1]);
-        bounds.high = Math.max(bounds.high, frame[i + 1]);
-        bounds.reach = Math.max(bounds.reach, Math.hypot(frame[i], frame[i + 2]));
-        const away = Math.hypot(frame[i] - first[i], frame[i + 1] - first[i + 1], frame[i + 2] - first[i + 2]);
-        travel[i / 3] = Math.max(travel[i / 3], away);
-      }
-    }
-    this.busy = this.rig.joints.map((name, joint) => (movement ? movement[name] ?? 0 : travel[joint] / Math.max(...travel)));
-  }
-
-  draw(now) {
-    const { clip } = this;
-    if (!clip || !this.canvas.clientWidth) return;
-    const elapsed = (Math.max(0, now - this.began) / 1000) % (clip.seconds + PAUSE_SECONDS);
-    const share = this.clock?.(now) ?? (keepStill.matches ? this.apex : Math.min(1, elapsed / clip.seconds));
+  draw(moment) {
     const surface = penOf(this.canvas);
-    if (clip.sheet) drawPicture(surface.pen, clip, Math.round(this.warp(share) * (clip.count - 1)), surface.width, surface.height, true);
-    else if (this.rig.joints) this.drawFigure(surface, share);
-    else if (this.rig.grid) this.drawGrid(surface, share);
-    else this.drawCurves(surface, share);
+    const { width, height } = surface;
+    const { scene } = moment;
+    const hasVideo = Boolean(scene.video) && this.shows.video;
+    this.canTurn = scene.kind === "points" && !scene.flat;
+    this.canDrag = this.canTurn || (scene.kind !== "curves" && !this.camera.follows && this.camera.zoom > 1);
+    this.canvas.classList.toggle("turns", this.canDrag);
+    let region = [0, 0, width, height];
+    if (hasVideo && !scene.overlay && scene.kind !== "pictures") {
+      const isWide = width > 1.4 * height;
+      inRegion(surface, isWide ? [0, 0, 0.45 * width, height] : [0, 0, width, 0.58 * height], (part) => drawVideoAlone(part, moment, new Camera()));
+      region = isWide ? [0.45 * width, 0, 0.55 * width, height] : [0, 0.58 * height, width, 0.42 * height];
+    }
+    inRegion(surface, region, (part) => {
+      if (scene.kind === "curves") drawCurves(part, moment, this.firstLane);
+      else if (scene.kind === "pictures") drawVideoAlone(part, moment, this.camera);
+      else this.drawPoints(part, moment, hasVideo && scene.overlay);
+    });
+    return surface;
   }
 
-  frameAt(share) {
-    const position = share * (this.frames.length - 1);
-    const [before, after] = [this.frames[Math.floor(position)], this.frames[Math.ceil(position)]];
-    return before.map((value, i) => value + (after[i] - value) * (position % 1));
-  }
+  drawPoints(surface, moment, isOverVideo) {
+    const { scene, values, picture, isClip } = moment;
+    const { width, height, ink } = surface;
+    const [size, isLarge] = [largestBody(scene), width > 300];
+    const project = projection(scene, moment.turn ?? scene.turn, this.angle);
+    const now = values ? scene.names.map((_, index) => project(pointOf(values, index))) : [];
+    const extent = boxOf([...(moment.extent ?? cornersOf(scene.low, scene.high)).map(project), ...(this.camera.follows ? now : [])]);
+    const whole = isOverVideo ? picture?.sheet.box ?? [0, 0, ...scene.video.size] : padded(extent, size * (isClip ? 0.1 : 0.14));
+    const followed = boxOfBodies(moment, project, isOverVideo ? 0.75 : isClip ? 0.6 : 0.8);
+    const held = boxOf(now) && padded(boxOf(now), isOverVideo ? 0 : 0.1 * size);
+    const largestScale = isOverVideo ? Infinity : Math.min(width, height) / (0.85 * size);
+    const place = this.camera.aim(surface, moment.seconds, whole, { followed, held, largestScale });
+    const at = (point) => place(project(point));
 
-  drawFigure({ pen, width, height, ink }, share) {
-    const place = projection(this.bounds, this.angle, width, height, Math.max(10, height / 12));
-    const [bone, busiest] = [ink("bone"), Math.max(0, this.busy.indexOf(Math.max(...this.busy)))];
-    const inkOf = (...joints) => (joints.some((joint) => this.busy[joint] > 0.6) ? this.colour : bone);
-    const weight = Math.max(2.2, Math.min(6, height / 63));
-    pen.globalAlpha = 0.13;
-    drawPose(pen, this.rig, this.frameAt(this.apex), place, inkOf, weight);
-    pen.globalAlpha = 0.45;
-    stroke(pen, this.frames.map((frame) => place(frame, busiest)), this.colour, 1.2);
+    if (isOverVideo) drawVideo(surface, moment, place);
+    else if (!isClip || scene.floor === null) drawGround(surface, scene, place, at, values);
+    if (isOverVideo && !this.shows.points) return;
+    const colourOf = (index) => (scene.bodies.length > 1 || isOverVideo || !moment.colour ? bodyColour(index) : moment.colour);
+    const named = [
+      ...drawArena(surface, scene, at, isLarge ? 6 : 4),
+      ...scene.bodies.flatMap((body, index) => drawBody(surface, moment, body, at, place.scale, { colour: colourOf(index), isOverVideo })),
+    ];
+    const seen = now.filter(Boolean).length;
+    if (values && !seen) plate(surface, "Not tracked", [width / 2, height / 2]);
+    else if (values && seen < now.length && !isClip) plate(surface, `${now.length - seen} of ${now.length} points missing`, [width / 2, height - 20]);
+    if (isLarge && scene.bodies.length > 1) drawLegend(surface, scene.bodies);
+    if (!isClip && scene.flat) drawInset(surface, moment, whole, place.view, colourOf);
+    const distance = ({ at: [x, y] }) => Math.hypot(x + surface.left - this.pointer[0], y + surface.top - this.pointer[1]);
+    const nearest = this.pointer && named.filter((each) => distance(each) < 14).sort((a, b) => distance(a) - distance(b))[0];
+    this.canvas.dataset.point = nearest?.name ?? "";
+    if (!nearest) return;
+    disc(surface.pen, nearest.at, 3.5, ink("ink"));
+    plate(surface, spaced(nearest.name), [nearest.at[0], nearest.at[1] - 20], ink("ink"));
+  }
+}
+
+function drawVideoAlone(surface, moment, camera) {
+  drawVideo(surface, moment, camera.aim(surface, NaN, [0, 0, ...moment.scene.video.size]));
+}
+
+function drawVideo(surface, { picture }, place) {
+  const { pen, width, height } = surface;
+  Object.assign(pen, { fillStyle: SCREEN_COLOUR }).fillRect(0, 0, width, height);
+  if (!picture || picture.sheet.absent.includes(picture.index)) return plate(surface, picture ? "No video here" : "Loading…", [width / 2, height / 2 - 26]);
+  drawPicture(pen, picture, place(picture.sheet.box), place(picture.sheet.box.slice(2)));
+}
+
+function drawLegend(surface, bodies) {
+  bodies.slice(0, 8).reverse().forEach(({ name }, row, shown) => {
+    plate(surface, `● ${spaced(name) || "other"}`, [0, surface.height - 20 - 22 * row], bodyColour(shown.length - 1 - row));
+  });
+}
+
+// A small map of the whole area, while the view holds little of it.
+function drawInset(surface, { scene, values }, whole, view, colourOf) {
+  const { pen, width, height, ink } = surface;
+  const shares = [0, 1].map((axis) => (view[axis + 2] - view[axis]) / (whole[axis + 2] - whole[axis]));
+  if (Math.min(...shares) > 0.8) return;
+  const scale = Math.min(96, height / 4) / Math.max(whole[2] - whole[0], whole[3] - whole[1]);
+  const [wide, tall] = [0, 1].map((axis) => scale * (whole[axis + 2] - whole[axis]));
+  const at = (point) => point && [scale * (point[0] - whole[0]), scale * (point[1] - whole[1])];
+  inRegion(surface, [width - wide - 12, height - tall - 12, wide, tall], (part) => {
+    Object.assign(pen, { fillStyle: ink("panel"), strokeStyle: ink("bone"), lineWidth: 1, globalAlpha: 0.9 }).fillRect(0, 0, wide, tall);
+    pen.strokeRect(0.5, 0.5, wide - 1, tall - 1);
+    Object.assign(pen, { fillStyle: ink("bone"), globalAlpha: 0.3 }).fillRect(...at(view), scale * (view[2] - view[0]), scale * (view[3] - view[1]));
     pen.globalAlpha = 1;
-    drawPose(pen, this.rig, this.frameAt(share), place, inkOf, weight);
-  }
-
-  drawGrid({ pen, width, height }, share) {
-    const [rows, columns] = this.rig.grid;
-    const side = Math.min((width - 12) / columns, (height - 12) / rows);
-    const [left, top, fullest] = [(width - side * columns) / 2, (height - side * rows) / 2, 127 * this.clip.step];
-    pen.fillStyle = this.colour;
-    this.frameAt(share).forEach((value, cell) => {
-      pen.globalAlpha = 0.06 + 0.94 * Math.min(1, value / fullest) ** 2;
-      pen.fillRect(left + side * (cell % columns), top + side * Math.floor(cell / columns), side - 1, side - 1);
-    });
-  }
-
-  drawCurves({ pen, width, height, ink }, share) {
-    const { curves } = this.rig;
-    const [left, together] = width < NARROW ? [6, 3] : [GUTTER + (width > 300 ? 30 : 0), 1];
-    const lane = (height - 12) / Math.ceil(curves.length / together);
-    const now = this.frameAt(share);
-    Object.assign(pen, { font: "10px system-ui, sans-serif" });
-    curves.forEach((name, curve) => {
-      const middle = 8 + lane * (Math.floor(curve / together) + 0.5);
-      const place = (at, value) => [left + (width - left - 6) * at, middle - (0.55 * lane * value) / this.largest];
-      pen.globalAlpha = [1, 0.6, 0.35][curve % together];
-      stroke(pen, this.frames.map((frame, i) => place(i / (this.frames.length - 1), frame[curve])), this.colour, 1.6);
-      disc(pen, place(share, now[curve]), together > 1 ? 2.2 : 3, this.colour);
-      pen.fillStyle = ink("soft");
-      if (together === 1) pen.fillText(curveName(name), 4, middle + 3, left - 10);
-    });
-  }
+    drawArena(part, scene, at, 2.5);
+    scene.bodies.forEach(({ points }, body) => points.forEach((index) => values && pointOf(values, index) && disc(pen, at(pointOf(values, index)), 1.3, colourOf(body))));
+  });
 }
 
-export function stroke(pen, points, colour, width) {
-  Object.assign(pen, { strokeStyle: colour, lineWidth: width });
-  pen.beginPath();
-  for (const point of points) pen.lineTo(...point);
-  pen.stroke();
-}
-
-export function disc(pen, centre, radius, colour) {
-  pen.fillStyle = colour;
-  pen.beginPath();
-  pen.arc(...centre, radius, 0, 2 * Math.PI);
-  pen.fill();
-}
-
-let lastDrawn = 0;
+// Viewers that draw themselves whenever their canvas is in view.
+const playing = new Set();
+const visibility = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) playing[isIntersecting ? "add" : "delete"](target.player);
+});
+let lastPlayed = 0;
 requestAnimationFrame(function tick(now) {
   requestAnimationFrame(tick);
-  if (playing.size > 8 && now - lastDrawn < 30) return; // a gallery plays at half the screen's rate
-  lastDrawn = now;
-  for (const player of playing) player.draw(now);
+  if (playing.size > 8 && now - lastPlayed < 30) return; // a gallery plays at half the screen's rate
+  lastPlayed = now;
+  for (const player of playing) player.play(now);
 });
+
+// Loops a clip from pack_clip.
+export class Player extends Viewer {
+  // `clock` says how far through to be, from 0 to 1. `warp` takes that to how far through this
+  // clip is, to keep it in step with another.
+  constructor(canvas, { angle, clock = null, warp = (share) => share } = {}) {
+    super(canvas, angle);
+    Object.assign(this, { clock, warp });
+    canvas.player = this;
+    visibility.observe(canvas);
+  }
+
+  // `movement` gives each joint's share of the motion. The joints that move most take the colour.
+  async show(scene, clip, colour, movement = null) {
+    Object.assign(this, { clip, colour, moment: null });
+    penOf(this.canvas);
+    const sheet = clip.pictures && (await sheetOf(clip.pictures));
+    if (this.clip !== clip) return;
+    const levels = new Uint16Array(bytesOf(clip.levels).buffer);
+    const all = Float32Array.from(levels, (level, i) => (level === MISSING_LEVEL ? NaN : clip.low[i % clip.low.length] + level * clip.step[i % clip.low.length]));
+    const width = all.length / clip.count;
+    const rows = Array.from({ length: clip.count }, (_, i) => ({ seconds: (clip.seconds * i) / (clip.count - 1), values: all.subarray(i * width, (i + 1) * width) }));
+    this.moment = { scene, rows, sheet, isClip: true, span: [0, clip.seconds], turn: clip.turn, apex: 0.5, ...(scene.kind === "points" && measure(scene, rows, movement)) };
+    this.camera.cut();
+    this.play((this.began = performance.now()));
+  }
+
+  play(now, isStill = keepStill.matches) {
+    const { clip, moment } = this;
+    if (!moment || !this.canvas.clientWidth) return;
+    const elapsed = (Math.max(0, now - this.began) / 1000) % (clip.seconds + LOOP_PAUSE_SECONDS);
+    const share = within(this.warp(this.clock?.(now) ?? (isStill ? moment.apex : Math.min(1, elapsed / clip.seconds))), 0, 1);
+    const position = moment.sheet ? Math.round(share * (clip.count - 1)) : share * (clip.count - 1); // points stay on their picture
+    const [before, after] = [Math.floor, Math.ceil].map((whole) => moment.rows[whole(position)].values);
+    const values = before.map((value, i) => value + ((after[i] - value) * (position % 1) || 0));
+    const picture = moment.sheet && { sheet: moment.sheet, index: Math.round(share * (moment.sheet.count - 1)) };
+    const { pen, width, height } = this.draw({ ...moment, seconds: (clip.seconds * position) / (clip.count - 1), values, picture, colour: this.colour });
+    const [first, last] = clip.part;
+    if (last - first > 0.99) return;
+    // A bar shows which part of a long segment is playing.
+    Object.assign(pen, { fillStyle: this.colour, globalAlpha: 0.2 }).fillRect(0, height - 3, width, 3);
+    Object.assign(pen, { globalAlpha: 1 }).fillRect(width * first, height - 3, Math.max(3, width * (last - first) * share), 3);
+  }
+}
+
+// A clip's extent, its pose farthest from the first, and the joints that move most.
+function measure(scene, rows, movement) {
+  const tracks = scene.names.map((_, index) => rows.map(({ values }) => pointOf(values, index)));
+  const travels = tracks.map((track) => {
+    const first = track.find(Boolean);
+    return track.map((point) => (point ? Math.hypot(...point.map((value, axis) => value - first[axis])) : -0.1 * largestBody(scene)));
+  });
+  const totals = rows.map((_, row) => travels.reduce((total, travel) => total + travel[row], 0));
+  const reaches = scene.names.map((name, index) => (movement ? movement[name] ?? 0 : Math.max(...travels[index])));
+  const most = Math.max(...reaches);
+  // The extreme points along the axes and the floor's diagonals bound the clip from any side.
+  const seen = tracks.flat().filter(Boolean);
+  const directions = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 0, -1]].flatMap((way) => [way, way.map((value) => -value)]);
+  const along = (way, point) => way[0] * point[0] + way[1] * point[1] + way[2] * point[2];
+  return {
+    extent: seen.length ? directions.map((way) => seen.reduce((best, point) => (along(way, point) > along(way, best) ? point : best))) : undefined,
+    apex: totals.indexOf(Math.max(...totals)) / (rows.length - 1),
+    busy: most > 0 && scene.bodies.length === 1 && scene.bodies[0].kind === "person" ? reaches.map((reach) => reach > 0.6 * most) : null,
+  };
+}
+
+// Shows frames as they arrive. Its bounds and scales grow to hold what it has seen.
+export class LiveViewer extends Viewer {
+  rows = [];
+
+  constructor(canvas) {
+    super(canvas);
+    canvas.player = this;
+    visibility.observe(canvas);
+  }
+
+  setScene(scene) {
+    Object.assign(this, { scene: structuredClone(scene), rows: [] });
+  }
+
+  // `row` is a frame from Scene.frames, in which null or NaN is missing.
+  push(row, seconds) {
+    const { scene } = this;
+    const values = Float32Array.from(row, (value) => value ?? NaN);
+    this.rows = [...this.rows.filter((each) => each.seconds > seconds - LIVE_SECONDS && each.seconds <= seconds), { seconds, values }];
+    for (const lane of scene.lanes ?? []) {
+      const seen = values.subarray(lane.first, lane.first + lane.axes.length).filter(Number.isFinite);
+      Object.assign(lane, { low: Math.min(lane.low, ...seen), high: Math.max(lane.high, ...seen) });
+    }
+    if (scene.kind !== "points") return;
+    values.forEach((value, i) => {
+      if (value < scene.low[i % 3]) scene.low[i % 3] = value;
+      if (value > scene.high[i % 3]) scene.high[i % 3] = value;
+    });
+    for (const body of scene.bodies) if (body.points.length === 1) body.size = Math.hypot(...scene.low.map((low, axis) => scene.high[axis] - low)) || 1;
+  }
+
+  play() {
+    const last = this.rows.at(-1);
+    if (!last || this.scene.kind === "pictures") return;
+    this.draw({ scene: this.scene, rows: this.rows, ...last, span: [last.seconds - LIVE_SECONDS, last.seconds], colour: this.colour });
+  }
+}

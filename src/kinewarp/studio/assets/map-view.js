@@ -1,22 +1,25 @@
 // A dot for each segment, with like ones together.
 
 import { byNumber, confirm, findLike, newLabel, remove, reveal, why } from "./commands.js";
-import { clamp, fill, make, notice } from "./dom.js";
+import { arrange, clamp, counted, fill, iconButton, make, notice } from "./dom.js";
 import { inspector } from "./inspector.js";
 import { groupOf, machine, project } from "./project.js";
 import { pick, select, selected, selection } from "./selection.js";
 import { call } from "./server.js";
-import { whereIs } from "./tiles.js";
-import { shortened } from "./track-drawing.js";
-import { disc, penOf } from "./viewer.js";
+import { tile, whereIs } from "./tiles.js";
+import { disc, penOf, shortened } from "./viewer.js";
 
 const MARGIN = 56;
 const REACH = 14;
+const CLIPS_AT_ONCE = 24;
 const canvas = make("canvas", { role: "img", "aria-label": "Map of the segments" });
 const cover = make("div.cover");
-const panel = inspector({ advice: "Click a dot to see it, or draw a loop around several. Scroll to zoom.", commands: [reveal], hasPreview: true });
+const panel = inspector({ advice: "Click a dot to see it, or draw a loop around several. Scroll to zoom, and drag with the right button to move the map.", commands: [reveal], hasPreview: true });
 const view = { zoom: 1, x: 0, y: 0 };
-let [dots, lasso, asked, isQueued] = [[], null, null, false];
+const [tools, caught, strip] = [make("div.view-controls"), make("h3"), make("div.strip")];
+const tray = make("section.tray", { hidden: true }, caught, strip);
+let [dots, lasso, asked, isQueued, isMoveTool, moved] = [[], null, null, false, false, null];
+let [tiles, shownClips] = [new Map(), CLIPS_AT_ONCE];
 
 const placeOf = ({ x, y }) => [
   view.x + view.zoom * (MARGIN + x * (canvas.clientWidth - 2 * MARGIN)),
@@ -101,23 +104,62 @@ function nearest({ offsetX, offsetY }) {
   return best;
 }
 
+// Moves the view, but keeps part of the map in it.
+function show(x, y, zoom) {
+  const kept = (shift, size) => clamp(shift, size * (0.4 - zoom), 0.6 * size);
+  Object.assign(view, { x: kept(x, canvas.clientWidth), y: kept(y, canvas.clientHeight), zoom });
+  redraw();
+}
+
+function zoomBy(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
+  const zoom = clamp(view.zoom * factor, 1, 60);
+  show(x - ((x - view.x) * zoom) / view.zoom, y - ((y - view.y) * zoom) / view.zoom, zoom);
+}
+
+function showTools() {
+  const tool = (title, isMove) => make("button", { "aria-pressed": isMoveTool === isMove, onclick: () => showTools((isMoveTool = isMove)) }, title);
+  fill(tools, make("div.switch", {}, tool("Select", false), tool("Move", true)), make("div.switch", {},
+    iconButton("minus", "Zoom out", () => zoomBy(1 / 1.6)), iconButton("plus", "Zoom in", () => zoomBy(1.6)), iconButton("fit", "Show the whole map", () => show(0, 0, 1))));
+}
+
+// The clips of several selected segments. A click takes one out of the selection.
+function showCatch() {
+  const segments = selected();
+  tray.hidden = segments.length < 2;
+  const shown = tray.hidden ? [] : segments.slice(0, shownClips);
+  const drop = (segment) => select(selected().filter((other) => other !== segment));
+  tiles = new Map(shown.map((segment) => [segment, tiles.get(segment)?.update() ?? tile(segment, { onclick: () => drop(segment) })]));
+  fill(caught, counted(segments.length, "segment"), make("span", {}, "Click a clip to leave it out"));
+  const more = make("button", { onclick: () => showCatch((shownClips += CLIPS_AT_ONCE)) }, "Show more");
+  arrange(strip, [...tiles.values(), ...(shown.length < segments.length ? [more] : [])]);
+}
+
+showTools();
 canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
-  lasso = { path: new Path2D(`M${event.offsetX} ${event.offsetY}`), length: 0 };
+  if (isMoveTool || event.button > 0 || event.altKey) moved = 0;
+  else lasso = { path: new Path2D(`M${event.offsetX} ${event.offsetY}`), length: 0 };
 };
+canvas.oncontextmenu = (event) => event.preventDefault();
 canvas.onpointermove = (event) => {
+  if (moved !== null) {
+    moved += Math.hypot(event.movementX, event.movementY);
+    return show(view.x + event.movementX, view.y + event.movementY, view.zoom);
+  }
   if (lasso) {
     lasso.path.lineTo(event.offsetX, event.offsetY);
     lasso.length += Math.hypot(event.movementX, event.movementY);
     return redraw();
   }
   const segment = nearest(event);
-  canvas.style.cursor = segment ? "pointer" : "crosshair";
+  canvas.style.cursor = segment ? "pointer" : isMoveTool ? "grab" : "crosshair";
   canvas.title = segment ? `${groupOf(segment).name}\n${whereIs(segment)}` : "";
 };
 canvas.onpointerup = (event) => {
   const [loop, segment, pen] = [lasso, nearest(event), canvas.getContext("2d")];
-  lasso = null;
+  const wasMove = moved > 4 || event.button > 0;
+  [lasso, moved, shownClips] = [null, null, CLIPS_AT_ONCE];
+  if (wasMove) return;
   if (loop?.length > REACH) {
     const inside = placed().filter(({ at }) => pen.isPointInPath(loop.path, ...at.map((value) => value * devicePixelRatio)));
     select([...(event.shiftKey ? selected() : []), ...inside.map((each) => each.segment)]);
@@ -127,17 +169,15 @@ canvas.onpointerup = (event) => {
 canvas.ondblclick = () => reveal.when() && reveal.run();
 canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
-  const zoom = clamp(view.zoom * Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), 1, 60);
-  const shifted = (now, about, size) => clamp(about - ((about - now) * zoom) / view.zoom, size * (1 - zoom), 0);
-  Object.assign(view, { x: shifted(view.x, event.offsetX, canvas.clientWidth), y: shifted(view.y, event.offsetY, canvas.clientHeight), zoom });
-  redraw();
+  if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) show(view.x - event.deltaX, view.y, view.zoom);
+  else zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), event.offsetX, event.offsetY);
 }, { passive: false });
 new ResizeObserver(redraw).observe(canvas);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 
 export default {
   title: "Map",
-  node: make("div.beside", {}, make("div.map", {}, canvas, make("p.soft", {}, "Like movements lie together. A ring is a confirmed segment."), cover), panel),
+  node: make("div.beside", {}, make("div.map", {}, canvas, make("p.soft", {}, "Like movements lie together. A ring is a confirmed segment."), tools, tray, cover), panel),
   commands: [],
   hints: [confirm, byNumber, newLabel, remove, why, findLike, reveal],
   update() {
@@ -145,6 +185,7 @@ export default {
     for (const segment of project.segments.values()) edges += segment.id + segment.start + 3 * segment.stop;
     if (asked !== edges) load((asked = edges));
     redraw();
+    showCatch();
     panel.update();
   },
 };

@@ -2,12 +2,12 @@
 
 import { firstWhere } from "./dom.js";
 import { call } from "./server.js";
-import { firstAngle, groupColour } from "./viewer.js";
+import { groupColour } from "./viewer.js";
 
 const NO_GROUP = { id: null, name: "No label yet", colour: "#5f7f9f" };
 const events = new EventTarget();
 let queue = Promise.resolve();
-let timer, rigRequest;
+let timer;
 
 export const project = { version: null, recordings: [], segments: new Map(), groups: [], saving: 0, lost: null, problems: [] };
 export const on = (name, listener) => events.addEventListener(name, ({ detail }) => listener(detail));
@@ -23,12 +23,6 @@ function between(clock, from, to, value) {
   const after = Math.min(Math.max(1, firstWhere(clock[from], (knot) => knot > value)), clock[from].length - 1);
   const share = (value - clock[from][after - 1]) / (clock[from][after] - clock[from][after - 1] || 1);
   return clock[to][after - 1] + share * (clock[to][after] - clock[to][after - 1]);
-}
-
-// What the clips are drawn as, and the angle that all the figures share.
-export function rig() {
-  rigRequest ??= call("rig").then((answer) => ({ ...answer, angle: firstAngle(answer) }));
-  return rigRequest;
 }
 
 // Resolves once the machine has compared the segments or, if `settled`, learned from the last edit.

@@ -29,11 +29,6 @@ export async function inTurn(work, isUrgent = false) {
   }
 }
 
-export async function film(recording, first, last, count, size) {
-  const response = await request("film", recording, first, last, count, size);
-  return { sheet: await createImageBitmap(await response.blob()), count };
-}
-
 export async function download(name) {
   const response = await request("export", name);
   const link = document.createElement("a");

@@ -1,30 +1,37 @@
 // A looping clip of one stretch, with a caption. It loads when it comes into view.
 
 import { clockText, duration, fill, icon, make } from "./dom.js";
-import { groupOf, on, project, rig, secondsAt, secondsOf, stretchOf } from "./project.js";
-import { call, film, inTurn } from "./server.js";
+import { groupOf, on, project, secondsAt, secondsOf, stretchOf } from "./project.js";
+import { angle, sceneOf } from "./scenes.js";
+import { call, inTurn } from "./server.js";
 import { Player } from "./viewer.js";
 
 const MOST_KEPT = 300;
-const SLOWEST_FILM_RATE = 6; // a long stretch of film is sped up rather than shown as slides
 const BATCH = 12;
 const clips = new Map();
 const wanted = [];
+let generation = 0; // of the clips: it rises when a recording or its video changes
 
 const arrivals = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) if (isIntersecting) target.load();
 }, { rootMargin: "200px" });
 
-on("change", ({ isWhole }) => isWhole && clips.clear());
+function forget() {
+  clips.clear();
+  generation++;
+}
+on("change", ({ isWhole }) => isWhole && forget());
+on("media", forget);
 
-function packedClip(stretch) {
+// Clips without video are small, so those asked for together share a request.
+function batched(stretch) {
   return new Promise((resolve, reject) => {
     if (wanted.push({ stretch, resolve, reject }) > 1) return;
     setTimeout(() => {
       for (const all = wanted.splice(0); all.length;) {
         const some = all.splice(0, BATCH);
-        inTurn(() => call("clips", some.map((each) => each.stretch))).then(
-          (answers) => some.forEach((each, i) => (answers[i].error ? each.reject(new Error(answers[i].error)) : each.resolve(answers[i]))),
+        inTurn(() => call("clips", some.map((each) => each.stretch), false)).then(
+          (answers) => some.forEach((each, i) => each.resolve(answers[i])),
           (error) => some.forEach((each) => each.reject(error)));
       }
     });
@@ -32,20 +39,16 @@ function packedClip(stretch) {
 }
 
 async function clipOf(stretch, isLarge) {
-  const { recording, start, stop } = stretch;
-  const isFilm = (await rig()).film;
-  const name = String([recording, start, stop, isFilm && isLarge]);
+  const scene = await sceneOf(stretch[0]);
+  const name = String([stretch, Boolean(scene.video) && isLarge]);
   if (!clips.has(name)) {
-    const [count, size] = isLarge ? [40, 480] : [24, 200];
-    const loading = isFilm
-      ? inTurn(() => film(recording, start, stop - 1, Math.min(count, stop - start), size), isLarge)
-      : packedClip(stretchOf(stretch));
-    clips.set(name, loading);
-    loading.catch(() => clips.delete(name));
-    if (clips.size > (isFilm ? MOST_KEPT / 4 : MOST_KEPT)) clips.delete(clips.keys().next().value);
+    clips.set(name, scene.video ? inTurn(async () => (await call("clips", [stretch], isLarge))[0], isLarge) : batched(stretch));
+    if (clips.size > MOST_KEPT) clips.delete(clips.keys().next().value);
   }
-  const clip = await clips.get(name);
-  return { ...clip, seconds: Math.min(secondsOf(stretch), isFilm ? clip.count / SLOWEST_FILM_RATE : Infinity) };
+  const clip = await clips.get(name).catch((error) => ({ error: error.message }));
+  if (!clip.error) return [scene, clip];
+  clips.delete(name);
+  throw new Error(clip.error);
 }
 
 export const whereIs = ({ recording, start }) => `${project.recordings[recording].name} · ${clockText(secondsAt(recording, start), 1)}`;
@@ -60,22 +63,22 @@ export function screen({ isLarge = false, ...timing } = {}) {
     if (!asked || loaded === asked) return;
     loaded = asked;
     try {
-      const [clip, shape] = await Promise.all([clipOf(asked.stretch, isLarge), rig()]);
-      player ??= new Player(canvas, shape, { angle: shape.angle, ...timing });
-      if (current !== asked) return;
-      player.show(clip, asked.colour, asked.movement);
-      node.dataset.state = "shown";
+      const [scene, clip] = await clipOf(asked.stretch, isLarge);
+      player ??= new Player(canvas, { angle, ...timing });
+      if (current === asked) await player.show(scene, clip, asked.colour, asked.movement);
+      if (current === asked) node.dataset.state = "shown";
     } catch (error) {
-      Object.assign(node, { title: error.message }).dataset.state = "failed";
+      if (current === asked) Object.assign(node, { title: error.message }).dataset.state = "failed";
     }
   };
   node.show = (stretch, colour, movement = null) => {
-    if (current && String(stretchOf(stretch)) === String(stretchOf(current.stretch))) {
+    if (current?.generation === generation && String(stretchOf(stretch)) === String(current.stretch)) {
       current.colour = colour;
       if (player) player.colour = colour;
       return node;
     }
-    current = { stretch: { ...stretch }, colour, movement };
+    current = { stretch: stretchOf(stretch), colour, movement, generation };
+    node.removeAttribute("title");
     node.dataset.state = "loading";
     arrivals.unobserve(node);
     arrivals.observe(node);

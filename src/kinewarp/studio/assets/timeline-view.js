@@ -10,7 +10,7 @@ import { call } from "./server.js";
 import { Stage } from "./stage.js";
 import { Track } from "./track.js";
 import { pyramid } from "./track-drawing.js";
-import { signedBytes } from "./viewer.js";
+import { bytesOf } from "./viewer.js";
 
 const FIRST_SECONDS = 45;
 const head = { frame: 0, isPlaying: false, until: Infinity };
@@ -65,7 +65,7 @@ async function open(chosen) {
   list.update(chosen);
   if (chosen.activity) return;
   const outline = await call("outline", chosen.place).catch(() => null); // the stage says what is wrong
-  if (outline) Object.assign(chosen, { clock: outline, activity: pyramid(new Uint8Array(signedBytes(outline.activity).buffer)) });
+  if (outline) Object.assign(chosen, { clock: outline, activity: pyramid(bytesOf(outline.activity)), missing: pyramid(bytesOf(outline.missing)) });
   changes++;
 }
 
@@ -125,8 +125,7 @@ requestAnimationFrame(function tick(now) {
   if (!node.isConnected || !recording) return;
   const look = [changes, stage.node.clientWidth, stage.node.clientHeight, devicePixelRatio, getComputedStyle(node).color];
   const [frame, segment, { view }] = [frameNow(), segmentAt(head.frame), track];
-  let isShown = true;
-  whenChanged("stage", [look, frame, Object.values(stage.rig?.angle ?? {}), [...stage.chunks.values()].map(Boolean)], () => (isShown = stage.draw(frame, segment)));
+  whenChanged("stage", [look, head.frame, stage.version], () => stage.draw(head.frame, segment));
   whenChanged("track", [look, head.frame, view.start, view.span, track.moving?.start, track.moving?.stop], () => track.draw(head.frame));
   whenChanged("overview", [look, view.start, view.span], () => track.drawOverview());
   whenChanged("button", head.isPlaying, () => fill(playButton, icon(head.isPlaying ? "pause" : "play")));
@@ -136,9 +135,9 @@ requestAnimationFrame(function tick(now) {
     fill(time, clockText(secondsAt(recording.place, frame), 2), make("span.soft", {}, ` / ${clockText(recording.seconds, 2)}`));
     frameText.textContent = `frame ${frame}${recording.fps ? "" : " · 30 fps assumed"}`;
   });
-  if (!head.isPlaying || !(isShown || stage.hasFailed)) return;
+  if (!head.isPlaying) return;
   const [end, wasInView] = [Math.min(head.until, recording.frames - 1), head.frame <= view.start + view.span];
-  head.frame = Math.min(end, head.frame + elapsed * recording.rate * speed.value);
+  head.frame = Math.min(end, stage.advance(head.frame, elapsed * speed.value));
   head.isPlaying = head.frame < end;
   if (wasInView && head.frame > view.start + view.span && !track.drag) track.show(head.frame - view.span / 10);
 });

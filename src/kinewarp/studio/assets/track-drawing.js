@@ -1,9 +1,9 @@
 // Draws the timeline: its ruler, the activity signal and the segments.
 
-import { clockText, firstWhere } from "./dom.js";
+import { clockText, duration, firstWhere } from "./dom.js";
 import { frameAt, groupOf, secondsAt } from "./project.js";
 import { selection } from "./selection.js";
-import { stroke } from "./viewer.js";
+import { hatch, plate, shortened, stroke } from "./viewer.js";
 
 export const RULER = 26;
 const HEADER = 22;
@@ -34,6 +34,39 @@ export function drawActivity({ pen, width, ink }, recording, { start, span }, to
   pen.lineTo(points[0][0], bottom);
   Object.assign(pen, { fillStyle: ink("ink"), globalAlpha: 0.07 }).fill();
   pen.globalAlpha = 1;
+}
+
+// Stripes where nothing was recorded, a grey edge where some points are missing, and a break at
+// each pause in the clock.
+export function drawGaps(surface, { missing, frames, clock, place }, { start, span }, top, bottom) {
+  if (!missing) return;
+  const { pen, width, ink } = surface;
+  const across = (frame) => ((frame - start) / span) * width;
+  const level = missing.find((each) => (each.length * span) / frames <= width) ?? missing.at(-1);
+  const pace = frames / level.length;
+  const [last, isTall] = [Math.min(level.length, Math.ceil((start + span) / pace)), bottom - top > 60];
+  for (let from = Math.floor(start / pace), to; from < last; from = to) {
+    for (to = from + 1; to < last && level[to] === level[from];) to++;
+    const [left, right] = [from, to].map((sample) => Math.round(Math.max(0, Math.min(width, across(sample * pace)))));
+    if (level[from]) Object.assign(pen, { fillStyle: ink("soft"), globalAlpha: 0.1 + (0.8 * level[from]) / 255 }).fillRect(left, bottom, right - left, 3);
+    pen.globalAlpha = 1;
+    if (level[from] < 255) continue;
+    Object.assign(pen, { fillStyle: ink("panel"), globalAlpha: 0.7 }).fillRect(left, top, right - left, bottom - top);
+    hatch(surface, [left, top, right - left, bottom - top], ink("soft"));
+    if (isTall && right - left > 70) plate(surface, "No data", [(left + right) / 2, (top + bottom) / 2]);
+  }
+  pen.globalAlpha = 1;
+  let [free, freeForText] = [-Infinity, -Infinity];
+  for (let i = firstWhere(clock.pauses, (frame) => frame >= start); clock.pauses[i] <= start + span; i++) {
+    const [frame, x] = [clock.pauses[i], across(clock.pauses[i])];
+    if (x < free) continue;
+    free = x + 12;
+    Object.assign(pen, { fillStyle: ink("panel") }).fillRect(x - 4, top, 8, bottom - top);
+    hatch(surface, [x - 4, top, 8, bottom - top], ink("ink"));
+    if (!isTall || x < freeForText) continue;
+    freeForText = x + 120;
+    plate(surface, `${duration(secondsAt(place, frame) - secondsAt(place, frame - 1))} pause`, [x, (top + bottom) / 2]);
+  }
 }
 
 export function drawRuler({ pen, width, ink }, { place }, { start, span }) {
@@ -92,10 +125,4 @@ export function drawSegment({ pen, height, ink }, segment, left, width) {
   if (width < 24 || selection.ids.size > 1) return;
   const middle = top + (HEADER + tall) / 2;
   for (const x of [left + 1, left + width - 1]) stroke(pen, [[x, middle - 11], [x, middle + 11]], group.colour, 6);
-}
-
-export function shortened(pen, text, room) {
-  const width = pen.measureText(text).width;
-  const letters = Math.floor((text.length * (room - 10)) / width);
-  return width <= room ? text : letters > 1 ? `${text.slice(0, letters)}…` : "";
 }

@@ -3,7 +3,7 @@
 import { clamp, firstWhere, make } from "./dom.js";
 import { groupOf } from "./project.js";
 import { pick, select, selection } from "./selection.js";
-import { RULER, drawActivity, drawRuler, drawSegment, eachVisible } from "./track-drawing.js";
+import { RULER, drawActivity, drawGaps, drawRuler, drawSegment, eachVisible } from "./track-drawing.js";
 import { disc, penOf, stroke } from "./viewer.js";
 
 const GRIP = 6;
@@ -147,6 +147,7 @@ export class Track {
     drawRuler(surface, recording, view);
     eachVisible(recording, view, width, (...placed) => drawSegment(surface, ...placed), (each) => (each.id === moving?.id ? moving : each));
     drawActivity(surface, recording, view, RULER + 32, height - 4);
+    drawGaps(surface, recording, view, RULER + 24, height - 3);
     if (selection.stretch?.recording === recording.place) {
       this.drawWindow(surface, across(selection.stretch.start), across(selection.stretch.stop), RULER + 2);
     }
@@ -162,6 +163,7 @@ export class Track {
       Object.assign(pen, { fillStyle: groupOf(segment).colour, globalAlpha: segment.confirmed ? 1 : 0.5 });
       pen.fillRect(left, 5, wide, height - 10);
     });
+    drawGaps(surface, recording, { start: 0, span: recording.frames }, 5, height - 5);
     const [left, right] = [view.start, view.start + view.span].map((at) => (at / recording.frames) * width);
     if (view.span < recording.frames) this.drawWindow(surface, Math.min(left, width - 5), Math.max(right, left + 5), 1);
   }

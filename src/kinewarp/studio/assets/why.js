@@ -2,10 +2,11 @@
 
 import { dialog } from "./dialogs.js";
 import { dot, fill, icon, make, notice, percent } from "./dom.js";
-import { groupOf, machine, project, rig, secondsOf } from "./project.js";
+import { groupOf, machine, project, secondsOf } from "./project.js";
+import { sceneOf } from "./scenes.js";
 import { call } from "./server.js";
 import { screen, whereIs } from "./tiles.js";
-import { curveName } from "./viewer.js";
+import { spaced } from "./viewer.js";
 
 const MOST_PARTS = 6;
 
@@ -14,7 +15,7 @@ export async function showWhy(segment) {
   dialog("why", `Why ${groupOf(segment).name}?`, body);
   try {
     await machine();
-    const [answer, shape] = await Promise.all([call("why", segment.id), rig()]);
+    const [answer, shape] = await Promise.all([call("why", segment.id), sceneOf(segment.recording)]);
     fill(body, explanation(segment, answer, shape));
   } catch (error) {
     fill(body, notice("There is no answer", error.message));
@@ -63,8 +64,8 @@ function sharedClock(seconds) {
 function differences(parts, own, rival, shape) {
   const side = (weight, colour) => make("span.side", {}, weight > 0 && make("i", { style: `width:${100 * weight}%;background:${colour}` }));
   return make("section.differences", {},
-    make("h3", {}, `The ${shape.joints ? "joints" : shape.film ? "parts of the picture" : "channels"} that made the difference`),
+    make("h3", {}, `The ${shape.kind === "points" ? "joints" : shape.kind === "pictures" ? "parts of the picture" : "channels"} that made the difference`),
     make("div.scales", {},
       make("span"), make("span.soft.name.against", {}, `more like ${rival.name}`), make("span.soft.name.for", {}, `more like ${own.name}`),
-      parts.map(([part, weight]) => [make("span.name", { title: part }, shape.curves ? curveName(part) : part.replaceAll("_", " ")), side(-weight, rival.colour), side(weight, own.colour)])));
+      parts.map(([part, weight]) => [make("span.name", { title: part }, spaced(part)), side(-weight, rival.colour), side(weight, own.colour)])));
 }

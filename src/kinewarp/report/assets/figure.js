@@ -1,0 +1,169 @@
+// Draws a scene of points: people, hands and faces as stick figures, animals as shapes, and the ground.
+
+import { boxOf, largestBody, pointOf } from "./camera.js";
+import { disc, stroke, within } from "./canvas.js";
+
+const BODY_COLOURS = ["#0a9fd8", "#f0861c", "#b45ce0", "#3cb454", "#ec4d78", "#c2a800"];
+const PATH_SECONDS = 3;
+const TRAIL_SECONDS = 0.5;
+const LAST_SEEN_SECONDS = 1;
+
+export const bodyColour = (index) => BODY_COLOURS[index % BODY_COLOURS.length];
+
+// A grid that stays put, so that travel shows while the camera follows.
+export function drawGround({ pen, ink }, scene, place, at, values) {
+  const step = largestBody(scene) / 2;
+  const lines = (from, to) => Array.from({ length: within(Math.floor(to / step) - Math.ceil(from / step) + 1, 0, 200) }, (_, i) => step * (Math.ceil(from / step) + i));
+  if (scene.floor !== null) {
+    const feet = values && boxOf(scene.bodies[0].points.map((index) => pointOf(values, index)).map((point) => point && [point[0], point[2]]));
+    if (!feet) return;
+    const [x, z, radius] = [(feet[0] + feet[2]) / 2, (feet[1] + feet[3]) / 2, 1.1 * step];
+    const chord = (offset) => Math.sqrt(Math.max(0, radius ** 2 - offset ** 2));
+    const onFloor = (...ends) => stroke(pen, ends.map(([across, away]) => at([across, scene.floor, away])), ink("line"), 1);
+    for (const line of lines(3 * (x - radius), 3 * (x + radius))) onFloor([line / 3, z - chord(line / 3 - x)], [line / 3, z + chord(line / 3 - x)]);
+    for (const line of lines(3 * (z - radius), 3 * (z + radius))) onFloor([x - chord(line / 3 - z), line / 3], [x + chord(line / 3 - z), line / 3]);
+    onFloor(...Array.from({ length: 49 }, (_, i) => [x + radius * Math.cos((i * Math.PI) / 24), z + radius * Math.sin((i * Math.PI) / 24)]));
+  } else if (step * place.scale > 14 && scene.bodies.some(({ kind }) => kind === "animal")) {
+    for (const x of lines(place.view[0], place.view[2])) for (const y of lines(place.view[1], place.view[3])) disc(pen, place([x, y]), 1, ink("bone"));
+  }
+}
+
+// The points that never move, as crosses. Returns them with their names.
+export function drawArena({ pen, ink }, scene, at, size) {
+  return scene.arena.map(([name, point]) => {
+    const [x, y] = at(point);
+    stroke(pen, [[x - size, y], [x + size, y], null, [x, y - size], [x, y + size]], ink("soft"), size / 3);
+    return { name, at: [x, y] };
+  });
+}
+
+// Draws one body with its recent path. Returns its points with their names.
+export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo }) {
+  const { pen, ink } = surface;
+  const { scene, values, rows, seconds, busy } = moment;
+  const points = body.points.map((index) => values && at(pointOf(values, index)));
+  const weight = isOverVideo ? within((body.size * scale) / 90, 1.2, 2.5) : within((body.size * scale) / 60, 1.8, 6.5);
+  const past = (span) => rows.filter((row) => row.seconds <= seconds && row.seconds >= seconds - span);
+  const track = (joint, span) => past(span).map((row) => at(pointOf(row.values, body.points[joint])));
+
+  if (body.kind === "animal") {
+    drawPath(pen, track(body.trunk[body.trunk.length >> 1], PATH_SECONDS), colour, Math.min(2.5, weight), 0.6);
+    drawAnimal(surface, body, points, body.length * scale || body.size * scale, colour, isOverVideo);
+  } else if (points.length === 1) {
+    drawPath(pen, track(0, moment.isClip && scene.bodies.length === 1 ? Infinity : PATH_SECONDS), colour, 3, 0.9);
+    if (points[0]) disc(pen, points[0], 5.5, colour);
+  } else {
+    const span = moment.isClip && scene.bodies.length === 1 ? PATH_SECONDS / 2 : TRAIL_SECONDS;
+    for (const joint of fastest(body, past(span))) drawPath(pen, track(joint, span), colour, 1.5, 0.55);
+    const isGrey = (joints) => busy && !isOverVideo && !joints.some((joint) => busy[body.points[joint]]);
+    drawStickFigure(pen, body, points, weight, body.size * scale, (...joints) => (isGrey(joints) ? ink("bone") : colour), isOverVideo);
+  }
+  // A point that was lost a moment ago leaves a ring where it was last seen.
+  const recent = past(LAST_SEEN_SECONDS);
+  return body.points.flatMap((index, joint) => {
+    if (points[joint]) return { name: scene.names[index], at: points[joint] };
+    const last = !body.mesh.length && recent.findLast((row) => pointOf(row.values, index));
+    if (!last) return [];
+    const where = at(pointOf(last.values, index));
+    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.2, globalAlpha: 0.8 - (0.6 * (seconds - last.seconds)) / LAST_SEEN_SECONDS });
+    pen.setLineDash([1.5, 3]);
+    pen.stroke(new Path2D(`M${where[0] - 4.5} ${where[1]}a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0`));
+    pen.setLineDash([]);
+    pen.globalAlpha = 1;
+    return { name: `${scene.names[index]} (missing)`, at: where };
+  });
+}
+
+// The one or two joints that moved most, if that was by a fifth of the body's size.
+function fastest(body, rows) {
+  const some = rows.filter((_, i) => i % Math.ceil(rows.length / 10) === 0);
+  const travel = (index) => {
+    const seen = some.map(({ values }) => pointOf(values, index)).filter(Boolean);
+    return Math.max(0, ...seen.map((point) => Math.hypot(...point.map((value, axis) => value - seen[0][axis]))));
+  };
+  const joints = [...new Set(body.bones.flat())].map((joint) => [joint, travel(body.points[joint])]).sort((a, b) => b[1] - a[1]);
+  return joints.slice(0, body.kind === "person" ? 2 : 1).filter(([, distance]) => distance > body.size / 5).map(([joint]) => joint);
+}
+
+// A line that fades toward its older end.
+function drawPath(pen, points, colour, width, opacity) {
+  const length = Math.ceil(points.length / 8);
+  pen.lineCap = "butt";
+  for (let first = 0; first < points.length - 1; first += length) {
+    pen.globalAlpha = opacity * (0.2 + (0.8 * (first + length)) / points.length);
+    stroke(pen, points.slice(first, first + length + 1), colour, width);
+  }
+  Object.assign(pen, { globalAlpha: 1, lineCap: "round" });
+}
+
+function drawStickFigure(pen, body, points, weight, size, inkOf, isOverVideo) {
+  const mesh = new Set(body.mesh);
+  for (const joint of mesh) if (points[joint]) disc(pen, points[joint], within(size / 260, 0.6, 1.6), inkOf(joint));
+  // Short bones, such as the fingers of a whole body, are thinner, so that they stay apart.
+  const widths = points.map(() => 0);
+  for (const bone of body.bones) {
+    const [from, to] = bone.map((joint) => points[joint]);
+    if (!from || !to) continue;
+    const width = points.length > 30 && body.kind === "person" ? within(Math.hypot(from[0] - to[0], from[1] - to[1]) / 5, 1.2, weight) : weight;
+    for (const joint of bone) widths[joint] = Math.max(widths[joint], width);
+    stroke(pen, [from, to], inkOf(...bone), width);
+  }
+  points.forEach((point, joint) => {
+    const isHead = joint === body.head && !isOverVideo;
+    if (point && !mesh.has(joint)) disc(pen, point, isHead ? Math.max(4, size * 0.05) : (isOverVideo ? 1.4 : 0.8) * (widths[joint] || weight), inkOf(joint));
+  });
+}
+
+// An outline around the trunk, an arrowhead for the head, and a tail that tapers.
+function drawAnimal({ pen, ink }, body, points, length, colour, isOverVideo) {
+  const trunk = body.trunk.filter((joint) => points[joint]);
+  const dot = within(length / 45, 1.5, 3.5);
+  if (!isOverVideo && trunk.length) {
+    const girth = length * (body.trunk.length > 5 ? 0.07 : 0.13);
+    const circles = trunk.map((joint) => [points[joint], girth * (joint === body.head ? 0.3 : joint === body.tail[0] ? 0.6 : 1)]);
+    const [front, back] = [points[body.trunk[0]], points[body.trunk.at(-1)]];
+    const hasNoMiddle = body.trunk.length - body.ears.length === 2;
+    if (hasNoMiddle && front && back) circles.push([[0, 1].map((axis) => (front[axis] + 2 * back[axis]) / 3), 1.3 * girth]);
+    const rim = circles.flatMap(([[x, y], radius]) => Array.from({ length: 16 }, (_, i) => [x + radius * Math.cos((i * Math.PI) / 8), y + radius * Math.sin((i * Math.PI) / 8)]));
+    const outline = convexHull(rim);
+    pen.globalAlpha = 0.75;
+    stroke(pen, [...outline, outline[0]], colour, 1.3);
+    Object.assign(pen, { fillStyle: colour, globalAlpha: 0.22 }).fill();
+    pen.globalAlpha = 0.6;
+    for (const ear of body.ears) if (points[ear]) disc(pen, points[ear], 0.06 * length, colour);
+  }
+  pen.globalAlpha = isOverVideo ? 0.9 : 0.45;
+  for (const bone of body.bones) {
+    const isInTail = bone.some((joint) => body.tail.indexOf(joint) > 0);
+    const isInOutline = !isOverVideo && body.trunk.length > 3 && bone.every((joint) => body.trunk.includes(joint));
+    if (!isInTail && !isInOutline) stroke(pen, bone.map((joint) => points[joint]), colour, 1.4);
+  }
+  pen.globalAlpha = 1;
+  const tail = body.tail.flatMap((joint, rank) => (points[joint] ? [{ at: points[joint], rank }] : []));
+  tail.slice(1).forEach(({ at, rank }, i) => {
+    const isGuessed = rank > tail[i].rank + 1; // dashed across a missing point
+    pen.setLineDash(isGuessed ? [2, 5] : []);
+    stroke(pen, [tail[i].at, at], colour, isOverVideo || isGuessed ? 1.4 : Math.max(1.2, 0.04 * length * (1 - (rank - 1) / (body.tail.length - 0.5))));
+  });
+  pen.setLineDash([]);
+  for (const point of points) if (point) disc(pen, point, dot, colour);
+  const [head, behind] = [points[body.head], points[trunk.filter((joint) => !body.ears.includes(joint))[1]]];
+  if (!head) return;
+  const size = within(length * (isOverVideo ? 0.06 : 0.11), 4, 20);
+  if (!behind) return disc(pen, head, size / 2, colour);
+  const angle = Math.atan2(head[1] - behind[1], head[0] - behind[0]);
+  const arrow = [[0, 0.55], [2.55, 1], [Math.PI, 0.55], [-2.55, 1], [0, 0.55]].map(([turn, reach]) => [head[0] + size * reach * Math.cos(angle + turn), head[1] + size * reach * Math.sin(angle + turn)]);
+  stroke(pen, arrow, ink("panel"), 2);
+  Object.assign(pen, { fillStyle: colour }).fill();
+}
+
+// Andrew's monotone chain.
+function convexHull(points) {
+  const half = (ordered) => ordered.reduce((chain, [x, y]) => {
+    for (let [a, b] = chain.slice(-2); b && (b[0] - a[0]) * (y - a[1]) <= (b[1] - a[1]) * (x - a[0]); [a, b] = chain.slice(-2)) chain.pop();
+    chain.push([x, y]);
+    return chain;
+  }, []).slice(0, -1);
+  const sorted = points.toSorted((a, b) => a[0] - b[0] || a[1] - b[1]);
+  return [...half(sorted), ...half(sorted.toReversed())];
+}
