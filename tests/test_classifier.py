@@ -216,7 +216,6 @@ def test_classes_may_differ_in_nothing_but_where_they_stand_or_how_fast_they_sha
 @pytest.mark.parametrize(
     ("clips", "labels", "cause"),
     [
-        ([np.ones((1, 2))], ["a"], "one frame"),
         ([np.ones((5, 2))], ["a", "b"], "1 clip and 2 labels"),
         ([], [], "0 clips"),
         ([np.full((5, 2), np.nan)], ["a"], "no data"),

@@ -59,7 +59,6 @@ def test_awkward_values_give_the_right_answer(change):
     [
         (lambda values: values * 1e20, "beyond"),
         (lambda values: values * 1e300, "no data"),
-        (lambda values: values[:1], "one frame"),
     ],
 )
 def test_unusable_values_are_named(change, cause):

@@ -51,7 +51,7 @@ def test_a_refused_change_leaves_the_model_as_it_was(saved, clips):
     model = kw.load(saved)
     for change in (
         lambda: model.add(clips[:1], ["unknown"]),
-        lambda: model.add([clips[0][:1]], ["new"]),
+        lambda: model.add([clips[0].replace(values=clips[0].values * np.nan)], ["new"]),
         lambda: model.remove("absent"),
         lambda: model.remove(examples=range(6)),
     ):

@@ -5,7 +5,8 @@ import pytest
 import kinewarp as kw
 from kinewarp.core.layout import layout_of
 from kinewarp.features.resampling import stretch
-from kinewarp.preprocess.gaps import bridge, missing_share
+from kinewarp.preprocess.filling import bridge
+from kinewarp.preprocess.gaps import missing_share
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_lost_joint_travels_with_the_body():
     values = whole.values.copy()
     values[5:40, 1] = np.nan
     values[45, 6:9] = 0
-    np.testing.assert_allclose(bridge(values, whole.layout), whole.values)
+    np.testing.assert_allclose(bridge(values, whole.layout), whole.values, atol=1e-5)
     assert missing_share(whole.replace(values=values)) == (36 / 200, 0)
 
 

@@ -158,27 +158,48 @@ def test_units_as_devices_write_them(given, wanted, factor):
     assert conversion(given, wanted) == pytest.approx(factor, rel=1e-4)
 
 
-@pytest.mark.parametrize(("gain", "word"), [(9.81, "larger"), (1e3, "larger"), (0.102, "smaller")])
-def test_a_grossly_different_scale_is_an_error(gain, word):
-    with pytest.raises(kw.KinewarpError, match=f"acc are far {word}"):
-        kw.train(imu(0), list("abc")).classify(imu(1, "", gain))
+@pytest.mark.parametrize("gain", [9.81, 1e3, 0.102])
+def test_an_unstated_unit_is_found_and_undone(gain):
+    model, session = kw.train(imu(0), list("abc")), with_rests(imu(1), (0, 0, 1))
+    with pytest.warns(kw.KinewarpWarning, match="acc are in another unit"):
+        scores = model.scores(imu(1, "", gain))
+    np.testing.assert_allclose(scores, model.scores(imu(1)), atol=0.01)
+    with pytest.warns(kw.KinewarpWarning, match="acc are in another unit"):
+        found = model.spot(session.replace(values=session.values * gain))
+    assert [each.label for each in found] == list("abc")
+
+
+def test_a_scale_that_no_unit_explains_is_refused():
+    model, counts = kw.train(imu(0), list("abc")), imu(1, "", 16384)
+    for use, given in (model.classify, counts), (model.spot, with_rests(counts, (0, 0, 16384))):
+        with pytest.raises(kw.KinewarpError, match="acc are of another size"):
+            use(given)
+
+
+def gyroscope(seed, gain=1.0):
+    names = ["gyro_x", "gyro_y", "gyro_z"]
+    return [c.replace(values=(c.values - (0, 0, 1)) * gain, channels=names) for c in imu(seed)]
+
+
+def with_rests(clips, level, noise=0.01):
+    rests = np.random.default_rng(0).normal(level, noise, (len(clips) + 1, 150, 3))
+    parts = [part for pair in zip(rests, [c.values for c in clips]) for part in pair]  # noqa: B905
+    return clips[0].replace(values=np.concatenate([*parts, rests[-1]]))
 
 
 def test_a_sensor_at_rest_is_not_a_change_of_unit():
-    gyroscope = [clip.replace(values=clip.values - (0, 0, 1)) for clip in imu(0)]
-    model = kw.train(gyroscope, list("abc"))
-    still = gyroscope[0].replace(values=np.random.default_rng(0).normal(0, 1e-3, (60, 3)))
-    assert model.scores(still).max() < 0.5
-    with pytest.raises(kw.KinewarpError, match="smaller"):
-        model.classify(gyroscope[0].replace(values=gyroscope[0].values / 1000))
+    model, session = kw.train(gyroscope(0), list("abc")), with_rests(gyroscope(1), 0, 0.5 / 57)
+    assert model.classify(session[:60]) == ["unknown"]
+    assert [each.label for each in model.spot(session)] == list("abc")
+    with pytest.warns(kw.KinewarpWarning, match="multiplied by 57.3"):
+        assert model.classify(gyroscope(1, 1 / 57.3)) == list("abc")
 
 
-def test_a_stream_that_begins_at_rest_still_tells_of_another_unit():
-    gyroscope = [clip.replace(values=clip.values - (0, 0, 1)) for clip in imu(0)]
-    stream = kw.train(gyroscope, list("abc")).stream()
-    stream.push(np.random.default_rng(0).normal(0, 0.1, (130, 3)))
-    with pytest.warns(kw.KinewarpWarning, match="far larger"):
-        stream.push(np.tile(gyroscope[0].values * 57.3, (2, 1)))
+def test_a_stream_that_begins_at_rest_still_finds_another_unit():
+    model, session = kw.train(gyroscope(0), list("abc")), with_rests(gyroscope(1) * 2, 0)
+    with pytest.warns(kw.KinewarpWarning, match="divided by 57.3"):
+        found = model.spot(session.replace(values=session.values * 57.3))
+    assert [each.label for each in found][-5:] == list("bcabc")
 
 
 def test_uneven_timestamps_are_followed(model, clips):

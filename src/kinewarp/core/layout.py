@@ -40,7 +40,7 @@ _ANCHORS = dict.fromkeys(("hand", "hand_tip", "thumb", "index", "pinky"), "wrist
 _ANCHORS |= dict.fromkeys(("foot", "heel", "toe"), "ankle")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Body:
     """One person, animal or hand among a layout's channels."""
 

@@ -9,10 +9,10 @@ import numpy as np
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.clock import is_uneven, rising, sample_at
+from kinewarp.preprocess.cleaner import LONGEST_LOSS_SECONDS
+from kinewarp.preprocess.clock import is_uneven
+from kinewarp.preprocess.filling import bridge
 from kinewarp.preprocess.gaps import (
-    LONGEST_BRIDGE_SECONDS,
-    bridge,
     find_gaps,
     lost_frames,
     may_have_gaps,
@@ -96,7 +96,7 @@ def unbroken_stretches(recording: Recording) -> list[Stretch]:
     if not len(seen):
         return []
     times = seen / recording.rate if recording.times is None else recording.times[seen]
-    breaks = np.flatnonzero(np.diff(times) > LONGEST_BRIDGE_SECONDS + 1.5 / recording.rate) + 1
+    breaks = np.flatnonzero(np.diff(times) > LONGEST_LOSS_SECONDS + 1.5 / recording.rate) + 1
     bounds = [(int(seen[a]), int(seen[b - 1]) + 1) for a, b in pairwise([0, *breaks, len(seen)])]
     stretches = (_stretch(recording, start, lost[start:stop]) for start, stop in bounds)
     return [stretch for stretch in stretches if len(stretch) >= _FEWEST_SAMPLES]
@@ -139,3 +139,20 @@ def _moments(values: Array) -> tuple[Array, Array, Array]:
     mean = values.mean(axis=0, dtype=np.float64)
     centred = values - mean
     return mean, centred.var(axis=0), np.square(np.diff(centred, 2, axis=0)).mean(axis=0) / 6
+
+
+def rising(times: Array) -> Array:
+    """Times with no repeats: frames that share a stamp are spread out up to the next stamp."""
+    firsts = np.flatnonzero(np.diff(times, prepend=-np.inf))
+    if len(firsts) in (1, len(times)):
+        return times
+    end = times[-1] + (times[-1] - times[0]) * (len(times) - firsts[-1]) / firsts[-1]
+    return np.interp(np.arange(len(times)), [*firsts, len(times)], [*times[firsts], end])
+
+
+def sample_at(values: Array, times: Array, wanted: Array) -> Array:
+    """``values`` at the ``wanted`` times, by straight lines between the frames."""
+    positions = np.interp(wanted, times, np.arange(len(times)))
+    before = positions.astype(np.intp)
+    share = (positions - before).astype(values.dtype)[:, None]
+    return values[before] + share * (values[np.ceil(positions).astype(np.intp)] - values[before])

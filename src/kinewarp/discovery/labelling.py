@@ -26,9 +26,7 @@ Labelled = tuple[list[Segment], Array]
 
 
 def label_all(cuts: Cuts, sample: Sample, model: Model) -> list[Labelled]:
-    recogniser = replace(
-        model.recogniser, preprocessor=replace(model.recogniser.preprocessor, levels=None)
-    )
+    recogniser = model.recogniser
     function = partial(_labelled, recogniser, model.labels, sample.preprocessor, sample.likeness)
     key = sample.key, model.example_labels, model.method
     found = dict(cuts.visit(Step("Labelling", function, key)))

@@ -93,9 +93,7 @@ class Sample:
 
     @cached_property
     def preprocessor(self) -> Preprocessor:
-        return replace(
-            Preprocessor.fit(self.clips), levels=None
-        )  # a sample sets no bounds on the rest
+        return Preprocessor.fit(self.clips)
 
     @cached_property
     def likeness(self) -> SimilarityIndex:

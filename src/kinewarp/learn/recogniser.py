@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.threads import in_threads
@@ -31,9 +32,13 @@ class Batch:
 
     @classmethod
     def of(cls, recordings: Sequence[Recording], preprocessor: Preprocessor) -> "Batch":
-        return cls(
-            preprocessor(recordings), [each.rate for each in recordings], preprocessor.layout
-        )
+        return cls.of_frames(preprocessor.clips(recordings))
+
+    @classmethod
+    def of_frames(cls, clips: Sequence[Frames]) -> "Batch":
+        """A single row, which is a held pose, counts as two."""
+        values = [c.values if len(c.values) > 1 else c.values.repeat(2, axis=0) for c in clips]
+        return cls(values, [clip.rate for clip in clips], clips[0].layout)
 
     def __getitem__(self, places: Sequence[int] | Array) -> "Batch":
         return Batch([self.clips[i] for i in places], [self.rates[i] for i in places], self.layout)
@@ -114,8 +119,19 @@ class Recogniser:
                 f"Got {counted(len(clips), 'clip')} and {counted(len(classes), 'label')}. "
                 "Give at least one clip, and one label for each."
             )
-        preprocessor = Preprocessor.fit(clips)
-        batch = Batch.of(clips, preprocessor)
+        return cls.fit_frames(*Preprocessor.fit_clips(clips), classes, method, seed)
+
+    @classmethod
+    def fit_frames(
+        cls,
+        preprocessor: Preprocessor,
+        clips: Sequence[Frames],
+        classes: Array,
+        method: Method,
+        seed: int = 0,
+    ) -> "Recogniser":
+        """Fit to clips that are clean already."""
+        batch = Batch.of_frames(clips)
         order = sorted(range(len(clips)), key=lambda index: fingerprint(batch.clips[index]))
         batch, classes = batch[order], classes[order]
         method = method.settled(batch, classes, seed)

@@ -6,7 +6,6 @@ that is held along another axis is better evidence.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Label
 from kinewarp.core.typing import Array
 from kinewarp.model.examples import Context, kept
-from kinewarp.preprocess.axes import AxisAlignment, up_axis
-from kinewarp.preprocess.gaps import bridge
+from kinewarp.preprocess.axes import AxisCorrection, up_axis
+from kinewarp.preprocess.filling import bridge
 from kinewarp.preprocess.preprocessor import Preprocessor
 
 _GLANCES = 50  # frames, that show how a recording is held
@@ -77,7 +76,7 @@ def _act_alike(others: Context, standard: Context, layout: Layout) -> bool:
         is_free = np.array([name in (None, mark.label) for name in names])
         if np.isfinite(clip).all() and (seen & is_free).any() and (seen & ~is_free).any():
             free, claimed = (
-                AxisAlignment.showing(frames[seen & rows], layout).misfits(clip).sum(axis=0).min()
+                AxisCorrection.showing(frames[seen & rows], layout).misfits(clip).sum(axis=0).min()
                 for rows in (is_free, ~is_free)
             )
             ratios.append(free / claimed)
@@ -106,8 +105,6 @@ def _turned(clips: Sequence[Recording], chosen: list[bool]) -> list[Recording]:
     pairs = list(zip(clips, chosen, strict=True))
     if not any(chosen) or all(chosen):
         return list(clips)
-    preprocessor = replace(
-        Preprocessor.fit([clip for clip, is_chosen in pairs if not is_chosen]), levels=None
-    )
+    preprocessor = Preprocessor.fit([clip for clip, is_chosen in pairs if not is_chosen])
     turned = iter(kept([clip for clip, is_chosen in pairs if is_chosen], preprocessor))
     return [next(turned) if is_chosen else clip for clip, is_chosen in pairs]

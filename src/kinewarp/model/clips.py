@@ -10,7 +10,8 @@ from kinewarp.core.layout import Layout
 from kinewarp.core.matching import take_channels
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Label, Segment
-from kinewarp.preprocess.gaps import bridge, gaps_of, lost_frames, may_have_gaps
+from kinewarp.preprocess.filling import bridge
+from kinewarp.preprocess.gaps import gaps_of, lost_frames, may_have_gaps
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording, as_recordings
 from kinewarp.core.segments import UNKNOWN, Label, Segment, is_nothing
 from kinewarp.model.clips import labelled_clips
 from kinewarp.model.spotting.order import Order
-from kinewarp.preprocess.clock import is_uneven
 from kinewarp.preprocess.preprocessor import Preprocessor, fingerprint
 
 Clips: TypeAlias = Iterable[Recording | ArrayLike] | Recording
@@ -60,9 +60,9 @@ def kept(recordings: Sequence[Recording], preprocessor: Preprocessor) -> list[Re
     copies = []
     for start in range(0, len(recordings), _CHUNK):
         chunk = recordings[start : start + _CHUNK]
-        for each, values in zip(chunk, preprocessor(chunk), strict=True):
-            fps, segments = _on_even_clock(each)
-            values = values.take(back, axis=1)
+        for each, frames in zip(chunk, preprocessor.clips(chunk), strict=True):
+            fps, segments = each.fps, _on_rows(each.annotations, frames)
+            values = frames.values.take(back, axis=1)
             copies.append(Recording(values, fps, channels, name=each.name, annotations=segments))
     return copies
 
@@ -133,18 +133,9 @@ def _pieces(recording: Recording, segments: Sequence[Segment]) -> Iterator[Recor
         yield recording[start:stop].replace(annotations=shifted)
 
 
-def _on_even_clock(recording: Recording) -> tuple[float | None, list[Segment]]:
-    """The rate and the annotations that a recording has once its frames are evenly spaced."""
-    if recording.times is None or not is_uneven(recording.times):
-        return recording.fps, recording.annotations
-    fps = (len(recording) - 1) / recording.times[-1]
-    places = np.r_[recording.times * fps, len(recording)].round().astype(int).tolist()
-    segments = [
-        replace(each, start=places[each.start], stop=places[each.stop])
-        for each in recording.annotations
-        if each.stop <= len(recording) and places[each.start] < places[each.stop]
-    ]
-    return fps, segments
+def _on_rows(segments: Sequence[Segment], frames: Frames) -> list[Segment]:
+    rows = [frames.rows_at([each.start, each.stop]).tolist() for each in segments]
+    return [replace(s, start=a, stop=b) for s, (a, b) in zip(segments, rows, strict=True) if a < b]
 
 
 def _is_action(segment: Segment) -> bool:

@@ -12,6 +12,7 @@ from kinewarp.learn.default import RECIPES, RidgeRule
 from kinewarp.learn.encoder import Embedding, Encoder
 from kinewarp.learn.recogniser import Method, Recogniser
 from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.preprocess.template import Template
 
 ENGINE = 5
 """Goes up whenever fitted arrays change meaning. A file of another engine is refitted."""
@@ -26,7 +27,7 @@ def stored(recogniser: Recogniser) -> tuple[dict[str, Any], dict[str, Array]]:
         return {"engine": None}, {}
     encoder = rule.encoder
     arrays = {
-        "template": recogniser.preprocessor.template,
+        "template": recogniser.preprocessor.template.samples,
         "centre": encoder.centre,
         "scale": encoder.scale,
         "shares": np.array(encoder.shares),
@@ -61,4 +62,9 @@ def restored(
         typical=float(facts["typical"]),
         **{name: array(name) for name in _RULE_ARRAYS},
     )
-    return Recogniser(Preprocessor(layout, array("template")), method, rule, len(rule.priors))
+    return Recogniser(
+        Preprocessor(Template(layout, np.atleast_2d(array("template")))),
+        method,
+        rule,
+        len(rule.priors),
+    )

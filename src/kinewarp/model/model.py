@@ -40,10 +40,6 @@ from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.stream import Stream
 from kinewarp.model.spotting.teaching import teach_spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, event_thresholds, known_threshold
-from kinewarp.preprocess.clock import rising
-from kinewarp.preprocess.gaps import gaps_of, lost_frames
-
-_CHECKED_FRAMES = 20_000  # of a recording, for its scale and for channels that it never shows
 
 
 class Model:
@@ -104,9 +100,6 @@ class Model:
         model = self._for_rig(recording.layout, recording.name)
         if not isinstance(self.method, Default):
             return model._cut_and_classified(recording)
-        sample = recording[:: -(-len(recording) // _CHECKED_FRAMES)].replace(name=recording.name)
-        if np.count_nonzero(~lost_frames(gaps_of(sample), sample.layout)) > 1:
-            model.recogniser.preprocessor([sample])
         stream = model._stream(recording.layout, recording.fps, sensitivity, recording.name)
         if recording.fps is None:
             warnings.warn(
@@ -115,8 +108,7 @@ class Model:
                 KinewarpWarning,
                 stacklevel=2,
             )
-        times = None if recording.times is None else rising(recording.times)
-        events = stream.push(recording.values, times) + stream.flush()
+        events = stream.push(recording.values, recording.times) + stream.flush()
         return [Segment(e.start_frame, e.stop_frame, e.label, e.score) for e in events]
 
     def stream(

@@ -21,8 +21,7 @@ from kinewarp.model.methods import method_named, name_of
 from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.storage import restored_spotter, stored_spotter
-from kinewarp.preprocess.axes import AxisAlignment
-from kinewarp.preprocess.scale import ScaleCheck
+from kinewarp.preprocess.preprocessor import Preprocessor
 
 FORMAT = "kinewarp-model"
 VERSION = 2
@@ -47,8 +46,6 @@ def pack(contents: Contents) -> bytes:
     """The same contents always give the same bytes."""
     recogniser = contents.recogniser
     assert recogniser is not None
-    assert recogniser.preprocessor.stance is not None
-    assert recogniser.preprocessor.levels is not None
     facts, fitted = stored(recogniser)
     spotter_facts, spotter = stored_spotter(contents.spotter) if contents.spotter else (None, {})
     description = {
@@ -72,8 +69,6 @@ def pack(contents: Contents) -> bytes:
     }
     arrays = {
         "examples": np.concatenate([each.values for each in contents.examples + contents.context]),
-        "intake/postures": recogniser.preprocessor.stance.postures,
-        "intake/levels": recogniser.preprocessor.levels.bounds,
         **{f"fitted/{name}": array for name, array in fitted.items()},
         **{f"spotter/{name}": array for name, array in spotter.items()},
     }
@@ -162,12 +157,7 @@ def _with_fits(
     )
     if recogniser is None:
         return contents
-    preprocessor = replace(
-        recogniser.preprocessor,
-        stance=AxisAlignment(layout, array("intake/postures")),
-        levels=ScaleCheck(layout, array("intake/levels")),
-    )
-    recogniser = replace(recogniser, preprocessor=preprocessor)
+    recogniser = replace(recogniser, preprocessor=Preprocessor.fit(contents.examples))
     # One trial shows whether the arrays fit together.
     decisions = recogniser(contents.examples[:1])[0]
     if decisions.shape != (1, len(set(contents.labels))) or not np.isfinite(decisions).all():

@@ -17,7 +17,7 @@ from kinewarp.io.label_files.names import file_name
 from kinewarp.io.live.source import Chunk, joined
 from kinewarp.io.output import check_replaceable, write_file
 from kinewarp.io.recording_writers import as_csv
-from kinewarp.preprocess.gaps import bridge
+from kinewarp.preprocess.filling import bridge
 
 _WHOLE_TAKES = ".takes"  # hidden, so that train passes over it
 _RECUT_SECONDS = 0.5

@@ -8,7 +8,7 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment, segments_from_frames
 from kinewarp.core.typing import Array
 from kinewarp.features.kinematics import EXTREMITIES, Body
-from kinewarp.preprocess.gaps import bridge
+from kinewarp.preprocess.filling import bridge
 
 Overlap = Literal["half", "trim", "drop", "frame"]
 

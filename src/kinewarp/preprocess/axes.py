@@ -10,45 +10,65 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
+from kinewarp.preprocess.corrections import Correction
 
-_EXAMPLES = 64
-_FRAMES = 5
+_EXAMPLES = 64  # whose postures are kept
+_FRAMES = 5  # of each clip
 _UPRIGHT = 0.6  # the cosine between the body and the vertical
 # What each reading of a clip's axes must overcome, as a factor on its distance.
 _TURNING, _MIRRORING = 2.0, 1.22
+_PRIOR = 0.03  # the misfit that other axes must save in a stream before they are believed
 
 
 @dataclass(frozen=True)
-class AxisAlignment:
-    """Some of the examples' postures: ``(postures, joints, 3)``, centred and of unit size."""
+class AxisCorrection(Correction):
+    """Chooses among ``turns`` by the nearest of the examples' postures, seen in the first body."""
 
     layout: Layout
     postures: Array
+    """``(postures, joints, 3)``, centred and of unit size."""
+
+    stride = 16
 
     @classmethod
-    def of(cls, clips: Sequence[Array], layout: Layout) -> "AxisAlignment":
-        """It has no postures, and turns nothing, unless the clips show a whole 3-D body."""
+    def of(cls, clips: Sequence[Frames]) -> "AxisCorrection | None":
+        """None unless the clips show a whole 3-D body."""
+        layout = clips[0].layout
         if (line := _body_line(layout)) is None:
-            return cls(layout, np.zeros((0, 0, 3), np.float32))
-        lines = np.array([clip[len(clip) // 2, : layout.body_width] for clip in clips]) @ line
+            return None
+        lines = np.array([clip.values[len(clip) // 2, : len(line)] for clip in clips]) @ line
         lines /= np.linalg.norm(lines, axis=1, keepdims=True).clip(1e-30)
         by_tilt = np.argsort(lines @ lines.mean(axis=0), kind="stable")  # so that none is missed
         ranks = np.linspace(0, len(clips) - 1, min(len(clips), _EXAMPLES)).astype(int)
-        chosen = [_some_frames(clips[place]) for place in by_tilt[ranks]]
+        chosen = [_some_frames(clips[place].values) for place in by_tilt[ranks]]
         return cls.showing(np.concatenate(chosen), layout)
 
     @classmethod
-    def showing(cls, frames: Array, layout: Layout) -> "AxisAlignment":
+    def showing(cls, frames: Array, layout: Layout) -> "AxisCorrection":
+        """From the postures in ``(frames, channels)``."""
         return cls(layout, _postures(frames, layout))
 
-    def doubtful(self, frames: Array, starts: Array) -> Array:
-        """Which clips may have other axes. They lie end to end in ``frames``, from ``starts``."""
-        if (line := _body_line(self.layout)) is None or self._some_lie:
-            return np.full(len(starts), line is not None)
-        lines = np.add.reduceat(frames[:, : self.layout.body_width] @ line, starts)
-        return np.asarray(lines @ self._up < _UPRIGHT * np.sqrt(np.square(lines).sum(axis=1)))
+    @property
+    def prior(self) -> Array:
+        """The examples' own axes are preferred."""
+        return np.r_[0, np.full(len(self.turns) - 1, _PRIOR)]
+
+    def costs(self, blocks: Array) -> Array:
+        """The ``misfits`` of each block's first row."""
+        return self.misfits(blocks[:, 0])
+
+    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+        """An upright clip is left alone, unless it has other channels than the examples."""
+        line, choices = _body_line(self.layout), np.zeros(len(clips), int)
+        assert line is not None
+        lines = np.array([clip.values[len(clip) // 2, : len(line)] for clip in clips]) @ line
+        doubtful = lines @ self._up < _UPRIGHT * np.sqrt(np.square(lines).sum(axis=1))
+        for place in np.flatnonzero(doubtful | self._some_lie | np.array(is_foreign or False)):
+            choices[place] = self.misfits(_some_frames(clips[place].values)).sum(axis=0).argmin()
+        return choices
 
     def misfits(self, frames: Array) -> Array:
         """``(frames, turns)``: how unlike the examples each frame is after each of ``turns``."""
@@ -60,16 +80,11 @@ class AxisAlignment:
         handicaps = np.repeat([1, _TURNING], [2, 10]) * np.tile([1, _MIRRORING], 6)
         return (1.002 - likeness.max(axis=2)) * handicaps
 
-    def turned(self, clip: Array) -> Array:
-        """The clip in the examples' axes."""
-        return self.apply(clip, int(self.misfits(_some_frames(clip)).sum(axis=0).argmin()))
-
-    def apply(self, frames: Array, turn: int) -> Array:
-        if not turn:
-            return frames
+    def apply(self, values: Array, choice: int) -> Array:
+        """The values with every joint turned."""
         width = self.layout.body_width
-        points = frames[:, :width].reshape(-1, 3) @ self.turns[turn]
-        return np.hstack([points.reshape(len(frames), width), frames[:, width:]])
+        points = values[:, :width].reshape(-1, 3) @ self.turns[choice]
+        return np.hstack([points.reshape(len(values), width), values[:, width:]])
 
     @cached_property
     def turns(self) -> Array:
@@ -109,7 +124,7 @@ def up_axis(frames: Array, layout: Layout) -> int | None:
     if (line := _body_line(layout)) is None:
         return None
     used = line.any(axis=1)
-    lines = (frames[:, : layout.body_width][:, used] @ line[used])[:, [1, 2, 0]]
+    lines = (frames[:, : len(line)][:, used] @ line[used])[:, [1, 2, 0]]
     lines = lines[np.isfinite(lines).all(axis=1) & lines.any(axis=1)]
     return int(np.bincount(np.c_[lines, -lines].argmax(axis=1)).argmax()) if len(lines) else None
 
@@ -125,7 +140,7 @@ def _some_frames(clip: Array) -> Array:
 
 
 def _postures(frames: Array, layout: Layout) -> Array:
-    points = frames[:, : layout.body_width].reshape(len(frames), -1, 3).astype(np.float64)
+    points = frames[:, layout.bodies[0].columns].reshape(len(frames), -1, 3).astype(np.float64)
     points -= points.mean(axis=1, keepdims=True)
     sizes = np.linalg.norm(points, axis=(1, 2), keepdims=True)
     return (points / sizes.clip(1e-300)).astype(np.float32)
@@ -134,6 +149,7 @@ def _postures(frames: Array, layout: Layout) -> Array:
 @lru_cache(maxsize=64)
 def _body_line(layout: Layout) -> Array | None:
     """The matrix that takes a frame to the line from its feet, or else hips, to its shoulders."""
+    layout = layout.bodies[0].layout if layout.bodies else layout
     if layout.dimensions != 3 or layout.hips is None or layout.top is None:
         return None
     feet = layout.mean_of(("left_ankle", "right_ankle"))

@@ -1,106 +1,152 @@
-"""Recordings become clean arrays with a model's channels."""
+"""Recordings become ``Frames`` with a model's channels, units and axes."""
 
 import hashlib
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout, layout_of
 from kinewarp.core.matching import commonest_layout, joint_layout, take_channels
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.axes import AxisAlignment
-from kinewarp.preprocess.clock import evenly, is_uneven
-from kinewarp.preprocess.gaps import bridge, fill_unseen, may_have_gaps
-from kinewarp.preprocess.scale import ScaleCheck
+from kinewarp.preprocess.axes import AxisCorrection
+from kinewarp.preprocess.cleaner import Cleaner, runs_in, single
+from kinewarp.preprocess.clock import is_uneven
+from kinewarp.preprocess.corrections import Correction
+from kinewarp.preprocess.gaps import LARGEST_VALUE, find_gaps, may_have_gaps
+from kinewarp.preprocess.template import SAMPLE_FRAMES, Template
+from kinewarp.preprocess.units import unit_corrections
 
 FEWEST_FRAMES = 2
-_MOST_STUDIED = 2000
-LARGEST_VALUE = 1e15  # its square, summed, still fits float32
+"""The shortest clip that can show a movement."""
+_MOST_STUDIED = 2000  # examples, for the corrections
 
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """The channels that a model needs, and what its examples say about their axes and scale."""
+    """The channels that a model needs, and what its examples say about gaps, units and axes."""
 
-    layout: Layout
-    template: Array
-    """A typical frame, for the channels that a clip never shows."""
-    stance: AxisAlignment | None = None
-    levels: ScaleCheck | None = None
+    template: Template
+    corrections: tuple[Correction, ...] = ()
+    zero_is_lost: bool = False
+    """Whether a sensor feels gravity, so that a frame of zeros is a dropout."""
+
+    @property
+    def layout(self) -> Layout:
+        """The channels of the frames that it makes."""
+        return self.template.layout
+
+    @classmethod
+    def for_channels(cls, recordings: Sequence[Recording]) -> "Preprocessor":
+        """One that corrects nothing, for the channels that the recordings share and ever show."""
+        layout = joint_layout(each.layout for each in recordings)
+        samples = _samples(_of_usual_rig(recordings), layout)
+        unseen = np.isnan(samples).all(axis=0)
+        if unseen.any() and not unseen.all() and (layout.named or layout.joints):
+            absent = some_of(dict.fromkeys(np.array(layout.parts)[unseen]))
+            warnings.warn(
+                f"No example has data for {absent}: left out.", KinewarpWarning, stacklevel=2
+            )
+            columns = sorted(np.array(layout.order)[~unseen])
+            samples = samples[:, np.argsort(layout.order)[columns]]
+            layout = layout_of(tuple(layout.channels[column] for column in columns))
+            samples = layout.arrange(samples)
+        return cls(Template(layout, samples))
+
+    @classmethod
+    def of(cls, examples: Sequence[Frames]) -> "Preprocessor":
+        """One that makes new data like some clean examples. Their order does not matter."""
+        examples = sorted(examples, key=lambda each: _glimpse(each.values))
+        examples = examples[:: -(-len(examples) // _MOST_STUDIED)]
+        picked = _spread(examples)
+        samples = np.concatenate([examples[place].values[rows] for place, rows in picked])
+        units, axes = unit_corrections(examples), AxisCorrection.of(examples)
+        corrections = (*units, *([axes] if axes else []))
+        feels_gravity = any(each.feels_gravity for each in units)
+        return cls(Template(examples[0].layout, samples), corrections, feels_gravity)
+
+    @classmethod
+    def fit_clips(cls, clips: Sequence[Recording]) -> tuple["Preprocessor", list[Frames]]:
+        """A preprocessor for some example clips, and the clips as it cleans them."""
+        frames = cls.for_channels(clips).clips(clips)
+        # Other rigs may have other axes, so the commonest one sets the standard.
+        rig = commonest_layout(clip.layout for clip in clips).keys
+        fitted = cls.of(
+            [f for f, clip in zip(frames, clips, strict=True) if clip.layout.keys == rig]
+        )
+        return fitted, fitted.corrected(frames, clips)
 
     @classmethod
     def fit(cls, clips: Sequence[Recording]) -> "Preprocessor":
-        """Take the channels that the clips share, less those that no clip ever shows."""
-        rig = commonest_layout(clip.layout for clip in clips).keys
-        layout = joint_layout(clip.layout for clip in clips)
-        # Other rigs may have other axes, so the commonest one sets the standard.
-        clips = sorted((clip for clip in clips if clip.layout.keys == rig), key=_glimpse)
-        plain = cls._with_template(clips, layout)
-        values = plain(clips[:: -(-len(clips) // _MOST_STUDIED)])
-        layout = plain.layout
-        return cls(
-            layout, plain.template, AxisAlignment.of(values, layout), ScaleCheck.of(values, layout)
-        )
+        """A preprocessor for some example clips."""
+        return cls.fit_clips(clips)[0]
 
-    @classmethod
-    def _with_template(cls, clips: Sequence[Recording], layout: Layout) -> "Preprocessor":
-        template = np.full(len(layout.order), np.nan, np.float32)
-        for clip in clips:
-            typical = np.median(bridge(_arranged(clip, layout), layout), axis=0)
-            template = fill_unseen(template[None], layout, typical)[0]
-            if np.isfinite(template).all():
-                return cls(layout, template)
-        if not (layout.named or layout.joints) or np.isnan(template).all():
-            return cls(layout, np.nan_to_num(template))
-        in_source_order = template[np.argsort(layout.order)]
-        seen = np.flatnonzero(np.isfinite(in_source_order))
-        absent = some_of(dict.fromkeys(np.array(layout.parts)[np.isnan(template)]))
-        warnings.warn(f"No example has data for {absent}: left out.", KinewarpWarning, stacklevel=2)
-        layout = layout_of(tuple(layout.channels[column] for column in seen))
-        return cls(layout, in_source_order[seen][list(layout.order)])
+    def cleaner(
+        self, given: Layout, fps: float, rate: float | None = None, source: str = "The stream"
+    ) -> Cleaner:
+        """A cleaner for a stream of ``given`` channels at ``fps``, which gives rows at ``rate``."""
+        parts = self.template, given, fps, rate, source, self.corrections
+        return Cleaner(*parts, zero_is_lost=self.zero_is_lost)
 
-    def __call__(self, clips: Sequence[Recording]) -> list[Array]:
-        """Arranged float32 values on an even clock, without gaps, in the examples' axes."""
-        arranged = [_arranged(clip, self.layout) for clip in clips]
-        frames = np.concatenate(arranged)
-        in_range = max(frames.max(), -frames.min()) <= LARGEST_VALUE  # false with any NaN
-        if not (in_range and frames[:, : self.layout.body_width].all()):
-            arranged = [self._mended(*pair) for pair in zip(arranged, clips, strict=True)]
-            frames = np.concatenate(arranged)
-        lengths = np.array([len(values) for values in arranged])
-        starts = lengths.cumsum() - lengths
-        if self.levels:
-            for place in self.levels.doubtful(frames, starts, lengths).nonzero()[0].tolist():
-                self.levels.check(arranged[place], clips[place].name)
-        if self.stance and self.stance.postures.size:
-            for place, is_doubtful in enumerate(self.stance.doubtful(frames, starts)):
-                if is_doubtful or clips[place].channels != self.layout.channels:
-                    arranged[place] = self.stance.turned(arranged[place])
-        for place, clip in enumerate(clips):
-            if clip.times is not None and is_uneven(clip.times):
-                arranged[place] = evenly(arranged[place], clip.times)
-        return arranged
+    def runs(self, recording: Recording, rate: float | None = None, **limits: Any) -> list[Frames]:
+        """A recording's unbroken runs, as a stream gives them. It takes ``Cleaner``'s limits."""
+        parts = self.template, recording.layout, recording.rate, rate, recording.name
+        cleaner = Cleaner(*parts, self.corrections, zero_is_lost=self.zero_is_lost, **limits)
+        times = recording.times if is_uneven(recording.times) else None
+        return runs_in(cleaner.push(recording.values, times) + cleaner.flush())
 
-    def _mended(self, values: Array, clip: Recording) -> Array:
-        if may_have_gaps(values, self.layout):
-            values = bridge(values, self.layout)
-        unseen = np.isnan(values[0])
-        if unseen.mean() > 0.5 or unseen[: self.layout.body_width or None].mean() > 0.5:
-            names = dict.fromkeys(np.array(self.layout.parts)[unseen])
+    def clips(self, recordings: Sequence[Recording]) -> list[Frames]:
+        """Each recording as one clip at its own rate, with all gaps interpolated."""
+        layout = self.layout
+        arranged = [_arranged(each, layout) for each in recordings]
+        are_whole = not may_have_gaps(np.concatenate(arranged), layout)
+        clips = [
+            Frames.of(values, each.rate, layout)
+            if (are_whole or not may_have_gaps(values, layout)) and not is_uneven(each.times)
+            else self._mended(each)
+            for values, each in zip(arranged, recordings, strict=True)
+        ]
+        return self.corrected(clips, recordings)
+
+    def corrected(self, clips: list[Frames], sources: Sequence[Recording]) -> list[Frames]:
+        """Clean clips of some recordings, each in the examples' units and axes."""
+        for correction in self.corrections:
+            clips = correction.corrected(clips, sources)
+        return clips
+
+    def __call__(self, recordings: Sequence[Recording]) -> list[Array]:
+        """The values of ``clips``."""
+        return [clip.values for clip in self.clips(recordings)]
+
+    def _mended(self, clip: Recording) -> Frames:
+        # Only a pause in the clock breaks a clip, and it is closed up.
+        longest = {} if is_uneven(clip.times) else {"longest_loss": np.inf}
+        runs = replace(self, corrections=()).runs(clip, horizon=np.inf, **longest)
+        if not runs:
             raise KinewarpError(
-                f"{clip.name}: has no data at all for {some_of(names)}. "
-                "Leave it out, or choose the channels that it has (--channels)."
+                f"{clip.name}: has no data at all, only gaps or values beyond {LARGEST_VALUE:g}. "
+                "Leave it out, or check its channels with 'kinewarp inspect'."
             )
-        if np.nanmax(np.abs(values)) > LARGEST_VALUE:
-            raise KinewarpError(
-                f"{clip.name}: has values beyond {LARGEST_VALUE:g}. Mark missing values as NaN, "
-                "and leave out counters and clocks (--channels)."
-            )
-        return fill_unseen(values, self.layout, self.template) if unseen.any() else values
+        return Frames.join(runs)
+
+
+def clean(recording: Recording, rate: float | None = None, **limits: Any) -> list[Frames]:
+    """A recording's unbroken runs in its own channels, units and axes, at ``rate`` or its own.
+
+    A joint that is never seen sits at its body's centre, and any other such channel is zero.
+    ``horizon=np.inf`` interpolates gaps of any length, which a stream cannot do.
+
+    >>> values = np.r_[0, np.nan, 2, [np.nan] * 40, 7]
+    >>> [(run.values.ravel().tolist(), run.edges.tolist()) for run in clean(Recording(values, 30))]
+    [([0.0, 1.0, 2.0], [0, 1, 2, 3]), ([7.0], [43, 44])]
+    """
+    template = Template(recording.layout, _samples([recording], recording.layout))
+    return Preprocessor(template).runs(recording, rate, **limits)
 
 
 def fingerprint(values: Array) -> bytes:
@@ -108,22 +154,51 @@ def fingerprint(values: Array) -> bytes:
     return hashlib.sha256(values.astype(np.float32, copy=False).tobytes()).digest()
 
 
-def _glimpse(clip: Recording) -> tuple[int, bytes]:
-    """A cheaper sort key from content, which may tie on clips that are nearly the same."""
-    middle = clip.values[len(clip) // 2]
-    if not clip.layout.is_arranged:
-        middle = middle.take(clip.layout.order)
-    return len(clip), _single(middle).tobytes()
+def _glimpse(values: Array) -> tuple[int, bytes]:
+    """A cheaper sort key from arranged values, which may tie on clips that are nearly the same."""
+    return len(values), single(values[len(values) // 2]).tobytes()
 
 
-def _arranged(clip: Recording, layout: Layout) -> Array:
-    if len(clip) < FEWEST_FRAMES:
-        raise KinewarpError(f"{clip.name}: one frame holds no motion. Give at least two.")
-    return _single(take_channels(clip.values, clip.layout, layout, clip.name))
+def _of_usual_rig(recordings: Sequence[Recording]) -> list[Recording]:
+    """Those with the commonest channels, in an order fixed by content."""
+
+    def key(each: Recording) -> tuple[int, bytes]:
+        middle = each.values[len(each) // 2]
+        return len(each), single(
+            middle if each.layout.is_arranged else middle.take(each.layout.order)
+        ).tobytes()
+
+    rig = commonest_layout(each.layout for each in recordings).keys
+    return sorted((each for each in recordings if each.layout.keys == rig), key=key)
 
 
-def _single(values: Array) -> Array:
-    if values.dtype == np.float32:
-        return values
-    with np.errstate(over="ignore"):  # what overflows becomes a gap
-        return values.astype(np.float32)
+def _spread(clips: Sequence[Frames | Recording]) -> list[tuple[int, slice]]:
+    """About ``SAMPLE_FRAMES`` evenly spread rows, as places in ``clips`` and their slices."""
+    places = range(0, len(clips), -(-len(clips) // SAMPLE_FRAMES))
+    steps = [-(-len(clips[place]) * len(places) // SAMPLE_FRAMES) for place in places]
+    return [
+        (place, slice(min(step, len(clips[place])) // 2, None, step))
+        for place, step in zip(places, steps, strict=True)
+    ]
+
+
+def _samples(recordings: Sequence[Recording], layout: Layout) -> Array:
+    """Some arranged frames with NaN in their gaps, among them one of each channel ever seen."""
+    samples = np.concatenate(
+        [_arranged(recordings[place], layout, rows) for place, rows in _spread(recordings)]
+    )
+    if not may_have_gaps(samples, layout):
+        return samples
+    samples[find_gaps(samples, layout)] = np.nan
+    for recording in recordings:
+        if not (unseen := np.isnan(samples).all(axis=0)).any():
+            break
+        values = _arranged(recording, layout)
+        gaps = find_gaps(values, layout)
+        rows = np.unique(gaps[:, unseen & ~gaps.all(axis=0)].argmin(axis=0))
+        samples = np.vstack([samples, np.where(gaps[rows], np.nan, values[rows])])
+    return samples
+
+
+def _arranged(recording: Recording, layout: Layout, rows: slice = slice(None)) -> Array:
+    return single(take_channels(recording.values[rows], recording.layout, layout, recording.name))

@@ -1,7 +1,6 @@
 """A unit vector for each stretch, such that products are the similarities that discovery uses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -38,9 +37,7 @@ class SimilarityIndex:
         if not clips:
             shelf.recording(marks[0].recording if marks else 0)  # says why, if it cannot be read
             raise KinewarpError("There are no segments to compare. Add some.")
-        self.preprocessor = replace(
-            Preprocessor.fit(clips), levels=None
-        )  # a still stretch is no fault
+        self.preprocessor = Preprocessor.fit(clips)
         fitted = neighbourhood.SimilarityIndex.of(
             self.preprocessor(clips), self.preprocessor.layout, seed
         )

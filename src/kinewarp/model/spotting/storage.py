@@ -65,7 +65,7 @@ def restored_spotter(
 
 def _try_out(spotter: Spotter, recogniser: Recogniser) -> None:
     count, durations = len(spotter.classes), spotter.grid.durations
-    frames = np.tile(recogniser.preprocessor.template, (2, 1))
+    frames = np.tile(recogniser.preprocessor.template.frame, (2, 1))
     window = np.array([0]), np.array([2])
     placed = spotter.placement(spotter.placement.votes(frames), *window)
     if not (

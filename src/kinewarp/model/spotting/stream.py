@@ -1,19 +1,18 @@
 """Frames in, events out, in constant memory."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.frames import Break, Frames
 from kinewarp.core.layout import Layout, match_channels
 from kinewarp.core.segments import Label
 from kinewarp.core.typing import Array
 from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.spotting.decoder import Candidate, Decoder
-from kinewarp.model.spotting.feed import Feed, Samples
 from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.windows import LEAD_OUT
@@ -21,7 +20,6 @@ from kinewarp.model.thresholds import Thresholds
 
 _BLOCK = 2048
 _PACE_FRAMES = 8
-_SCALE_SAMPLES = 64  # the scale is checked on this many, at the start
 _UNFINISHED = (0.27, 0.6)  # from here to there, the wait grows to the most
 _SURE_MARGIN = 0.65  # a window this share above the threshold waits least
 _LEAST_WAIT, _MOST_WAIT = 0.12, 1.5  # in lengths of the window, or of a usual action
@@ -58,11 +56,11 @@ class Stream:
         match_channels(recogniser.preprocessor.layout, given, source)
         self._spotter, self._recogniser, self._labels = spotter, recogniser, labels
         self._order, self._width, self._source = order, len(given.channels), source
-        self._feed = Feed(recogniser.preprocessor, given, fps, spotter.rate, source)
+        self._feed = recogniser.preprocessor.cleaner(given, fps, spotter.rate, source)
         self._demands = demands
         self._decoder, self.fps = Decoder(), fps
         self._history: tuple[Label, ...] = ()
-        self._last_stop, self._has_warned = 0, False
+        self._last_stop = 0
         self._first_times: list[float] = []
         self._restart()
 
@@ -78,14 +76,19 @@ class Stream:
         events = []
         for start in range(0, len(values), _BLOCK):
             block = slice(start, start + _BLOCK)
-            for piece in self._feed.push(values[block], None if clock is None else clock[block]):
-                events += self._finish(piece) if isinstance(piece, int) else self._take(piece)
+            events += self._digest(
+                self._feed.push(values[block], None if clock is None else clock[block])
+            )
         return events
 
     def flush(self) -> list[Event]:
         """The events that were still waiting. Frames pushed later start a new stretch."""
-        events = self._finish(self._feed.count - 1)
-        self._feed.restart()
+        return self._digest(self._feed.flush())
+
+    def _digest(self, pieces: list[Frames | Break]) -> list[Event]:
+        events = []
+        for piece in pieces:
+            events += self._finish(piece.frame) if isinstance(piece, Break) else self._take(piece)
         return events
 
     def _restart(self) -> None:
@@ -122,45 +125,27 @@ class Stream:
                     f"rate is {self.fps:g} fps. Give them in seconds."
                 )
 
-    def _take(self, samples: Samples) -> list[Event]:
+    def _take(self, samples: Frames) -> list[Event]:
         if not len(samples.values):
             return []
         placement, before = self._spotter.placement, self._count
         past = self._buffer[0][-placement.features.lag :] if self._buffer else samples.values[:0]
         votes = placement.votes(np.concatenate([past, samples.values]), len(past))
-        new = [samples.values, samples.frames, samples.ready, votes]
+        assert samples.ready is not None
+        new = [samples.values, samples.edges[:-1], samples.ready, votes]
         old = self._buffer or [part[:0] for part in new]
         self._buffer = [np.concatenate(pair) for pair in zip(old, new, strict=True)]
         self._count += len(votes)
-        self._check_scale(before)
 
         arrivals = self._candidates(*self._spotter.grid.windows(before, self._count))
         winners = self._decoder.advance(arrivals, self._count)
         events = self._events(
             winners, [self._buffer[2][w.due - 1 - self._dropped] for w in winners]
         )
-        needed = self._decoder.earliest(self._count - self._spotter.grid.reach - _SCALE_SAMPLES)
+        needed = self._decoder.earliest(self._count - self._spotter.grid.reach - 1)
         if (spare := needed - self._dropped) > 0:
             self._buffer, self._dropped = [part[spare:] for part in self._buffer], needed
         return events
-
-    def _check_scale(self, before: int) -> None:
-        """A gyroscope at rest shows no unit, so this goes on until the first event.
-
-        Past the start it only warns, since the cause may as well be a violent movement.
-        """
-        levels, size = self._recogniser.preprocessor.levels, _SCALE_SAMPLES
-        for stop in range(before - before % size + size, self._count + 1, size):
-            if not levels or (stop > size and (self._history or self._has_warned)):
-                return
-            try:
-                block = self._buffer[0][stop - size - self._dropped : stop - self._dropped]
-                levels.check(block, self._source, may_rest=True)
-            except KinewarpError as error:
-                if stop == size:
-                    raise
-                self._has_warned = True
-                warnings.warn(str(error), KinewarpWarning, stacklevel=4)
 
     def _finish(self, frame: int) -> list[Event]:
         if not self._buffer:

@@ -1,0 +1,102 @@
+"""What some sample frames say about values that are missing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kinewarp.core.layout import Body, Layout
+from kinewarp.core.typing import Array
+
+SAMPLE_FRAMES = 64
+"""Enough to show a typical pose and which points move together."""
+
+
+@dataclass(frozen=True)
+class Template:
+    """A typical frame, and for each joint the others that it keeps its distance from."""
+
+    layout: Layout
+    samples: Array
+    """``(frames, arranged channels)``, with NaN in the gaps."""
+
+    @cached_property
+    def at_origin(self) -> Array:
+        """The joints that always lie at the origin, where zeros are therefore no gap."""
+        points = self._points(slice(0, self.layout.body_width))
+        return (points == 0).all(axis=2).any(axis=0) & ~(np.abs(points) > 0).any(axis=(0, 2))
+
+    @cached_property
+    def frame(self) -> Array:
+        """Each body in a typical pose, and every other channel at its median, or else zero."""
+        frame = _median(self.samples)
+        for body in self.layout.bodies:
+            frame[body.columns] = _typical_pose(self._points(body.columns)).ravel()
+        return np.nan_to_num(frame)
+
+    def pose(self, body: Body) -> Array:
+        """A body's ``(joints, dimensions)`` in ``frame``."""
+        return self.frame[body.columns].reshape(-1, self.layout.dimensions)
+
+    @cached_property
+    def anchors(self) -> dict[Body, Array]:
+        """For each body, ``(joints, candidates)``: the other joints, most rigidly linked first."""
+        return {body: _by_rigidity(self._points(body.columns)) for body in self.layout.bodies}
+
+    def _points(self, columns: slice) -> Array:
+        return self.samples[:, columns].reshape(len(self.samples), -1, self.layout.dimensions or 1)
+
+
+def aligned(pose: Array, points: Array) -> Array:
+    """``pose`` moved, turned and scaled onto ``points``, where both have joints (Procrustes).
+
+    Both are ``(joints, dimensions)`` with NaN for unknown joints.
+    """
+    shared = ~np.isnan(pose[:, 0] + points[:, 0])
+    if not shared.any():
+        return pose - np.nanmean(pose, axis=0) + np.nanmean(points, axis=0)
+    centre = points[shared].mean(axis=0)
+    pose = pose - pose[shared].mean(axis=0)
+    if size := np.square(pose[shared], dtype=float).sum():
+        left, strengths, right = np.linalg.svd(pose[shared].T @ (points[shared] - centre))
+        left[:, -1] *= np.sign(np.linalg.det(left @ right))  # turn, never mirror
+        pose = pose @ left @ right * (strengths.sum() / size)
+    return (pose + centre).astype(np.float32)
+
+
+def _typical_pose(points: Array) -> Array:
+    """The most usual of the most complete poses, with its gaps filled from the others."""
+    counts = np.isfinite(points[..., 0]).sum(axis=1)
+    if not counts.any():
+        return points[0]
+    points, counts = points[counts > 0], counts[counts > 0]
+    radii = np.linalg.norm(points - np.nanmean(points, axis=1, keepdims=True), axis=2)
+    oddness = np.nansum(np.abs(radii - _median(radii)), axis=1)
+    pose, *others = points[np.lexsort((oddness, -counts))]
+    for other in others:
+        if (np.isnan(pose) & ~np.isnan(other)).any():
+            pose = np.where(np.isnan(pose), aligned(other, pose), pose)
+    return np.where(np.isnan(pose), np.nanmean(pose, axis=0), pose)
+
+
+def _by_rigidity(points: Array) -> Array:
+    """Joints by the variance of their distance; of many, a few at geometrically growing ranks."""
+    count = points.shape[1]
+    moments = np.zeros((3, count, count))
+    for pose in points:
+        distances = np.sqrt(sum(np.square(axis[:, None] - axis) for axis in pose.T))
+        seen = ~np.isnan(distances)
+        distances[~seen] = 0
+        moments += seen, distances, np.square(distances)
+    mean, square = moments[1:] / moments[0].clip(1)
+    # A tenth of the distance counts as spread, so that the nearer of two still joints wins.
+    looseness = np.where(moments[0] > 0, square - 0.99 * np.square(mean), np.finfo(float).max)
+    np.fill_diagonal(looseness, np.inf)
+    ranks = np.unique(np.geomspace(1, count, 16).astype(int) - 1)
+    return np.argsort(looseness, axis=1, kind="stable")[:, ranks[ranks < count - 1]]
+
+
+def _median(values: Array) -> Array:
+    """The lower median of each column, ignoring NaN."""
+    ranks = (np.isfinite(values).sum(axis=0, keepdims=True) - 1) // 2
+    return np.take_along_axis(np.sort(values, axis=0), ranks, axis=0)[0]

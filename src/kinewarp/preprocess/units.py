@@ -1,0 +1,211 @@
+"""Finding a sensor's unit from its readings, where the channel names do not state it.
+
+A usual factor between two units is believed when the readings are far outside the examples' range
+as they are, and inside it after the factor. Gravity shows an accelerometer's unit at once. Any
+other sensor also reads little at rest, so it must move as smoothly as in the examples, and in
+proportion to an accelerometer beside it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.frames import Frames
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
+from kinewarp.preprocess.corrections import Correction, block_rows
+
+_G, _RADIAN = 9.80665, 180 / math.pi
+_FACTORS = {"acc": (_G, 1000 / _G, 1000), "gyr": (_RADIAN, 1000), "": (_G, _RADIAN, 1000)}
+
+_SLACK = math.log(1.6)  # how far new readings may lie outside the examples' range
+_FAR = math.log(2.5)  # how far outside it they must lie before another unit is tried
+_GROSS = math.log(10)  # above it, with no factor that fits, they are refused
+_GRAVITY_RANGE = np.log([1 / 1.2, 2])  # of the median level: movement only adds to gravity
+# How many blocks must favour dividing and multiplying a sensor that does not feel gravity.
+_BLOCKS_TO_SHRINK, _BLOCKS_TO_GROW = 2, 8
+_BLOCKS_TO_REFUSE = 4
+_VETO = 1000.0  # blocks: readings that a factor makes too large rule it out
+
+# The columns of ``_statistics``, all logarithms. The first two change with the unit.
+_LEVEL, _PROPORTION, _ROUGHNESS, _ACTIVITY = range(4)
+_SCALES = np.array([1, 1, 0, 0])
+
+
+@dataclass(frozen=True)
+class UnitCorrection(Correction):
+    """One sensor's choices: as it is, times each of ``factors``, or, last, a refusal."""
+
+    name: str
+    columns: Array
+    reference: Array | None
+    """The columns of a sensor that feels gravity: these same ones, another's, or none."""
+    clip_range: Array
+    """``(2, statistics)``: the least and the most in the examples."""
+    block_range: Array
+
+    @property
+    def feels_gravity(self) -> bool:
+        """Whether the readings have a steady length, and so are never zero."""
+        return self.reference is self.columns
+
+    @cached_property
+    def factors(self) -> Array:
+        """The usual ratios between this kind of sensor's units, after 1."""
+        usual = np.array(next(some for kind, some in _FACTORS.items() if kind in self.name))
+        return np.r_[1, usual, 1 / usual]
+
+    @property
+    def prior(self) -> Array:
+        """The blocks of evidence that each choice needs."""
+        blocks = np.where(self.factors[1:] > 1, _BLOCKS_TO_GROW, _BLOCKS_TO_SHRINK)
+        if self.feels_gravity:
+            blocks[:] = 1
+        return np.r_[0, blocks - 0.5, _BLOCKS_TO_REFUSE - 0.5]
+
+    def costs(self, blocks: Array) -> Array:
+        """-1 for each choice that a block fits; very high for a factor that it rules out."""
+        frames, starts = blocks.reshape(-1, blocks.shape[2]), np.arange(len(blocks))
+        statistics = _statistics(frames, starts * blocks.shape[1], self.columns, self.reference)
+        return self._costs(statistics, self.block_range)
+
+    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+        """Each clip is one piece of evidence."""
+        statistics = _statistics(*_end_to_end(clips), self.columns, self.reference)
+        return self._costs(statistics, self.clip_range).argmin(axis=1)
+
+    def apply(self, values: Array, choice: int) -> Array:
+        """The values with this sensor's multiplied."""
+        if choice == len(self.factors):
+            raise KinewarpError(
+                f"the values of {self.name} are of another size than in the examples, and no "
+                "usual unit explains it. Convert them, or state the units in the channel names on "
+                "both sides, as in 'acc_x (g)'."
+            )
+        values = values.copy()
+        values[:, self.columns] *= np.float32(self.factors[choice])
+        return values
+
+    def note(self, choice: int) -> str:
+        """Which factor was used."""
+        factor = self.factors[choice]
+        verb = f"multiplied by {factor:.4g}" if factor > 1 else f"divided by {1 / factor:.4g}"
+        return f"the values of {self.name} are in another unit than the examples', and were {verb}."
+
+    def _costs(self, statistics: Array, bounds: Array) -> Array:
+        shifts = np.log(self.factors)
+        tried = statistics[:, None] + shifts[:, None] * _SCALES
+        above = tried[..., _LEVEL] - bounds[1, _LEVEL]
+        outside = np.maximum(bounds[0] - tried, tried - bounds[1])
+        fits = (outside < _SLACK).all(axis=2)
+        is_far = outside[:, 0, :_ROUGHNESS].max(axis=1) > _FAR
+        # A range that is wider than a factor cannot show that factor.
+        fits &= is_far[:, None] & (np.abs(shifts) > (bounds[1] - bounds[0])[:_ROUGHNESS].min())
+        fits[:, 0] = ~is_far & (outside[:, 0, _ROUGHNESS] < _SLACK)
+        off_centre = np.abs(tried[..., _LEVEL] - bounds[:, _LEVEL].mean())  # only breaks ties
+        costs = fits * (0.01 * off_centre - 1) + _VETO * ((above > _FAR) & (shifts > 0))
+        is_gross = above[:, 0] > _GROSS
+        if self.feels_gravity:
+            is_gross |= (outside[:, 0, _LEVEL] > 2 * _FAR) & (statistics[:, _ACTIVITY] < 0)
+        return np.c_[costs, np.where(fits.any(axis=1) | ~is_far, _VETO, -1.0 * is_gross)]
+
+
+def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
+    """A correction for each sensor that reads anything in the examples."""
+    sensors = sensors_of(examples[0].layout)
+    if not sensors:
+        return []
+    frames, starts = _end_to_end(examples)
+    blocks = np.arange(0, len(frames), block_rows(examples[0].rate))
+    steady = [c for c in sensors.values() if _feels_gravity(frames, starts, c)]
+    corrections = []
+    for name, columns in sensors.items():
+        if frames[:, columns].any():
+            own = [each for each in steady if each is columns]
+            reference = next(iter(own + steady), None)
+            ranges = (
+                _range(_statistics(frames, some, columns, reference), lowest, bool(own))
+                for some, lowest in ((starts, 0), (blocks, 0.3))  # even actions have calm blocks
+            )
+            corrections.append(UnitCorrection(name, columns, reference, *ranges))
+    return corrections
+
+
+def sensors_of(layout: Layout) -> dict[str, Array]:
+    """The arranged columns of each vector outside the bodies, and of all lone channels together.
+
+    Up to nine channels without names are taken three at a time, as an inertial sensor gives them.
+    """
+    columns = np.arange(layout.body_width, len(layout.order))
+    if not layout.named and len(columns) in (6, 9):
+        return {
+            f"channels {c + 1} to {c + 3}": columns[c : c + 3] for c in range(0, len(columns), 3)
+        }
+    parts = layout.part_index[columns]
+    names = np.where(np.bincount(parts)[parts] > 1, np.array(layout.parts)[columns], "the channels")
+    return {name: columns[names == name] for name in sorted(set(names.tolist()) - {"pixels"})}
+
+
+def _end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
+    lengths = np.array([len(clip.values) for clip in clips])
+    return np.concatenate([clip.values for clip in clips]), lengths.cumsum() - lengths
+
+
+def _moments(frames: Array, starts: Array, columns: Array) -> tuple[Array, Array, Array]:
+    """For each span: the mean square, the variance and the mean squared step, over all columns."""
+    values = frames.T[columns].astype(np.float64)
+    lengths = np.append(starts[1:], len(frames)) - starts
+    steps = np.zeros(len(frames))
+    steps[1:] = np.square(values[:, 1:] - values[:, :-1]).sum(axis=0)
+    steps[starts] = 0
+    square = np.add.reduceat(np.square(values).sum(axis=0), starts) / lengths
+    steady = np.square(np.add.reduceat(values, starts, axis=1) / lengths).sum(axis=0)
+    return square, square - steady, np.add.reduceat(steps, starts) / lengths
+
+
+def _statistics(frames: Array, starts: Array, columns: Array, reference: Array | None) -> Array:
+    """``(spans, 4)``: the RMS level, that over the activity, the roughness, and the activity.
+
+    Roughness is the step over the spread. Activity is the reference's spread over its steady part.
+    """
+    square, variance, step = _moments(frames, starts, columns)
+    statistics = np.zeros((len(starts), 4))
+    statistics[:, _LEVEL] = statistics[:, _PROPORTION] = _log_root(square)
+    if reference is not columns:
+        statistics[:, _ROUGHNESS] = _log_root(step) - _log_root(variance)
+    if reference is not None:
+        if reference is not columns:
+            square, variance, _ = _moments(frames, starts, reference)
+        statistics[:, _ACTIVITY] = _log_root(variance) - _log_root(square - variance)
+        if reference is not columns:
+            statistics[:, _PROPORTION] -= statistics[:, _ACTIVITY]
+    return statistics
+
+
+def _log_root(squares: Array) -> Array:
+    return np.log(np.maximum(squares, 1e-30)) / 2
+
+
+def _range(statistics: Array, lowest: float, feels_gravity: bool) -> Array:
+    ordered = np.sort(statistics, axis=0)
+    bounds = ordered[[int(lowest * len(ordered)), -1]]
+    bounds[0, _ROUGHNESS] = ordered[0, _ROUGHNESS]
+    if feels_gravity:
+        bounds[:, :_ROUGHNESS] = ordered[len(ordered) // 2, _LEVEL] + _GRAVITY_RANGE[:, None]
+        bounds[0, _ACTIVITY] = -np.inf
+        bounds[1, _ACTIVITY] = max(bounds[1, _ACTIVITY], 0)
+    return bounds
+
+
+def _feels_gravity(frames: Array, starts: Array, columns: Array) -> bool:
+    """Whether three axes have a large steady part, and about the same level in most examples."""
+    if len(columns) != 3:
+        return False
+    square, variance, _ = _moments(frames, starts, columns)
+    levels = _log_root(square) - np.median(_log_root(square))
+    is_usual = (levels > _GRAVITY_RANGE[0] - _SLACK) & (levels < _GRAVITY_RANGE[1])
+    return bool((is_usual & (variance < 0.75 * square)).mean() > 0.5)
