@@ -119,7 +119,7 @@ def test_a_faster_source_is_averaged_and_keeps_its_frame_numbers():
 
 
 def test_uneven_and_repeated_stamps_are_followed():
-    times = np.sort(np.random.default_rng(0).uniform(0, 4, 200))
+    times = np.random.default_rng(0).uniform(0.003, 0.04, 200).cumsum()
     (frames,) = clean(kw.Recording(times - times[0], 50, times=times))
     np.testing.assert_allclose(frames.values[:, 0], np.arange(len(frames)) / 50, atol=1e-4)
     (frames,) = clean(kw.Recording(np.arange(200.0), 50, times=np.arange(200) // 50))

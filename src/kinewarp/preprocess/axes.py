@@ -13,7 +13,7 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import Correction
+from kinewarp.preprocess.corrections import Correction, end_to_end
 
 _EXAMPLES = 64  # whose postures are kept
 _FRAMES = 5  # of each clip
@@ -64,7 +64,8 @@ class AxisCorrection(Correction):
         """An upright clip is left alone, unless it has other channels than the examples."""
         line, choices = _body_line(self.layout), np.zeros(len(clips), int)
         assert line is not None
-        lines = np.array([clip.values[len(clip) // 2, : len(line)] for clip in clips]) @ line
+        frames, starts = end_to_end(clips)
+        lines = np.add.reduceat(frames[:, : len(line)] @ line, starts)
         doubtful = lines @ self._up < _UPRIGHT * np.sqrt(np.square(lines).sum(axis=1))
         for place in np.flatnonzero(doubtful | self._some_lie | np.array(is_foreign or False)):
             choices[place] = self.misfits(_some_frames(clips[place].values)).sum(axis=0).argmin()

@@ -22,6 +22,12 @@ def block_rows(rate: float) -> int:
     return max(_FEWEST_ROWS, round(_BLOCK_SECONDS * rate))
 
 
+def end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
+    """The rows of all the clips, and the row at which each starts."""
+    lengths = np.array([len(clip.values) for clip in clips])
+    return np.concatenate([clip.values for clip in clips]), lengths.cumsum() - lengths
+
+
 class Correction(ABC):
     """Several ways to read some frames, numbered from 0, which changes nothing."""
 

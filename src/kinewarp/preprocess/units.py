@@ -17,7 +17,7 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import Correction, block_rows
+from kinewarp.preprocess.corrections import Correction, block_rows, end_to_end
 
 _G, _RADIAN = 9.80665, 180 / math.pi
 _FACTORS = {"acc": (_G, 1000 / _G, 1000), "gyr": (_RADIAN, 1000), "": (_G, _RADIAN, 1000)}
@@ -75,7 +75,7 @@ class UnitCorrection(Correction):
 
     def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
         """Each clip is one piece of evidence."""
-        statistics = _statistics(*_end_to_end(clips), self.columns, self.reference)
+        statistics = _statistics(*end_to_end(clips), self.columns, self.reference)
         return self._costs(statistics, self.clip_range).argmin(axis=1)
 
     def apply(self, values: Array, choice: int) -> Array:
@@ -119,7 +119,7 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
     sensors = sensors_of(examples[0].layout)
     if not sensors:
         return []
-    frames, starts = _end_to_end(examples)
+    frames, starts = end_to_end(examples)
     blocks = np.arange(0, len(frames), block_rows(examples[0].rate))
     steady = [c for c in sensors.values() if _feels_gravity(frames, starts, c)]
     corrections = []
@@ -148,11 +148,6 @@ def sensors_of(layout: Layout) -> dict[str, Array]:
     parts = layout.part_index[columns]
     names = np.where(np.bincount(parts)[parts] > 1, np.array(layout.parts)[columns], "the channels")
     return {name: columns[names == name] for name in sorted(set(names.tolist()) - {"pixels"})}
-
-
-def _end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
-    lengths = np.array([len(clip.values) for clip in clips])
-    return np.concatenate([clip.values for clip in clips]), lengths.cumsum() - lengths
 
 
 def _moments(frames: Array, starts: Array, columns: Array) -> tuple[Array, Array, Array]:
