@@ -96,6 +96,8 @@ class Playback:
         is_curves = self.scene.description["kind"] == "curves"
         frames, timing = clip_frames(self.recording, start, stop, size.seconds, size.pictures)
         pictures = self.pictures(frames, size.side, self._crop(frames))
+        if len(pictures["absent"]) == len(frames):
+            return pack_clip(self.scene, self.recording, start, stop)
         if is_curves:  # they need more frames than the pictures, and are not drawn over them
             frames, timing = clip_frames(self.recording, start, stop, size.seconds, 360)
         return pack_frames(self.scene, self.recording, frames, timing) | {"pictures": pictures}

@@ -148,7 +148,7 @@ def _curves_scene(sample: Array, layout: Layout) -> Scene:
         lanes.append(
             {
                 "name": name if len(columns) == 1 else part.replace("xyz", "").replace("_", " "),
-                "unit": unit,
+                "unit": unit.replace("^2", "²"),
                 "low": float(low[columns].min()),
                 "high": float(high[columns].max()),
                 "first": len(shown),

@@ -108,10 +108,8 @@ function drawStickFigure(pen, body, points, weight, size, inkOf, isOverVideo) {
     for (const joint of bone) widths[joint] = Math.max(widths[joint], width);
     stroke(pen, [from, to], inkOf(...bone), width);
   }
-  points.forEach((point, joint) => {
-    const isHead = joint === body.head && !isOverVideo;
-    if (point && !mesh.has(joint)) disc(pen, point, isHead ? Math.max(4, size * 0.05) : (isOverVideo ? 1.4 : 0.8) * (widths[joint] || weight), inkOf(joint));
-  });
+  points.forEach((point, joint) => point && !mesh.has(joint) && disc(pen, point, (isOverVideo ? 1.4 : 0.8) * (widths[joint] || weight), inkOf(joint)));
+  if (points[body.head] && !isOverVideo && !mesh.size) disc(pen, points[body.head], Math.max(4, size * 0.05), inkOf(body.head));
 }
 
 // An outline around the trunk, an arrowhead for the head, and a tail that tapers.

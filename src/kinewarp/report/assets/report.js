@@ -5,7 +5,7 @@ import { Player, groupColour, spaced, within } from "./viewer.js";
 const data = JSON.parse(document.getElementById("data").textContent);
 const SHAPES = new Set(["svg", "rect", "circle", "text"]);
 const ROWS_AT_ONCE = 100;
-const MOST_OPEN = 3; // so few recordings start with their figures shown
+const MOST_OPEN = 3; // of more recordings, only the first starts with its figures shown
 
 const segments = data.recordings.flatMap((recording) => {
   recording.segments = recording.segments.map(([group, start, stop, from, to, score]) =>
@@ -77,7 +77,7 @@ function showGroups() {
     const example = segments[group.example];
     const facts = [
       ["Time", `${duration(sum(lengths))}, ${percent(sum(lengths) / recorded)}`],
-      ["Usual length", duration(median(lengths))],
+      ["Median", duration(median(lengths))],
       ["Range", `${duration(lengths[0])} to ${duration(lengths.at(-1))}`],
       ["Occurs in", `${present} of ${data.recordings.length} recording${data.recordings.length > 1 ? "s" : ""}`],
       ...(group.stability == null ? [] : [["Stability", percent(group.stability)]]),
@@ -123,22 +123,25 @@ function showTimeline() {
     { root: document.getElementById("timeline"), rootMargin: "600px" });
   rows.forEach((row, index) => (index < ROWS_AT_ONCE ? draw(row) : watcher.observe(row)));
   addEventListener("beforeprint", () => rows.forEach(draw));
-  fill("timeline", [make("div", { class: "row heads small" }, make("span", {}), axis(span), make("span", {}, "Time budget")), ...rows]);
+  const key = data.recordings.some(({ pauses }) => pauses.length) && "Stripes: not recorded";
+  fill("timeline", [make("div", { class: "row heads small" }, make("span", {}, key), axis(span), make("span", {}, "Time budget")), ...rows]);
 }
 
 function axis(span) {
   const steps = [0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600, 86400];
   const step = steps.find((seconds) => span / seconds <= (innerWidth < 700 ? 4 : 8)) ?? span;
-  return make("svg", { class: "axis" }, Array.from({ length: Math.ceil((0.95 * span) / step) }, (_, tick) =>
-    make("text", { x: `${(100 * tick * step) / span}%`, y: 15 }, span < 100 ? `${tick * step} s` : clock(tick * step))));
+  return make("svg", { class: "axis" }, Array.from({ length: Math.ceil((0.9 * span) / step) }, (_, tick) => {
+    const x = `${(100 * tick * step) / span}%`;
+    return [make("rect", { x, y: 6, width: 1, height: 11 }), make("text", { x, dx: 4, y: 15 }, span < 100 ? `${tick * step} s` : clock(tick * step))];
+  }).flat());
 }
 
 function strip(recording, some, span) {
   const box = ([from, to]) => ({ x: `${(100 * from) / span}%`, width: `${(100 * (to - from)) / span}%`, height: "100%" });
-  const edges = [0, ...recording.pauses.flat(), recording.seconds];
   return make("svg", { class: "strip" },
-    Array.from({ length: edges.length / 2 }, (_, run) => make("rect", { class: "ground", ...box(edges.slice(2 * run)) })),
-    some.map((segment) => mark("rect", box(segment.seconds), data.groups[segment.group], segment)));
+    make("rect", { class: "ground", ...box([0, recording.seconds]) }),
+    some.map((segment) => mark("rect", box(segment.seconds), data.groups[segment.group], segment)),
+    recording.pauses.map((pause) => make("rect", { class: "pause", ...box(pause) })));
 }
 
 function drawRow(row, span) {
@@ -158,7 +161,7 @@ function drawRow(row, span) {
       make("span", { class: "name" }, dot(group), group.name), strip(recording, some, recording.seconds), figures(seconds, `${some.length} ×`))),
     make("div", { class: "row rest" }, make("span", { class: "name" }, "No label"), axis(recording.seconds), figures(rest))));
   row.ontoggle = open;
-  row.open = data.recordings.length <= MOST_OPEN;
+  row.open = data.recordings.length <= MOST_OPEN || recording === data.recordings[0];
   if (row.open) open();
 }
 
@@ -172,8 +175,12 @@ function showMap() {
   });
   const radius = within(70 / Math.sqrt(shown.length), 2, 6);
   const dots = shown.map((segment) => mark("circle", { cx: `${across(segment)}%`, cy: `${down(segment)}%`, r: radius }, data.groups[segment.group], segment));
-  const names = [...byGroup(shown)].map(([group, members]) => Object.assign(make("text", {}, group.name),
-    { at: [median(members.map(across)), sorted(members.map(down))[Math.floor(members.length / 10)]] }));
+  const names = [...byGroup(shown)].map(([group, members]) => {
+    const [x, y] = [median(members.map(across)), sorted(members.map(down))[Math.floor(members.length / 10)]];
+    const distance = (segment) => Math.hypot(across(segment) - x, down(segment) - y);
+    const anchor = members.reduce((best, each) => (distance(each) < distance(best) ? each : best));
+    return Object.assign(make("text", { style: group.style }, group.name), { at: [across(anchor), down(anchor)] });
+  });
   const map = make("svg", { role: "img", "aria-label": "Map of the segments" }, dots, names);
   fill("map", [map]);
   // A name stays inside the map, and moves up or down until it is clear of the earlier ones.

@@ -55,7 +55,7 @@ export class Viewer {
     const surface = penOf(this.canvas);
     const { width, height } = surface;
     const { scene } = moment;
-    const hasVideo = Boolean(scene.video) && this.shows.video;
+    const hasVideo = moment.isClip ? Boolean(moment.picture) : Boolean(scene.video) && this.shows.video;
     this.canTurn = scene.kind === "points" && !scene.flat;
     this.canDrag = this.canTurn || (scene.kind !== "curves" && !this.camera.follows && this.camera.zoom > 1);
     this.canvas.classList.toggle("turns", this.canDrag);
@@ -178,6 +178,7 @@ export class Player extends Viewer {
     const all = Float32Array.from(levels, (level, i) => (level === MISSING_LEVEL ? NaN : clip.low[i % clip.low.length] + level * clip.step[i % clip.low.length]));
     const width = all.length / clip.count;
     const rows = Array.from({ length: clip.count }, (_, i) => ({ seconds: (clip.seconds * i) / (clip.count - 1), values: all.subarray(i * width, (i + 1) * width) }));
+    if (scene.lanes) scene = { ...scene, lanes: scene.lanes.map((lane) => fitted(lane, rows)) };
     this.moment = { scene, rows, sheet, isClip: true, span: [0, clip.seconds], turn: clip.turn, apex: 0.5, ...(scene.kind === "points" && measure(scene, rows, movement)) };
     this.camera.cut();
     this.play((this.began = performance.now()));
@@ -199,6 +200,14 @@ export class Player extends Viewer {
     Object.assign(pen, { fillStyle: this.colour, globalAlpha: 0.2 }).fillRect(0, height - 3, width, 3);
     Object.assign(pen, { globalAlpha: 1 }).fillRect(width * first, height - 3, Math.max(3, width * (last - first) * share), 3);
   }
+}
+
+// A lane with a clip's own range, but so wide that a sensor at rest looks at rest.
+function fitted(lane, rows) {
+  const seen = rows.flatMap(({ values }) => [...values.subarray(lane.first, lane.first + lane.axes.length)]).filter(Number.isFinite);
+  const [low, high] = [Math.min(...seen), Math.max(...seen)];
+  const margin = Math.max(0, (lane.high - lane.low) / 4 - (high - low)) / 2;
+  return seen.length ? { ...lane, low: low - margin, high: high + margin } : lane;
 }
 
 // A clip's extent, its pose farthest from the first, and the joints that move most.
