@@ -69,7 +69,10 @@ def find_bones(frames: Array, joints: Sequence[str]) -> list[tuple[int, int]]:
         present = [places[joint] for joint in chain if joint in places]
         bones |= {(min(pair), max(pair)) for pair in pairwise(present)}
     lengths, spreads = _distances(frames, mesh)
-    costs = np.triu(np.nan_to_num(1 + lengths + 3 * spreads), 1)  # 0 is no edge
+    # An animal's flank points hang on its spine, not on each other.
+    is_flank = np.array([body_part(joint) != joint and not _LIMB.search(joint) for joint in joints])
+    costs = (lengths + 3 * spreads) * np.where(np.outer(is_flank, is_flank), 3, 1)
+    costs = np.triu(np.nan_to_num(1 + costs), 1)  # 0 is no edge
     for bone in bones:
         costs[bone] = 0.5
     first, second = minimum_spanning_tree(costs).nonzero()

@@ -61,7 +61,7 @@ class Playback:
                 )
         except KinewarpError as error:  # the rest is still worth showing
             self._problem = str(error)
-        self.scene = scene_of(recording, self._video and self._video.size)
+        self.scene = scene_of(recording, self._video.size if self._video else None)
         self._is_pictures = self.scene.description["kind"] == "pictures"
         if self._video is None and self._is_pictures:
             self._video = PictureArray(recording)
@@ -102,33 +102,46 @@ class Playback:
             frames, timing = clip_frames(self.recording, start, stop, size.seconds, 360)
         return pack_frames(self.scene, self.recording, frames, timing) | {"pictures": pictures}
 
-    def pictures(self, frames: Array, side: int, box: Array | None = None) -> dict[str, Any]:
-        """The pictures of ascending, fractional frames, as one JPEG sheet in rows of eight.
+    def stills(
+        self, frames: Array, side: int, box: Array | None = None
+    ) -> list[Image.Image | None]:
+        """The pictures at ascending, fractional frames; None where the video has none.
 
-        ``box`` is the left, top, right and bottom of the pixels to keep. The result's ``absent``
-        lists the places on the sheet for which the video has no picture.
+        ``box`` is the left, top, right and bottom of the pixels to keep, and ``side`` the most
+        pixels along a still's longer side.
         """
         if self._video is None:
             raise KinewarpError(f"{self.recording.name}: has no video.")
-        box = np.array([0, 0, *self._video.size]) if box is None else box
+        whole = np.array(self._video.size * 2)
+        box = whole * [0, 0, 1, 1] if box is None else box
         scale = min(1, side / (box[2:] - box[:2]).max())
-        width, height = (scale * (box[2:] - box[:2])).round().clip(1).astype(int).tolist()
-        numbers = self._picture_numbers(frames)
-        sheet = Image.new(
-            "RGB", (width * _SHEET_COLUMNS, height * -(-len(frames) // _SHEET_COLUMNS))
-        )
-        for place in np.flatnonzero(numbers >= 0).tolist():
-            [picture] = self._video.pictures([int(numbers[place])], scale)
-            kept = box / np.tile(self._video.size, 2) * np.tile(picture.size, 2)
+        size = (scale * (box[2:] - box[:2])).round().clip(1).astype(int).tolist()
+        stills: list[Image.Image | None] = []
+        for number in self._picture_numbers(frames).tolist():
+            picture = self._video.picture(number, scale) if number >= 0 else None
+            if picture is not None:
+                kept = tuple(box / whole * (picture.size * 2))
+                picture = picture.resize(size, Image.Resampling.BILINEAR, kept)
+            stills.append(picture)
+        return stills
+
+    def pictures(self, frames: Array, side: int, box: Array | None = None) -> dict[str, Any]:
+        """The ``stills`` as one JPEG sheet in rows of eight. ``absent`` lists the empty places."""
+        stills = self.stills(frames, side, box)
+        assert self._video is not None
+        width, height = next((still.size for still in stills if still), (1, 1))
+        rows = -(-len(stills) // _SHEET_COLUMNS)
+        sheet = Image.new("RGB", (width * _SHEET_COLUMNS, height * rows))
+        for place, still in enumerate(stills):
             row, column = divmod(place, _SHEET_COLUMNS)
-            cell = picture.resize((width, height), Image.Resampling.BILINEAR, tuple(kept))
-            sheet.paste(cell, (column * width, row * height))
+            if still:
+                sheet.paste(still, (column * width, row * height))
         sheet.save(output := io.BytesIO(), "JPEG", quality=80)
         return {
             "jpeg": b64encode(output.getvalue()).decode(),
-            "count": len(frames),
-            "box": box.tolist(),
-            "absent": np.flatnonzero(numbers < 0).tolist(),
+            "count": len(stills),
+            "box": [0, 0, *self._video.size] if box is None else box.tolist(),
+            "absent": [place for place, still in enumerate(stills) if not still],
         }
 
     def _period(self) -> float:

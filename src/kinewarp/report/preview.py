@@ -1,4 +1,4 @@
-"""One picture of a recording: some poses or frames, the liveliest channels, gaps and labels."""
+"""One picture of a recording: some poses or frames, the most varied channels, gaps and labels."""
 
 import io
 import warnings
@@ -10,18 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.layout import Layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.features.body import trunk_direction
-from kinewarp.features.flow import CELLS
 from kinewarp.io.output import write_file
-from kinewarp.io.pose import pose_of
 from kinewarp.preprocess.gaps import find_gaps, lost_frames
-from kinewarp.report.anatomy import find_bones
+from kinewarp.report.playback import Playback, video_beside
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 _STILLS = 6
+_STILL_PIXELS = 400
 _CURVES = 6
 _MOST_LABELS = 20
 _MOST_FRAMES = 3000
@@ -29,6 +26,7 @@ _SIDES = {"left": "tab:blue", "right": "tab:orange"}
 
 
 def write_preview(path: Path, recording: Recording, *, force: bool = False) -> None:
+    """Draw a recording's overview into a picture file, in the format that its suffix names."""
     if path.suffix.lower() not in _SUFFIXES:
         raise KinewarpError(f"{path}: is not a picture's name. End it in {', '.join(_SUFFIXES)}.")
     picture = io.BytesIO()
@@ -44,19 +42,22 @@ def _preview(recording: Recording) -> Figure:
     values = layout.arrange(recording.values[frames])
     gaps = find_gaps(values, layout)
     values = np.where(gaps, np.nan, values)
-    clock = np.array([_moment(recording, frame) for frame in frames.tolist()])
+    clock = np.array([_time_of(recording, frame) for frame in frames.tolist()])
     seen = np.flatnonzero(~lost_frames(gaps, layout))
-    has_stills = bool(len(seen) and (layout.joints or layout.picture))
+    playback = Playback(recording, video_beside(recording))
+    has_stills = len(seen) > 0 and playback.scene.description["kind"] != "curves"
 
     figure = Figure((11, 5 + 2.6 * has_stills), layout="constrained")
     figure.suptitle(recording.name)
     grid = figure.add_gridspec(2, 1, height_ratios=(2.6 * has_stills + 0.01, 5))
     if has_stills:
-        chosen = seen[((np.arange(_STILLS) + 0.5) / _STILLS * len(seen)).astype(int)]
+        spans = np.array_split(np.resize(seen, max(len(seen), _STILLS)), _STILLS)
+        # From the middle of each span on, the first frame with the fewest gaps.
+        chosen = [min(span[len(span) // 2 :], key=lambda row: gaps[row].sum()) for span in spans]
         top = figure.add_subfigure(grid[0])
-        stills = list(top.subplots(1, _STILLS, sharex=True, sharey=True))
-        (_draw_poses if layout.joints else _draw_pictures)(stills, values, chosen, layout)
-        for axes, moment in zip(stills, clock[chosen], strict=True):
+        stills = list(top.subplots(1, _STILLS))
+        for axes, frame, moment in zip(stills, frames[chosen], clock[chosen], strict=True):
+            _draw_still(axes, playback, frame)
             axes.set_title(f"{moment:.1f} s" if recording.fps else f"frame {moment}", fontsize=9)
             axes.set_axis_off()
         if any(map(_colour, layout.joints)):
@@ -65,76 +66,49 @@ def _preview(recording: Recording) -> Figure:
     return figure
 
 
-def _moment(recording: Recording, frame: int) -> float:
+def _time_of(recording: Recording, frame: int) -> float:
+    """A frame's time in seconds, or its number if the rate is unknown."""
     seconds = recording.seconds_at(frame)
     return frame if seconds is None else seconds
 
 
 def _colour(joint: str) -> str | None:
-    return _SIDES.get(joint.partition("_")[0])
+    return _SIDES.get(joint.rpartition("/")[2].partition("_")[0])
 
 
-def _draw_poses(stills: list[Axes], values: Array, chosen: Array, layout: Layout) -> None:
-    points = values[:, : layout.body_width].reshape(len(values), -1, layout.dimensions)
-    points = points - np.nanmean(points, axis=1, keepdims=True)
-    # A joint that is never seen goes far away, so that it draws no bones to itself.
-    usual = np.nan_to_num(np.nanmedian(points, axis=0), nan=10 * np.nanmax(np.abs(points)))
-    filled = np.where(np.isnan(points), usual, points)
-    bones = find_bones(points, layout.joints)
-    trunk = trunk_direction(filled.reshape(len(values), -1), layout)
-    if np.isnan(points).all(axis=(0, 2))[np.flatnonzero(layout.root)].any():
-        trunk = None
-    for axes, pose in zip(stills, points[chosen], strict=True):
-        flat = pose @ (_plain_view(points, layout) if trunk is None else _upright_view(pose, trunk))
-        for bone in bones:
-            colours = [_colour(layout.joints[joint]) for joint in bone]
-            axes.plot(
-                *flat[list(bone)].T,
-                color=colours[0] if len(set(colours)) == 1 and colours[0] else "grey",
-            )
-        axes.scatter(
-            flat[:, 0],
-            flat[:, 1],
-            s=6,
-            c=[_colour(joint) or "grey" for joint in layout.joints],
-            zorder=3,
-        )
-        axes.set_aspect("equal")
-
-
-def _upright_view(pose: Array, trunk: Array) -> Array:
-    """``(dimensions, 2)``: across and up the page. A body in 3-D is seen at its widest."""
-    if len(trunk) == 2:
-        return np.diag([1, np.sign(trunk[1])])
-    up = np.sign(trunk) * (np.arange(3) == np.abs(trunk).argmax())
-    level = np.nan_to_num(pose - np.outer(pose @ up, up))
-    return np.column_stack([np.linalg.svd(level.T @ level)[0][:, 0], up])
-
-
-def _plain_view(points: Array, layout: Layout) -> Array:
-    """The two axes that the points spread along most. In a camera's landmarks y grows downward."""
-    if layout.dimensions == 2 or pose_of(layout):
-        return np.eye(layout.dimensions, 2) * [1, -1]
-    return np.delete(np.eye(3), np.nanstd(points, axis=(0, 1)).argmin(), axis=1)
-
-
-def _draw_pictures(stills: list[Axes], values: Array, chosen: Array, layout: Layout) -> None:
-    assert layout.picture is not None
-    columns, shape = layout.picture
-    pictures = values[chosen][:, columns].reshape(-1, *shape)
-    if layout.pixel_kind == "flow" and not shape[1] % CELLS:
-        pictures = pictures.reshape(len(chosen), shape[0], CELLS, -1).mean(axis=3)
-    for axes, picture in zip(stills, pictures, strict=True):
-        axes.imshow(picture, cmap="gray", vmin=np.nanmin(pictures), vmax=np.nanmax(pictures))
+def _draw_still(axes: Axes, playback: Playback, frame: int) -> None:
+    """One frame: its picture, and its bodies seen from the front or over the picture."""
+    scene, space = playback.description(), playback.scene.space
+    if space is None or space.is_overlay:
+        for picture in playback.stills(np.array([frame]), _STILL_PIXELS):
+            width, height = scene["video"]["size"]
+            if picture is not None:
+                axes.imshow(picture.convert("RGB"), extent=(0, width, height, 0))
+    if space is None:
+        return
+    pose = playback.scene.frames(playback.recording.values[frame : frame + 1]).reshape(-1, 3)
+    turn = space.heading(pose[None])
+    flat = pose @ np.array([[np.cos(turn), 0], [0, 1], [np.sin(turn), 0]])
+    colours = list(map(_colour, scene["names"]))
+    for body in scene["bodies"]:
+        for bone in np.array(body["points"])[np.array(body["bones"], int)]:
+            first, second = (colours[point] for point in bone)
+            axes.plot(*flat[bone].T, color=first if first and first == second else "grey")
+    axes.scatter(flat[:, 0], flat[:, 1], s=6, c=[each or "grey" for each in colours], zorder=3)
+    if np.isfinite(flat).any():  # the same scale in each still, unless the bodies need more room
+        low, high = np.nanmin(flat, axis=0), np.nanmax(flat, axis=0)
+        reach = 0.55 * max(*(high - low), *(body["size"] for body in scene["bodies"]))
+        x, y = (low + high) / 2
+        axes.set(xlim=(x - reach, x + reach), ylim=(y + reach, y - reach), aspect="equal")
 
 
 def _draw_timeline(figure: SubFigure, recording: Recording, values: Array, clock: Array) -> None:
     layout = recording.layout
     spreads = np.nan_to_num(np.nanstd(values, axis=0))
-    liveliest = np.argsort(-spreads, kind="stable")
+    by_spread = np.argsort(-spreads, kind="stable")
     # One channel of each joint or sensor, before a second of any.
-    firsts = np.sort(np.unique(layout.part_index[liveliest], return_index=True)[1])
-    shown = np.concatenate([liveliest[firsts], np.delete(liveliest, firsts)])[:_CURVES]
+    firsts = np.sort(np.unique(layout.part_index[by_spread], return_index=True)[1])
+    shown = np.concatenate([by_spread[firsts], np.delete(by_spread, firsts)])[:_CURVES]
     curves = [(layout.channels[layout.order[c]], values[:, c]) for c in np.sort(shown)]
     if layout.picture and not layout.joints:
         totals = layout.sum_by_mover(values)
@@ -150,7 +124,7 @@ def _draw_timeline(figure: SubFigure, recording: Recording, values: Array, clock
     keys = []
     for place, name in enumerate(names[:_MOST_LABELS]):
         own = [segment for segment in recording.annotations if str(segment.label) == name]
-        edges = [(_moment(recording, each.start), _moment(recording, each.stop)) for each in own]
+        edges = [(_time_of(recording, each.start), _time_of(recording, each.stop)) for each in own]
         bars = [(start, stop - start) for start, stop in edges]
         keys.append(labels.broken_barh(bars, (0, 1), color=colormaps["tab20"](place), linewidth=0))
     if keys:

@@ -1,7 +1,7 @@
 """The pictures of a video file, an image folder or an array, by their numbers."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
@@ -28,12 +28,15 @@ class Video(Protocol):
     times: Array
     """When each picture begins, in seconds from the first."""
 
-    def pictures(self, numbers: Sequence[int], scale: float) -> list[Image.Image]:
-        """The pictures of ascending ``numbers``. They need be no larger than ``scale × size``."""
+    def picture(self, number: int, scale: float) -> Image.Image:
+        """One picture, which need be no larger than ``scale`` times ``size``."""
 
 
 class VideoFile:
     """A video that PyAV decodes. The decoder stays open, so that playing on needs no seeking."""
+
+    _keys: Array
+    """The numbers of the key frames."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
@@ -48,17 +51,17 @@ class VideoFile:
         # Without a timestamp for each picture, they can only be counted from the start.
         self._stamps = stamps if len(stamps) == len(packets) else None
         if self._stamps is None:
-            self.times, self._keys = np.arange(len(packets)) / rate, np.empty(0)
+            self.times, self._keys = np.arange(len(packets)) / rate, np.empty(0, int)
         else:
             self.times = (stamps - stamps[:1]) * tick
             self._keys = np.searchsorted(stamps, [stamp for stamp, is_key in packets if is_key])
         self._number, self._frames = len(packets), _decoded(path, 0, None)
-        self.size = self.pictures([0], 1)[0].size
+        self.size = self.picture(0, 1).size
 
-    def pictures(self, numbers: Sequence[int], scale: float) -> list[Image.Image]:
-        """The pictures of ascending ``numbers``, at ``scale`` times their size."""
+    def picture(self, number: int, scale: float) -> Image.Image:
+        """One picture at ``scale`` times its size. Ascending numbers decode fastest."""
         with self._lock:
-            return [self._draw_at(number)(scale) for number in numbers]
+            return self._draw_at(number)(scale)
 
     def _draw_at(self, number: int) -> Callable[[float], Image.Image]:
         is_past_key = ((self._number + 1 < self._keys) & (self._keys <= number)).any()
@@ -97,8 +100,8 @@ def _decoded(
         converter, aspect = VideoReformatter(), float(stream.sample_aspect_ratio or 1)
 
         def convert(frame: Any, scale: float) -> Image.Image:
-            sides = (round(scale * side) or 1 for side in (aspect * frame.width, frame.height))
-            pixels = converter.reformat(frame, *sides, "rgb24").to_ndarray()
+            width, height = (round(scale * n) or 1 for n in (aspect * frame.width, frame.height))
+            pixels = converter.reformat(frame, width, height, "rgb24").to_ndarray()
             return Image.fromarray(oriented(pixels, display_matrix(frame)))
 
         frames = stream.container.decode(stream)
@@ -116,11 +119,11 @@ class ImageFolder:
     def __init__(self, path: Path, rate: float) -> None:
         self._files = frames_in(path)
         self.times = np.arange(len(self._files)) / rate
-        self.size = self.pictures([0], 1)[0].size
+        self.size = self.picture(0, 1).size
 
-    def pictures(self, numbers: Sequence[int], scale: float) -> list[Image.Image]:
-        """The pictures of ``numbers``. JPEG files are decoded at a reduced size where they can."""
-        return [_read_picture(self._files[number], scale) for number in numbers]
+    def picture(self, number: int, scale: float) -> Image.Image:
+        """One picture. A JPEG file is decoded at a reduced size where ``scale`` allows."""
+        return _read_picture(self._files[number], scale)
 
 
 class PictureArray:
@@ -133,10 +136,12 @@ class PictureArray:
         self._columns = columns[:, PLANES - 1 :: PLANES] if layout.pixel_kind == "flow" else columns
         self._values, self.size = recording.values, self._columns.shape[::-1]
         self.times = np.arange(len(recording)) / recording.rate
+        sample = np.nan_to_num(self._values[:: len(recording) // 100 + 1][:, self._columns])
+        self._range = sample.min(), sample.max()
 
-    def pictures(self, numbers: Sequence[int], scale: float) -> list[Image.Image]:
-        """The pictures of ``numbers``, with their levels spread from black to white."""
-        return _full_contrast(np.nan_to_num(self._values[list(numbers)][:, self._columns]))
+    def picture(self, number: int, scale: float) -> Image.Image:
+        """One picture, on a scale from black to white that all of them share."""
+        return _grey(self._values[number][self._columns], *self._range)
 
 
 def _read_picture(path: Path, scale: float) -> Image.Image:
@@ -144,12 +149,13 @@ def _read_picture(path: Path, scale: float) -> Image.Image:
         with Image.open(path) as image:
             image.draft("RGB", (round(scale * image.width) or 1, round(scale * image.height) or 1))
             if image.mode.startswith(("I", "F")):
-                return _full_contrast(np.asarray(image, np.float32)[None])[0]
+                levels = np.asarray(image, np.float32)
+                return _grey(levels, levels.min(), levels.max())
             return ImageOps.exif_transpose(image).convert("RGB")
     except OSError:
         raise KinewarpError(f"{path}: cannot be read as a picture. Check the file.") from None
 
 
-def _full_contrast(pictures: Array) -> list[Image.Image]:
-    levels = 255 * (pictures - pictures.min()) / max(np.ptp(pictures), 1e-30)
-    return [Image.fromarray(picture.astype(np.uint8)) for picture in levels]
+def _grey(levels: Array, black: float, white: float) -> Image.Image:
+    shares = np.nan_to_num(levels - black) / (white - black or 1)
+    return Image.fromarray((255 * shares.clip(0, 1)).astype(np.uint8))

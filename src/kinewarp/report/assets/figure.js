@@ -6,7 +6,7 @@ import { disc, stroke, within } from "./canvas.js";
 const BODY_COLOURS = ["#0a9fd8", "#f0861c", "#b45ce0", "#3cb454", "#ec4d78", "#c2a800"];
 const PATH_SECONDS = 3;
 const TRAIL_SECONDS = 0.5;
-const LAST_SEEN_SECONDS = 1;
+const GUESS_SECONDS = 1;
 
 export const bodyColour = (index) => BODY_COLOURS[index % BODY_COLOURS.length];
 
@@ -42,13 +42,14 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
   const { pen, ink } = surface;
   const { scene, values, rows, seconds, busy } = moment;
   const points = body.points.map((index) => values && at(pointOf(values, index)));
+  const guesses = guessMissing(body, moment).map(at);
   const weight = isOverVideo ? within((body.size * scale) / 90, 1.2, 2.5) : within((body.size * scale) / 60, 1.8, 6.5);
   const past = (span) => rows.filter((row) => row.seconds <= seconds && row.seconds >= seconds - span);
   const track = (joint, span) => past(span).map((row) => at(pointOf(row.values, body.points[joint])));
 
   if (body.kind === "animal") {
     drawPath(pen, track(body.trunk[body.trunk.length >> 1], PATH_SECONDS), colour, Math.min(2.5, weight), 0.6);
-    drawAnimal(surface, body, points, body.length * scale || body.size * scale, colour, isOverVideo);
+    drawAnimal(surface, body, points, guesses, body.length * scale || body.size * scale, colour, isOverVideo);
   } else if (points.length === 1) {
     drawPath(pen, track(0, moment.isClip && scene.bodies.length === 1 ? Infinity : PATH_SECONDS), colour, 3, 0.9);
     if (points[0]) disc(pen, points[0], 5.5, colour);
@@ -58,20 +59,37 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
     const isGrey = (joints) => busy && !isOverVideo && !joints.some((joint) => busy[body.points[joint]]);
     drawStickFigure(pen, body, points, weight, body.size * scale, (...joints) => (isGrey(joints) ? ink("bone") : colour), isOverVideo);
   }
-  // A point that was lost a moment ago leaves a ring where it was last seen.
-  const recent = past(LAST_SEEN_SECONDS);
-  return body.points.flatMap((index, joint) => {
-    if (points[joint]) return { name: scene.names[index], at: points[joint] };
-    const last = !body.mesh.length && recent.findLast((row) => pointOf(row.values, index));
-    if (!last) return [];
-    const where = at(pointOf(last.values, index));
-    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.2, globalAlpha: 0.8 - (0.6 * (seconds - last.seconds)) / LAST_SEEN_SECONDS });
-    pen.setLineDash([1.5, 3]);
-    pen.stroke(new Path2D(`M${where[0] - 4.5} ${where[1]}a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0`));
-    pen.setLineDash([]);
-    pen.globalAlpha = 1;
-    return { name: `${scene.names[index]} (missing)`, at: where };
+  dashed(pen, () => {
+    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.2 });
+    for (const [x, y] of guesses.filter(Boolean)) pen.stroke(new Path2D(`M${x - 4} ${y}a4 4 0 1 0 8 0a4 4 0 1 0-8 0`));
   });
+  return body.points.flatMap((index, joint) => (points[joint] || guesses[joint]
+    ? { name: scene.names[index] + (points[joint] ? "" : " (missing)"), at: points[joint] ?? guesses[joint] }
+    : []));
+}
+
+// Where each missing point probably is: where it was last or next seen, moved with the rest of its body.
+function guessMissing(body, { values, rows, seconds }) {
+  const isMissing = (index) => !pointOf(values, index);
+  if (!values || body.mesh.length || !body.points.some(isMissing)) return [];
+  const distance = (row) => Math.abs(row.seconds - seconds);
+  const near = rows.filter((row) => distance(row) < GUESS_SECONDS).sort((a, b) => distance(a) - distance(b));
+  return body.points.map((index) => {
+    const then = isMissing(index) && near.find((row) => pointOf(row.values, index))?.values;
+    if (!then) return null;
+    const shared = body.points.filter((other) => !isMissing(other) && pointOf(then, other));
+    const shift = (axis) => shared.reduce((total, other) => total + values[3 * other + axis] - then[3 * other + axis], 0) / (shared.length || 1);
+    return pointOf(then, index).map((value, axis) => value + shift(axis));
+  });
+}
+
+// What is only guessed is drawn faintly, in dashes.
+function dashed(pen, draw) {
+  pen.setLineDash([2, 4]);
+  pen.globalAlpha = 0.7;
+  draw();
+  pen.setLineDash([]);
+  pen.globalAlpha = 1;
 }
 
 // The one or two joints that moved most, if that was by a fifth of the body's size.
@@ -113,20 +131,14 @@ function drawStickFigure(pen, body, points, weight, size, inkOf, isOverVideo) {
 }
 
 // An outline around the trunk, an arrowhead for the head, and a tail that tapers.
-function drawAnimal({ pen, ink }, body, points, length, colour, isOverVideo) {
-  const trunk = body.trunk.filter((joint) => points[joint]);
-  const dot = within(length / 45, 1.5, 3.5);
-  if (!isOverVideo && trunk.length) {
-    const girth = length * (body.trunk.length > 5 ? 0.07 : 0.13);
-    const circles = trunk.map((joint) => [points[joint], girth * (joint === body.head ? 0.3 : joint === body.tail[0] ? 0.6 : 1)]);
-    const [front, back] = [points[body.trunk[0]], points[body.trunk.at(-1)]];
-    const hasNoMiddle = body.trunk.length - body.ears.length === 2;
-    if (hasNoMiddle && front && back) circles.push([[0, 1].map((axis) => (front[axis] + 2 * back[axis]) / 3), 1.3 * girth]);
-    const rim = circles.flatMap(([[x, y], radius]) => Array.from({ length: 16 }, (_, i) => [x + radius * Math.cos((i * Math.PI) / 8), y + radius * Math.sin((i * Math.PI) / 8)]));
-    const outline = convexHull(rim);
-    pen.globalAlpha = 0.75;
-    stroke(pen, [...outline, outline[0]], colour, 1.3);
-    Object.assign(pen, { fillStyle: colour, globalAlpha: 0.22 }).fill();
+function drawAnimal({ pen, ink }, body, points, guesses, length, colour, isOverVideo) {
+  const likely = points.map((point, joint) => point ?? guesses[joint]);
+  if (!isOverVideo) {
+    const isWhole = !body.trunk.some((joint) => guesses[joint]);
+    const outline = trunkOutline(body, likely, length);
+    if (isWhole) stroke(pen, outline, colour, 1.3);
+    else dashed(pen, () => stroke(pen, outline, colour, 1.3));
+    Object.assign(pen, { fillStyle: colour, globalAlpha: isWhole ? 0.22 : 0.13 }).fill();
     pen.globalAlpha = 0.6;
     for (const ear of body.ears) if (points[ear]) disc(pen, points[ear], 0.06 * length, colour);
   }
@@ -137,22 +149,34 @@ function drawAnimal({ pen, ink }, body, points, length, colour, isOverVideo) {
     if (!isInTail && !isInOutline) stroke(pen, bone.map((joint) => points[joint]), colour, 1.4);
   }
   pen.globalAlpha = 1;
-  const tail = body.tail.flatMap((joint, rank) => (points[joint] ? [{ at: points[joint], rank }] : []));
-  tail.slice(1).forEach(({ at, rank }, i) => {
-    const isGuessed = rank > tail[i].rank + 1; // dashed across a missing point
-    pen.setLineDash(isGuessed ? [2, 5] : []);
-    stroke(pen, [tail[i].at, at], colour, isOverVideo || isGuessed ? 1.4 : Math.max(1.2, 0.04 * length * (1 - (rank - 1) / (body.tail.length - 0.5))));
+  const tail = body.tail.filter((joint) => likely[joint]);
+  tail.slice(1).forEach((joint, i) => {
+    const [rank, ends] = [body.tail.indexOf(joint), [likely[tail[i]], likely[joint]]];
+    const width = isOverVideo ? 1.4 : Math.max(1.2, 0.04 * length * (1 - (rank - 1) / (body.tail.length - 0.5)));
+    if (points[joint] && points[body.tail[rank - 1]]) stroke(pen, ends, colour, width);
+    else dashed(pen, () => stroke(pen, ends, colour, 1.4));
   });
-  pen.setLineDash([]);
-  for (const point of points) if (point) disc(pen, point, dot, colour);
-  const [head, behind] = [points[body.head], points[trunk.filter((joint) => !body.ears.includes(joint))[1]]];
-  if (!head) return;
-  const size = within(length * (isOverVideo ? 0.06 : 0.11), 4, 20);
-  if (!behind) return disc(pen, head, size / 2, colour);
+  for (const point of points) if (point) disc(pen, point, within(length / 45, 1.8, 3.5), colour);
+  const [head, behind] = [likely[body.head], likely[body.trunk.filter((joint) => likely[joint] && !body.ears.includes(joint))[1]]];
+  if (!head || !behind) return;
+  const size = within(length * (isOverVideo ? 0.07 : 0.13), 4, 22);
   const angle = Math.atan2(head[1] - behind[1], head[0] - behind[0]);
-  const arrow = [[0, 0.55], [2.55, 1], [Math.PI, 0.55], [-2.55, 1], [0, 0.55]].map(([turn, reach]) => [head[0] + size * reach * Math.cos(angle + turn), head[1] + size * reach * Math.sin(angle + turn)]);
-  stroke(pen, arrow, ink("panel"), 2);
-  Object.assign(pen, { fillStyle: colour }).fill();
+  const arrow = [[0, 0.55], [2.55, 1], [Math.PI, 0.55], [-2.55, 1], [0, 0.55]].map(([turn, reach]) => around(head, size * reach, angle + turn));
+  stroke(pen, arrow, points[body.head] ? ink("panel") : colour, points[body.head] ? 2 : 1);
+  if (points[body.head]) Object.assign(pen, { fillStyle: colour }).fill();
+}
+
+const around = ([x, y], radius, angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];
+
+// A closed line around a circle at each point of the trunk. The circles are smaller at its ends.
+function trunkOutline({ trunk, head, tail, ears }, points, length) {
+  const girth = length * (trunk.length > 5 ? 0.08 : 0.16);
+  const circles = trunk.filter((joint) => points[joint]).map((joint) => [points[joint], girth * (joint === head ? 0.35 : joint === tail[0] ? 0.6 : 1)]);
+  const [front, back] = [points[trunk[0]], points[trunk.at(-1)]];
+  const hasNoMiddle = trunk.length - ears.length === 2;
+  if (hasNoMiddle && front && back) circles.push([[0, 1].map((axis) => (front[axis] + 2 * back[axis]) / 3), 1.1 * girth]);
+  const hull = convexHull(circles.flatMap(([centre, radius]) => Array.from({ length: 20 }, (_, i) => around(centre, radius, (i * Math.PI) / 10))));
+  return [...hull, hull[0]];
 }
 
 // Andrew's monotone chain.
