@@ -49,6 +49,9 @@ export function drawCurves(surface, moment, firstLane = 0) {
       if (!isSmall || level === low) stroke(pen, [[left, down(level)], [right, down(level)]], ink("line"), 1);
       if (!isSmall) pen.fillText(figure(level), left - 6, down(level) + 4, left - 10);
     }
+    pen.globalAlpha = 0.5;
+    stroke(pen, [[across(seconds), ceiling], [across(seconds), floor]], isClip ? colour : ink("ink"), 1.2);
+    pen.globalAlpha = 1;
     const range = isSmall ? `${figure(low)} to ${figure(high)} ${lane.unit}`.trim() : "";
     const rangeWidth = pen.measureText(range).width;
     pen.fillText(range, right, ceiling - 5);
@@ -66,9 +69,6 @@ export function drawCurves(surface, moment, firstLane = 0) {
       if (!isSmall) Object.assign(pen, { fillStyle: inkOf(axis) }).fillText(`${name} ${reading}`, legend + (isClip ? 16 : 72) * axis, ceiling - 7);
     });
   });
-  pen.globalAlpha = 0.5;
-  stroke(pen, [[across(seconds), top + (isSmall ? 15 : 22)], [across(seconds), bottom]], isClip ? colour : ink("ink"), 1.2);
-  pen.globalAlpha = 1;
   if (!isSmall) drawTimeScale(surface, (right - left) / (to - from || 1), right, scene, first, count);
   if (!isSmall && !rows.some((row) => row.values.some(Number.isFinite))) plate(surface, "No data", [width / 2, height / 2]);
 }

@@ -69,14 +69,18 @@ export function drawGaps(surface, { missing, frames, clock, place }, { start, sp
   }
 }
 
-export function drawRuler({ pen, width, ink }, { place }, { start, span }) {
+export function drawRuler({ pen, width, ink }, { place, rate }, { start, span }) {
   const [first, last] = [secondsAt(place, start), secondsAt(place, start + span)];
-  const step = TICK_SECONDS.find((seconds) => ((last - first) / seconds) * 84 <= width) ?? last - first;
+  const step = TICK_SECONDS.find((seconds) => (span / rate / seconds) * 84 <= width) ?? span / rate;
   Object.assign(pen, { font: `11px ${ink("font")}`, fillStyle: ink("soft") });
   let free = -1;
   for (let tick = Math.ceil(first / step); tick * step <= last; tick++) {
-    const x = Math.round(((frameAt(place, tick * step) - start) / span) * width) + 0.5;
-    if (x < free) continue; // ticks crowd together where the recording paused
+    const frame = frameAt(place, tick * step);
+    const x = Math.round(((frame - start) / span) * width) + 0.5;
+    const resumes = secondsAt(place, Math.ceil(frame - 1e-9));
+    const isInPause = resumes - tick * step > 2 / rate;
+    if (isInPause) tick = Math.max(tick, Math.ceil(resumes / step) - 1);
+    if (isInPause || x < free) continue;
     free = x + 60;
     stroke(pen, [[x, RULER - 17], [x, RULER - 3]], ink("bone"), 1);
     if (x < width - 44) pen.fillText(clockText(tick * step, step < 0.1 ? 2 : step < 1 ? 1 : 0), x + 5, RULER - 7);
