@@ -16,6 +16,7 @@ from kinewarp.io.live.lines import read_lines
 from kinewarp.io.live.osc import Message, _messages, listen
 from kinewarp.io.live.osc_frames import osc_frames
 from kinewarp.io.live.source import Chunk, follow, joined
+from kinewarp.io.options import ReadOptions
 
 ROWS = [(f"{n * 0.02:.2f}", f"{n}.5", f"-{n}.25") for n in range(12)]
 VALUES = np.array(ROWS, float)[:, 1:]
@@ -27,7 +28,7 @@ class Trickle(io.BytesIO):
 
 
 def parsed(text, file=io.BytesIO, **options):
-    return joined(list(read_lines(file(text.encode()), **options)))
+    return joined(list(read_lines(file(text.encode()), ReadOptions(**options))))
 
 
 def csv(header="time,a,b", row="{},{},{}", end="\n"):
@@ -61,7 +62,8 @@ def test_a_table_as_people_write_it(text, file):
 
 
 def test_a_given_rate_overrides_the_time_column():
-    chunk = parsed(csv(), fps=10)
+    with pytest.warns(kw.KinewarpWarning, match="contradicts .* 50 fps"):
+        chunk = parsed(csv(), fps=10)
     assert (chunk.fps, chunk.times, chunk.channels) == (10, None, ("a", "b"))
 
 
@@ -72,7 +74,7 @@ def test_points_in_cells_and_a_nameless_label():
 
 
 def test_no_header():
-    assert parsed(csv("", "{1},{2}")).channels == ("channel_1", "channel_2")
+    assert parsed(csv("", "{0},{1},{2}")).channels == ("channel_1", "channel_2")
 
 
 def test_a_faulty_row_is_a_lost_frame_and_other_text_is_none():

@@ -118,7 +118,8 @@ def test_frames_without_the_body_are_gaps(read):
     ann, bo = ANN.copy(), BO.copy()
     ann[[4, 7]] = bo[[0, 1, 7]] = np.nan
     header, rows = ["frame", "person", "joint", "x", "y", "z"], long_rows({3: ann, 8: bo})
-    assert_holds(read(text_of(header, *rows)), ann)
+    both = [f"{body}/{joint}" for body in (3, 8) for joint in JOINTS]
+    assert_holds(read(text_of(header, *rows)), np.hstack([ann, bo]), both)
     assert_holds(read(text_of(header, *rows), body="8"), bo)
     assert_holds(from_table(pd.DataFrame(rows, columns=header), body="8"), bo)
 
@@ -132,7 +133,8 @@ def test_a_row_a_body_in_any_order(read, with_ids):
         for body, points in [(1, 2 * ANN), (2, BO)][:: 1 if frame % 3 == 0 else -1]
     ]
     text = text_of(["frame", *["TrackingID"] * with_ids, *names], *rows)
-    assert_holds(read(text), 2 * ANN)
+    assert_holds(read(text, body="1"), 2 * ANN)
+    assert len(read(text).layout.bodies) == 1 + with_ids
     assert_holds(read(text, body="2"), BO)
 
 

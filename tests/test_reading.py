@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -19,10 +17,9 @@ CLEAN = "\n".join([HEADER, *ROWS]) + "\n"
 
 @pytest.fixture(params=["small", "in pieces"])
 def read(request, tmp_path, monkeypatch):
-    """Each test runs as a small file is read, and again as a long one is."""
+    """Each test runs with the file in one piece, and again in many."""
     if request.param == "in pieces":
-        monkeypatch.setattr(cells, "SMALL", 0)
-        monkeypatch.setattr(cells, "_PIECE", 10**4)
+        monkeypatch.setattr(cells, "_PIECE", 200)
 
     def write_and_read(text, encoding="utf-8", **options):
         (tmp_path / "take.csv").write_bytes(text.encode(encoding))
@@ -280,12 +277,6 @@ def test_a_long_file_is_found_from_a_sample_of_its_lines(tmp_path):
     rows.insert(40_000, "# paused")
     (tmp_path / "long.csv").write_text("\n".join(["Title", "a;b;c", *rows, "Total;1;2"]), "utf-8")
     np.testing.assert_allclose(kw.read(tmp_path / "long.csv").values, values)
-
-
-def test_a_small_table_is_read_without_pandas(tmp_path):
-    (tmp_path / "take.csv").write_text(CLEAN, "utf-8")
-    code = "import sys, kinewarp; kinewarp.read(sys.argv[1]); sys.exit('pandas' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code, tmp_path / "take.csv"]).returncode == 0
 
 
 @pytest.mark.parametrize("filler", ["\n", ",,,,\n", "# waiting\n"])

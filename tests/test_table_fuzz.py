@@ -54,7 +54,7 @@ def damaged(text, chance):
 def test_damaged_text_gives_a_recording_or_our_error(tmp_path, monkeypatch, name):
     chance, path = random.Random(name), tmp_path / "damaged.csv"
     for round_ in range(ROUNDS):
-        monkeypatch.setattr(cells, "SMALL", 10**6 * (round_ % 4))
+        monkeypatch.setattr(cells, "_PIECE", 10**6 if round_ % 4 else 300)
         path.write_bytes(damaged(TABLES[name], chance).encode())
         options = chance.choice([{}, {}, {"rig": "openni"}, {"body": "1"}])
         try:

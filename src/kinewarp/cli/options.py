@@ -57,7 +57,35 @@ _READING_OPTIONS = {
         "--rig", metavar="NAME", help="The skeleton of a table with no header, such as kinect_v1."
     ),
     "body": click.option(
-        "--body", metavar="NAME", help="The person or animal to follow: a name, a number, or all."
+        "--body",
+        metavar="NAME",
+        help="Keep only this person or animal: a name or a number.",
+    ),
+    "confidence": click.option(
+        "--confidence",
+        type=click.FloatRange(0, 1),
+        metavar="LEAST",
+        help="Tracked points below this confidence are gaps. [default: the tracker's cut-off]",
+    ),
+    "label_column": click.option(
+        "--label-column",
+        metavar="COLUMN",
+        help="A table's column of labels, by name or number; or a list of its 0/1 columns.",
+    ),
+    "time_column": click.option(
+        "--time-column",
+        metavar="COLUMN[:UNIT]",
+        help="A table's column of times, by name or number, and its unit: time:ms.",
+    ),
+    "subject_column": click.option(
+        "--subject-column", metavar="COLUMN", help="A table's column that says who moves."
+    ),
+    "background": click.option(
+        "--background",
+        metavar="LABEL",
+        multiple=True,
+        callback=lambda _, __, labels: list(labels) or None,
+        help="A label that means no action, such as 0. May be repeated.",
     ),
     "pose": click.option(
         "--pose", type=click.Choice(["body", "hands"]), help="Turn video into these landmarks."

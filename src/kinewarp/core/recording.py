@@ -20,8 +20,9 @@ from kinewarp.core.roles import Role, roles_of, usual_step
 from kinewarp.core.segments import Segment
 from kinewarp.core.table.columns import Table
 from kinewarp.core.table.frames import is_frame, table_of_array, table_of_frame
-from kinewarp.core.table.motion import motion_of, refuse_turns
-from kinewarp.core.table.points import without_unsure
+from kinewarp.core.table.numbers import with_numbers
+from kinewarp.core.table.schema import motion_of, refuse_turns
+from kinewarp.core.table.sensors import with_sensor_units
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import joint_name, words_of
 
@@ -67,12 +68,16 @@ class Recording:
     ) -> None:
         names = None if channels is None else tuple(map(str, channels))
         if (table := _table_of(values, names, name)) is not None:
-            motion = motion_of(without_unsure(table), timed=times is None and fps is None)
+            if times is not None:
+                table = table.recast(table.having(Role.TIME), Role.UNUSED)
+            motion = motion_of(table, fps, fill=False)
             values, names = motion.values, motion.channels
             times = motion.times if times is None else times
             annotations = list(annotations) or motion.annotations
             subject, notes = subject or motion.subject, [*notes, *motion.notes]
         self._set(values, fps, names, times, name, annotations, subject, notes, path)
+        if table is None and names == self.channels:
+            self.channels = with_sensor_units(list(self.values.T), self.channels)
 
     @classmethod
     def from_channels(
@@ -251,12 +256,12 @@ def _table_of(values: Any, names: tuple[str, ...] | None, name: str) -> Table | 
     if names is not None and (np.shape(values)[1:] != (len(names),) or not len(values)):
         return None
     if is_frame(values):
-        table = table_of_frame(values, name, names)
+        table = with_numbers(table_of_frame(values, name, names))
         refuse_turns(table, "Open it with kinewarp.from_table.")
     elif names is None:
         return None
     else:
-        table = table_of_array(np.asarray(values), name, names)
+        table = with_numbers(table_of_array(np.asarray(values), name, names))
     return table.recast(table.having(Role.EMPTY), Role.CHANNEL)  # a gap throughout
 
 

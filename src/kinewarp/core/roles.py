@@ -1,7 +1,6 @@
-"""Which columns of a table are motion, and which only describe it."""
+"""The role that a column's name gives it: motion, time, label or other bookkeeping."""
 
 import re
-from collections.abc import Sequence
 from enum import StrEnum
 from functools import lru_cache
 
@@ -12,6 +11,8 @@ from kinewarp.core.vocabulary import split_axis, split_unit, words_of
 
 
 class Role(StrEnum):
+    """What a column holds. Only channels become features."""
+
     CHANNEL = "channel"
     TIME = "time"
     FRAME = "frame number"
@@ -19,13 +20,19 @@ class Role(StrEnum):
     SUBJECT = "subject"
     IDENTIFIER = "identifier"
     LABEL = "label"
+    BEHAVIOUR = "behaviour"
+    FLAG = "flag"
+    CODE = "codes"
+    COUNTER = "counter"
+    PREDICTION = "prediction"
+    PLACE = "place on the globe"
     JOINT = "joint name"
     TEXT = "text"
     UNUSED = "not used"
     EMPTY = "empty"
 
 
-_SECONDS_IN = {
+SECONDS_IN = {
     spelling: seconds
     for seconds, spellings in {
         3600.0: "hour hours",
@@ -37,12 +44,13 @@ _SECONDS_IN = {
     }.items()
     for spelling in spellings.split()
 }
+"""The seconds in each unit of time, in its usual spellings."""
+
 _LONGEST_NAME = 200
-_MOST_CODES = 30
 _SHORT_CONFIDENCES = ("c", "p", "v", "vis", "prob")
 _ABOUT_POINTS = ("error", "ncams")  # of Anipose's triangulation
 _FINGERS = {"thumb", "middle", "ring", "pinky", "little"}
-_UNITS = "|".join(_SECONDS_IN)
+_UNITS = "|".join(SECONDS_IN)
 _NUMBERING = "(id|no|nr|num|number|idx|index|count|counter|name|code|type)?"
 # Matched against a name's letters and digits, in lower case.
 _PATTERNS = {
@@ -53,22 +61,33 @@ _PATTERNS = {
     r"|(time|stamp).*|.*(timestamp|sampletime).*"
     rf"|.*(time|timestamp|stamp)({_UNITS})?",
     Role.FRAME: "((sub|video)?frames?|image|(logging)?samples?|row|packet|seq|sequence)"
-    f"{_NUMBERING}|index|idx|counter|unnamed0|fnum|.*headerseq|measurement(no|num|number)",
+    f"{_NUMBERING}|index|idx|counter|unnamed0|fnum|scorer|.*headerseq|measurement(no|num|number)",
+    Role.PREDICTION: "(y|model)?pred(icted|ictions?)?(label|class|activity|behaviou?r)?",
     Role.LABEL: "(true|gt|ground|labels?|class|activity|action|gesture|annotations?|target"
     rf"|behaviou?r|category|exercise|truth)+{_NUMBERING}\d*|.*label\d*",
     Role.SUBJECT: f"(subject|subj|participant|person|user|performer|actor|animal){_NUMBERING}",
     Role.IDENTIFIER: "id|(sensor|imu)(id|no|name|type)|(track|tracking|body|skeleton|player|device"
-    f"|trial|session|take|recording|rep|repetition|clip|individuals?|instance){_NUMBERING}",
+    f"|trial|session|take|recording|rep|repetition|clip|individuals?|instance"
+    f"|identity|particle|fish|mouse|rat|fly){_NUMBERING}",
     Role.JOINT: f"(joint|landmark|keypoint|bodypart|marker|node)s?{_NUMBERING}",
     Role.CONFIDENCE: ".*(confidence|likelihood|visibility|presence|trackingstate).*"
-    "|.*(score|conf|quality|tracked|state|accuracy|probability)|(score|conf).*",
+    "|.*(score|conf|quality|tracked|state|accuracy|probability)|(score|conf|probability).*",
     Role.UNUSED: "year|month|day|hour|minute|status|success|fps"
-    "|(frame|sample|sampling)rate|battery(level)?",
+    "|(frame|sample|sampling)rate|batt(ery)?(level|voltage|percent)?|rssi",
+}
+# These are motion only where a table has nothing else.
+_SECONDARY = {
+    Role.PLACE: re.compile(
+        "(gps|gnss|location|geo|position)?(lat|lon|lng|long|latitude|longitude|alt|altitude|course"
+        "|bearing|[hvp]dop|sats|satellites|easting|northing)|(gps|gnss).+|.+(latitude|longitude)"
+    ),
+    Role.COUNTER: re.compile("(total|num|numberof|cumulative)?steps?(count(er)?)?|pedometer.*"),
 }
 
 
 @lru_cache(maxsize=4096)
 def role_by_name(name: str) -> Role:
+    """The role of a column by its name alone."""
     words = words_of(name[:_LONGEST_NAME])
     for role, pattern in _PATTERNS.items():
         if re.fullmatch(pattern, "".join(words)):
@@ -99,61 +118,28 @@ def roles_of(names: tuple[str, ...]) -> tuple[Role, ...]:
             return Role.TIME
         return Role.CHANNEL if words == ["index"] and plain & _FINGERS else role_by_name(name)
 
-    return tuple(map(role_of, names))
+    roles = tuple(map(role_of, names))
+    narrowed = tuple(
+        _secondary_role(name) if role == Role.CHANNEL else role
+        for name, role in zip(names, roles, strict=True)
+    )
+    return narrowed if Role.CHANNEL in narrowed else roles
 
 
-def label_column(names: Sequence[str], roles: Sequence[Role]) -> int | None:
-    """The first column of labels, preferring one that is called so."""
-    columns = [column for column, role in enumerate(roles) if role == Role.LABEL]
-    return max(columns, key=lambda column: "label" in names[column].lower(), default=None)
-
-
-def counts_frames(values: Array) -> bool:
-    """Whether a column goes up by one on every row."""
-    if len(values) < 5 or not np.isfinite(values[0]) or values[1] != values[0] + 1:
-        return False
-    return bool((values[1:] == values[:-1] + 1).all() and values[0] % 1 == 0)
-
-
-def ticks_like_a_clock(values: Array, neighbour: Array) -> bool:
-    """Whether a column never falls, and rises evenly or by whole steps beside measurements."""
-    steps = np.diff(values)
-    if len(steps) < 10 or not (steps >= 0).all() or not np.isfinite(values).all():
-        return False
-    step = np.median(steps)
-    is_even = (np.abs(steps - step) < 0.1 * step).mean() > 0.6
-    return bool(step > 0 and (is_even or (_are_whole(values) and not _are_whole(neighbour))))
-
-
-def holds_codes(values: Array, neighbour: Array) -> bool:
-    """Whether a column is runs of whole numbers, as labels are, beside one of measurements.
-
-    Beside a sensor's whole counts, the numbers must be small and the runs long.
-    """
-    if not _are_whole(values[:100]):
-        return False
-    values = values[np.isfinite(values)]
-    if len(values) <= 10 or not _are_whole(values):
-        return False
-    changes = (np.diff(values) != 0).mean()
-    if not _are_whole(neighbour):
-        return bool(changes < 0.2)
-    are_small = values.min() >= 0 and values.max() <= _MOST_CODES
-    return bool(are_small and changes < 0.02 and (np.diff(neighbour) != 0).mean() > 0.5)
-
-
-def _are_whole(values: Array) -> bool:
-    return bool((np.round(values) == values)[np.isfinite(values)].all())
+def _secondary_role(name: str) -> Role:
+    text = "".join(words_of(name[:_LONGEST_NAME]))
+    fitting = (role for role, pattern in _SECONDARY.items() if pattern.fullmatch(text))
+    return next(fitting, Role.CHANNEL)
 
 
 def stated_seconds(name: str) -> float | None:
     """The seconds in one unit of a time column, where its name says."""
     words = [split_unit(name)[1].lower(), *reversed(words_of(name))]
-    return next((_SECONDS_IN[word] for word in words if word in _SECONDS_IN), None)
+    return next((SECONDS_IN[word] for word in words if word in SECONDS_IN), None)
 
 
 def usual_step(times: Array) -> float | None:
-    """The time between frames. It bears rounding, repeats, dropped frames, bursts and pauses."""
+    """The mean time between frames, robust to rounding, repeats, drops, bursts and pauses."""
     steps = np.diff(times)
     if not steps.any():
         return None
@@ -175,23 +161,3 @@ def label_text(cell: object) -> str:
         if number.is_integer():
             return str(int(number))
     return "" if text.lower() in ("nan", "na", "n/a", "#n/a", "<na>", "null") else text
-
-
-def likely_seconds(times: Array, origin: float = 0) -> tuple[float, str] | None:
-    """The unit that gives a rate at which motion is recorded. Steps of 1 only count frames.
-
-    ``times + origin`` are the values as written, whose size may show them to be dates.
-    """
-    step = usual_step(times)
-    if step is None:
-        return None
-    first = float(times[0]) + origin
-    for seconds, name in ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")):
-        if 1e9 < first * seconds < 2.5e9 and 2e-4 < step * seconds < 1.01:  # since 1970
-            return seconds, name
-    if 3e4 < first < 6e4 and step < 2e-5:  # a spreadsheet's days since 1900
-        return 86400.0, "days"
-    if step == 1:
-        return None
-    units = ((1, 1.0, "s"), (500, 1e-3, "ms"), (1.5e5, 1e-6, "µs"), (9e5, 1e-7, "100 ns ticks"))
-    return next(((seconds, name) for below, seconds, name in units if step < below), (1e-9, "ns"))

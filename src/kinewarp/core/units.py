@@ -55,8 +55,12 @@ def conversion(given: str, wanted: str) -> float | None:
     for sizes in _SIZES.values():
         if first in sizes and second in sizes:
             return sizes[first] / sizes[second]
-    known = set().union(*_SIZES.values())
-    return None if {first, second} <= known else 1.0
+    return None if is_unit(given) and is_unit(wanted) else 1.0
+
+
+def is_unit(text: str) -> bool:
+    """Whether some text is a physical unit that can be converted."""
+    return bool(text) and any(_plain(text) in sizes for sizes in _SIZES.values())
 
 
 def _plain(unit: str) -> str:

@@ -54,7 +54,7 @@ _BONES = (
 _QUANTITY = re.compile(
     r"acc|gyr|magn|grav|orient|rotat|quat|euler|angle|angular|veloc|speed|force|moment|torque"
     r"|sensor|attitude|omega|(?<![a-z])(mag|rot|ori|vel|ang|imu|emg|deg|rad|dps)(?![a-z])"
-    r"|/s|°|[(\[](m?g|[μu]t|n|w)[)\]]"
+    r"|/s(ec)?(?![a-z])|°|[(\[](m?g|[μu]t|n|w|a\.u\.)[)\]]"
 )
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 # A unit as a name's last word. The short ones have other meanings, and count only after an axis.
@@ -112,13 +112,18 @@ def split_axis(name: str) -> tuple[list[str], str]:
     return words, ""
 
 
+def is_quantity(name: str) -> bool:
+    """Whether a name or its unit is that of a sensor's reading, such as an acceleration."""
+    stem, unit = split_unit(name)
+    return any(map(_QUANTITY.search, (" ".join(words_of(name)), f"{stem} ({unit})".lower())))
+
+
 def is_position(name: str) -> bool:
     """Whether a component of a vector may be a coordinate, rather than a sensor's reading."""
     words = words_of(name)
     spaced = " ".join(words)
-    stem, unit = split_unit(name)
-    is_length = unit.lower() in ("m", "cm", "mm")  # then 'L_RAD' is a marker on the radius
-    if not is_length and any(map(_QUANTITY.search, (spaced, f"{stem} ({unit})".lower()))):
+    is_length = split_unit(name)[1].lower() in ("m", "cm", "mm")  # 'L_RAD' is then a marker
+    if not is_length and is_quantity(name):
         return False
     # 'x', 'a_x' and 'hip.rx' name no place.
     return len("".join(words)) > 2 * spaced.replace(" ", "").isalpha() and not any(
@@ -153,6 +158,7 @@ def body_part(joint: str) -> str:
 
 
 def is_body_part(name: str) -> bool:
+    """Whether a name, in any spelling, is one of the usual joints of a person."""
     return body_part(joint_name(words_of(name))) in _PARTS
 
 

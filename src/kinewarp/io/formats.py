@@ -13,7 +13,9 @@ from kinewarp.io.options import ReadOptions
 Reader: TypeAlias = Callable[[Path, ReadOptions], list[Recording]]
 
 _SUFFIXES_OF = {
-    "tables.delimited:read_delimited": ".csv .tsv .txt .dat",
+    "tables.sensor_session:read_session": ".csv .tsv .txt .dat",
+    "tables.parquet:read_parquet": ".parquet .pq",
+    "gzip_files:read_gzip": ".gz",
     "tables.spreadsheet:read_spreadsheet": ".xlsx .xls .ods",
     "tables.sensor_export:read_sensor_export": ".zip",
     "arrays:read_arrays": ".npy .npz",
@@ -80,6 +82,7 @@ def companions(path: Path) -> list[Path]:
             )(path)
         if path.suffix.lower() == ".amc":
             return [_named("mocap.amc:skeleton_of")(path)]
+        return _named("tables.sensor_session:session_files")(path)
     return []
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.segments import Segment
+from kinewarp.core.table.annotations import label_advice
 from kinewarp.core.typing import PathLike
 from kinewarp.io.label_files.names import text_of
 from kinewarp.io.reading import Collection
@@ -33,6 +34,7 @@ def find_labels(
         raise KinewarpError(
             f"{some_of(collection.roots)}: no labels found. Put the clips in a folder for each "
             "label, add a label column, or give a segments table with --labels."
+            + label_advice(note for recording in recordings for note in recording.notes)
         )
     segments_of_each = [
         [Segment(*((s[0].start, s[0].stop) if s else (0, len(recording))), text_of(folder))]

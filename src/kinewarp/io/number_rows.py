@@ -1,6 +1,5 @@
 """The rows of numbers in the mocap text formats, whose headers say how wide a row is."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,40 +7,30 @@ from pathlib import Path
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.table.numbers import parse_number
 from kinewarp.core.typing import Array
 from kinewarp.io.limits import MOST_FRAMES, check_count
 
 COMMENTS = ("#", "//", "%")
 
-# '1.#QNAN', '-1.#IND' and '-nan(ind)' are how Microsoft's C library prints NaN.
-_MISSING = re.compile(r"|\?|-|na|n/a|#n/a|null|none|-?nan\(\w*\)|-?1\.#\w+", re.IGNORECASE)
-
-
-def number(text: str) -> float:
-    """A cell's number, with a decimal point or comma; NaN if it is missing. Raises ValueError."""
-    try:
-        return float(text)
-    except ValueError:
-        text = text.strip().strip('"').replace("\N{MINUS SIGN}", "-")
-        return np.nan if _MISSING.fullmatch(text) else float(text.replace(",", "."))
-
 
 def stated_fps(text: str) -> float | None:
     """The rate in a header's cell; None unless it is a number above zero."""
     with suppress(ValueError):
-        if 0 < (fps := number(text)) < np.inf:
+        if 0 < (fps := parse_number(text)) < np.inf:
             return fps
     return None
 
 
 def numbers(cells: Sequence[str], path: Path, line: int) -> Array:
+    """The numbers in a line's cells, with NaN for the missing. Other text is an error."""
     try:
         return np.array(cells, float)
     except ValueError:
         row = np.empty(len(cells))
     for column, cell in enumerate(cells):
         try:
-            row[column] = number(cell)
+            row[column] = parse_number(cell)
         except ValueError:
             raise KinewarpError(
                 f"{path}: line {line} has {cell[:30]!r} where a number belongs. Correct it."
@@ -56,6 +45,7 @@ def is_blank(line: str) -> bool:
 
 
 def wrong_width(path: Path, line: int, found: int, width: int) -> KinewarpError:
+    """The error for a line with too few or too many values."""
     return KinewarpError(
         f"{path}: line {line} has {counted(found, 'value')} where {width} belong. "
         "Correct it, or export the file again."
@@ -65,7 +55,7 @@ def wrong_width(path: Path, line: int, found: int, width: int) -> KinewarpError:
 def claimed_frames(text: str, path: Path) -> float:
     """The count of frames in a header; NaN if it is not a number."""
     try:
-        claim = number(text)
+        claim = parse_number(text)
     except ValueError:
         return np.nan
     check_count(path, claim, MOST_FRAMES, "frames")
@@ -73,7 +63,7 @@ def claimed_frames(text: str, path: Path) -> float:
 
 
 def count_notes(claim: float, frames: int, *, cut_off: bool = False) -> list[str]:
-    """What to tell of a file that does not hold what it should."""
+    """Notes for a file whose frames differ in number from its header's claim."""
     notes = ["the last frame is cut off, and left out"] if cut_off else []
     if np.isfinite(claim) and claim != frames + cut_off:
         notes.append(f"the header claims {counted(int(claim), 'frame')}; it holds {frames:,}")

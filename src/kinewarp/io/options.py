@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kinewarp.core.recording import Recording
 from kinewarp.core.roles import label_text
 
 
@@ -43,3 +44,14 @@ class ReadOptions:
         """Whether ``background`` names a label, in any letter case and with 0.0 as 0."""
         given = [self.background] if isinstance(self.background, str | int) else self.background
         return label_text(label).casefold() in {label_text(each).casefold() for each in given or ()}
+
+
+def with_choices(recording: Recording, read_options: ReadOptions) -> Recording:
+    """A recording with only the channels asked for, and without the labels of the background."""
+    if read_options.channels:
+        recording = recording.select(read_options.channels)
+    if read_options.background is not None:
+        marks = recording.annotations
+        blank = set(filter(read_options.is_background, {each.label for each in marks}))
+        recording = recording.replace(annotations=[s for s in marks if s.label not in blank])
+    return recording

@@ -8,7 +8,9 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
-from kinewarp.core.table.points import confidence_notes
+from kinewarp.core.table.clock import rate_notes
+from kinewarp.core.table.confidence import confidence_notes
+from kinewarp.core.table.schema import rate_of
 from kinewarp.core.typing import Array
 from kinewarp.io.bodies import follow_bodies
 from kinewarp.io.limits import MOST_FRAMES, check_count
@@ -26,18 +28,19 @@ def points_recording(
     times: Array | None = None,
     notes: Iterable[str] = (),
 ) -> Recording:
-    """``points`` is ``(frames, joints, 2 or 3)``. A rate that is not above zero is no rate."""
+    """A recording of ``(frames, joints, 2 or 3)`` points. A rate must be above zero to count."""
     if not points.size:
         lacks = "points" if len(points) else "frames"
         raise KinewarpError(f"{path}: holds no {lacks}. Export it again, with its motion.")
+    fps = fps if fps and 0 < fps < 1e9 else None
     suffix = f" ({unit})" if unit.isalpha() else ""
     return Recording.from_channels(
         points.reshape(len(points), -1),
-        read_options.fps or (fps if fps and 0 < fps < 1e9 else None),
+        read_options.fps or fps,
         [f"{name}.{axis}{suffix}" for name in names for axis in "xyz"[: points.shape[2]]],
         times=None if read_options.fps else times,
         name=str(path),
-        notes=notes,
+        notes=[*notes, *rate_notes(read_options.fps, rate_of(times, fps))],
     )
 
 
@@ -78,5 +81,6 @@ def tracks_recording(
     tracks = np.full((count, len(bodies) * len(joints), points.shape[2]), np.nan)
     for place, rows in enumerate(bodies.values()):
         tracks[frames[rows], place * len(joints) : (place + 1) * len(joints)] = points[rows]
+    joints = [joint.replace("/", " ") for joint in joints]
     names = [f"{body}/{joint}" if len(bodies) > 1 else joint for body in bodies for joint in joints]
     return points_recording(tracks, names, path, read_options, notes=notes + choices, **details)

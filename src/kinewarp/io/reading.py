@@ -12,10 +12,16 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.typing import PathLike, Progress, no_progress
 from kinewarp.io.formats import SUFFIXES, reader_of
 from kinewarp.io.image_folder import in_number_order
-from kinewarp.io.options import ReadOptions
+from kinewarp.io.media_names import VIDEO_SUFFIXES, name_forms
+from kinewarp.io.options import ReadOptions, with_choices
+from kinewarp.io.output import without_exports
+from kinewarp.io.segment_table import holds_labels
+from kinewarp.io.tables.sensor_session import session_files, session_name
 from kinewarp.preprocess.gaps import missing_share
 
 Outcomes: TypeAlias = list[Recording | KinewarpError]
+
+_SIDECARS = (".json", ".txt", ".zip")  # beside a video, these more often describe it than track it
 
 
 class Source(NamedTuple):
@@ -27,7 +33,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Collection:
-    """The usable recordings of some files and folders, and what became of the rest."""
+    """The usable recordings of some files and folders, and a record of the other files."""
 
     roots: list[Path]
     """The files and folders that were asked for."""
@@ -37,17 +43,17 @@ class Collection:
     unusable: list[str] = field(default_factory=list)
     """A message for each recording that could not be used."""
     skipped: list[str] = field(default_factory=list)
-    """The names that those would have had."""
+    """The names of the unusable recordings."""
     passed_over: list[Path] = field(default_factory=list)
     """Files in the folders that are not recordings."""
     sources: list[Source] = field(default_factory=list)
-    """What there is to read."""
+    """The files, and the folders that are one recording, to be read."""
 
     def __iter__(self) -> Iterator[Recording]:
         return iter(self.recordings)
 
     def add(self, source: Source, outcomes: Outcomes) -> None:
-        """Set down what ``read_source`` gave."""
+        """Record the recordings and errors that ``read_source`` gave."""
         for outcome in outcomes:
             if isinstance(outcome, Recording):
                 self.recordings.append(outcome)
@@ -69,9 +75,13 @@ class Collection:
 def read(path: PathLike, **read_options: Any) -> Recording:
     """Read one recording: a file, or a folder such as a sensor app's export.
 
-    It takes ``fps``, ``channels``, ``pixels``, ``rig``, ``body`` and ``pose``: see ``ReadOptions``.
+    It takes ``fps``, ``channels``, ``body`` and the other fields of ``ReadOptions``.
     """
-    recordings = read_file(Path(path), Path(path).absolute().stem, ReadOptions(**read_options))
+    file, name = Path(path), name_of(Path(path))
+    sources = find_sources(file).sources if file.is_dir() else []
+    if len(sources) == 1 and session_files(sources[0].path):
+        file = sources[0].path
+    recordings = read_file(file, name, ReadOptions(**read_options))
     if len(recordings) != 1:
         raise KinewarpError(
             f"{path}: holds {counted(len(recordings), 'recording')}. Open it with read_all."
@@ -86,7 +96,7 @@ def read_all(
     progress: Progress = no_progress,
     **read_options: Any,
 ) -> Collection:
-    """Read files and folders. What cannot be used is set down, and the rest goes on.
+    """Read files and folders. What cannot be used is listed in the result, and skipped.
 
     Each recording is named by its path below its folder, without the suffix.
     """
@@ -105,18 +115,28 @@ def find_sources(inputs: PathLike | Iterable[PathLike]) -> Collection:
     """A collection with its ``sources`` and ``passed_over`` listed, and nothing read yet."""
     roots = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
     collection = Collection(roots)
-    found = {path.resolve(): (path, root) for root in roots for path in _sources_in(root)}
+    found: dict[Path, tuple[Path, Path]] = {}
+    for root in roots:
+        files = _sources_in(root)
+        wanted = files if files == [root] else _recordings_among(files, root)
+        found |= {path.resolve(): (path, root) for path in wanted}
+        collection.passed_over += sorted(set(files) - set(wanted))
+    # A motion's skeleton and a session's other sensors are read along with their main file.
     with_motion = {path.parent for path, _ in found.values() if path.suffix.lower() == ".amc"}
-    kept = []
-    for path, root in found.values():
-        if path.suffix.lower() == ".asf" and path.parent in with_motion:
-            continue  # the skeleton of the motions beside it
-        if path == root or path.is_dir() or path.suffix.lower() in SUFFIXES:
-            kept.append((path, root))
-        else:
-            collection.passed_over.append(path)
+    merged = {other.resolve() for path, _ in found.values() for other in session_files(path)}
+    kept = [
+        (path, root)
+        for key, (path, root) in found.items()
+        if key not in merged and not (path.suffix.lower() == ".asf" and path.parent in with_motion)
+    ]
+    collection.passed_over = [p for p in collection.passed_over if p.resolve() not in found]
     collection.sources = list(map(Source, (path for path, _ in kept), _names(kept)))
     return collection
+
+
+def name_of(path: Path) -> str:
+    """The name of the recording in a file or folder that is read alone."""
+    return _bare(Path(os.path.abspath(path))).name  # noqa: PTH100, a link keeps its name
 
 
 def read_source(source: Source, read_options: ReadOptions) -> Outcomes:
@@ -145,8 +165,7 @@ def read_file(path: Path, name: str, read_options: ReadOptions) -> list[Recordin
         raise KinewarpError(
             f"{path}: {error.strerror or error}. Check that it can be read."
         ) from None
-    if read_options.channels:
-        recordings = [recording.select(read_options.channels) for recording in recordings]
+    recordings = [with_choices(recording, read_options) for recording in recordings]
     return [
         each.replace(name=name + each.name.removeprefix(str(path)), path=str(path))
         for each in recordings
@@ -171,6 +190,8 @@ def _run(sources: list[Source], read_options: ReadOptions, jobs: int) -> Iterabl
 def _usable(recording: Recording, path: Path, name: str) -> Recording | KinewarpError:
     source = f"{path}{recording.name.removeprefix(name)}"
     seen = len(recording) - missing_share(recording)[1]
+    if seen < 2 and (doubts := [note for note in recording.notes if "--confidence" in note]):
+        return KinewarpError(f"{source}: {doubts[0]}.")
     if not seen or not (recording.values != 0).any():
         return KinewarpError(
             f"{source}: every frame is empty or all zeros, so nothing was tracked. "
@@ -196,6 +217,30 @@ def _sources_in(root: Path) -> list[Path]:
     ]
 
 
+def _recordings_among(files: list[Path], root: Path) -> list[Path]:
+    """A folder's files, without other formats, Kinewarp's exports and the videos of its tracks."""
+    known = {*SUFFIXES, *[".asf"] * any(path.suffix.lower() == ".amc" for path in files)}
+    files = [p for p in without_exports(files, root) if p.is_dir() or p.suffix.lower() in known]
+    videos = {p: name_forms(p.name)[-1] for p in files if p.suffix.lower() in VIDEO_SUFFIXES}
+    filmed = set(videos.values())
+    tracked = {
+        form
+        for path in files
+        if filmed and path not in videos and path.is_file() and path.suffix.lower() not in _SIDECARS
+        if (form := name_forms(path.name)[-1]) in filmed and not holds_labels(path)
+    }
+    return [path for path in files if videos.get(path) not in tracked]
+
+
+def _bare(path: Path) -> Path:
+    """A file's path without its suffixes, and without its sensor if it stands for a session."""
+    if path.is_dir():
+        return path
+    path = path.with_name(session_name(path)) if session_files(path) else path
+    is_packed = path.suffix.lower() == ".gz" and Path(path.stem).suffix.lower() in SUFFIXES
+    return (path.with_suffix("") if is_packed else path).with_suffix("")
+
+
 def _leads_back(folder: Path) -> bool:
     return folder.is_symlink() and folder.resolve() in [
         each.resolve() for each in folder.absolute().parents
@@ -205,7 +250,7 @@ def _leads_back(folder: Path) -> bool:
 def _names(sources: list[tuple[Path, Path]]) -> list[str]:
     """Paths below the input folder. Names that collide take parent folders, or keep a suffix."""
     paths = [Path(os.path.abspath(path)) for path, _ in sources]  # noqa: PTH100, links keep their name
-    bare = [path if path.is_dir() else path.with_suffix("") for path in paths]
+    bare = list(map(_bare, paths))
     stems = Counter(bare)
     parts = [
         (path if stems[stem] > 1 else stem).parts for path, stem in zip(paths, bare, strict=True)

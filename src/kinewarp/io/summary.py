@@ -17,7 +17,7 @@ from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.formats import reader_of
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.reading import Collection, find_sources, read_file, read_source
+from kinewarp.io.reading import Collection, find_sources, name_of, read_file, read_source
 from kinewarp.preprocess.clock import is_uneven
 from kinewarp.preprocess.gaps import gaps_of, lost_frames
 
@@ -25,7 +25,7 @@ from kinewarp.preprocess.gaps import gaps_of, lost_frames
 def first_file_of(path: Path, read_options: ReadOptions) -> tuple[list[Recording], int]:
     """The recordings of a file, or of a folder's first usable one; and how many files there are."""
     if not path.is_dir() or reader_of(path):
-        return read_file(path, path.absolute().stem, read_options), 1
+        return read_file(path, name_of(path), read_options), 1
     collection = find_sources(path)
     for source in collection.sources:
         collection.add(source, read_source(source, read_options))

@@ -1,35 +1,35 @@
-"""Text files and the cells in their lines."""
+"""Decoding text files, and splitting a line into cells."""
 
 import csv
-from mmap import mmap
 from pathlib import Path
-from typing import TypeAlias
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.table.numbers import NUMBER
 
-__all__ = ["NUMBER", "SEPARATORS", "WHITESPACE", "Bytes", "decode", "read_text", "split_line"]
-
-Bytes: TypeAlias = bytes | mmap
+__all__ = ["NUMBER", "SEPARATORS", "WHITESPACE", "decode", "detect", "read_text", "split_line"]
 
 WHITESPACE = r"\s+"
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
-
 
 def read_text(path: Path) -> str:
+    """A file's text, in UTF-8, UTF-16 or Windows-1252."""
     return decode(path.read_bytes(), path)
 
 
 def decode(data: bytes, source: object) -> str:
-    # A table of numbers has too few words to guess its language by, so valid UTF-8 always wins.
-    readings = from_bytes(data, threshold=1.0, cp_isolation=_ENCODINGS)
-    if not readings:
+    """Bytes as text. ``source`` names them in an error."""
+    return str(detect(data, source))
+
+
+def detect(data: bytes, source: object) -> CharsetMatch:
+    """The first encoding in which the bytes are valid. Numbers have no language to guess by."""
+    found = from_bytes(data, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    if (best := found.best()) is None:
         raise KinewarpError(f"{source}: is not text. Save it as CSV in UTF-8.")
-    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))
+    return best
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -1,18 +1,43 @@
-"""The time columns of a table become seconds."""
+"""Choosing a table's time column and its unit, and reading it as seconds."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.roles import Role, likely_seconds, stated_seconds, usual_step
+from kinewarp.core.roles import Role, stated_seconds, usual_step
 from kinewarp.core.table.columns import Column, Table
-from kinewarp.core.table.dates import seconds_of
+from kinewarp.core.table.dates import seconds_of, timecode_rate_of
 from kinewarp.core.typing import Array
 
 _LARGEST_TICK = 1e30
-_TURN = 2.0**32  # at which a device's counter starts again
-_SLOWEST_XSENS_STEP = 2500
+_COUNTER_PERIOD = 2.0**32  # ticks, after which a device's counter starts again
+_CLOCK_PERIODS = (86400, 3600)  # seconds: a time of day, and a spreadsheet's minutes and seconds
+_SLOWEST_XSENS_STEP = 2500  # in 0.1 ms; its DOT counts µs
+_RATE_TOLERANCE = 0.02  # relative; more than rounded times and a drifting clock explain
+
+# The unit of a column that states none, by the largest step that it may have. Motion is recorded
+# at 0.5 to 4,000 frames a second, so some steps fit two units.
+_UNITS_BY_STEP = (
+    (0.25, ("s",)),
+    (1.99, ("s", "ms")),
+    (250, ("ms",)),
+    (1999, ("ms", "us")),
+    (1.5e5, ("us",)),
+    (3.2e5, ("us", "ns")),
+    (3.5e5, ("100 ns ticks",)),  # Kinect's, at 30 frames a second
+    (1.99e6, ("us", "ns")),
+    (np.inf, ("ns",)),
+)
+_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "100 ns ticks": 1e-7, "ns": 1e-9, "days": 86400.0}
+# Where numbers are dates: the Unix time, Windows' two counts of ticks, and a spreadsheet's days.
+_DATE_RANGES = (
+    *((unit, 1e9, 2.5e9) for unit in ("s", "ms", "us", "ns")),
+    ("100 ns ticks", 1.26e10, 1.41e10),
+    ("100 ns ticks", 6.31e10, 6.46e10),
+    ("days", 2.6e9, 5.2e9),
+)
 
 
 class BackwardClockError(KinewarpError):
@@ -21,103 +46,143 @@ class BackwardClockError(KinewarpError):
 
 @dataclass(frozen=True)
 class Clock:
-    """A column's ticks since ``origin``, and the seconds in one where that is known."""
+    """How a column gives seconds, counted from its ``origin``, which is in ticks.
+
+    ``place`` is the column's index in its table, and ``unit`` the seconds in one tick. The
+    ``parts`` are added to it, as nanoseconds are to whole seconds.
+    """
 
     name: str
-    ticks: Array
+    place: int
     origin: float
     unit: float | None
+    timecode_rate: float | None = None
+    parts: tuple["Clock", ...] = ()
 
-    @property
-    def merit(self) -> tuple[bool, float, bool]:
-        steps = np.diff(self.ticks)
-        rising = round(np.count_nonzero(steps > 0) / len(steps), 1)
-        return bool(steps.min() >= 0), rising, self.unit is not None
-
-
-def best_clock(table: Table) -> Clock | None:
-    """The time column that never falls, repeats least, and states its unit."""
-    columns = table.having(Role.TIME)
-    clocks = [clock for column in columns if column.is_numeric if (clock := _clock(column))]
-    if not any(clock.merit[:2] == (True, 1) for clock in clocks):  # dates are slow to read
-        clocks += [
-            clock for column in columns if not column.is_numeric if (clock := _clock(column))
-        ]
-    if len(clocks) < 2:
-        return next(iter(clocks), None)
-    best = max(clocks, key=lambda clock: clock.merit)
-    for part in sorted(clocks, key=lambda clock: -(clock.unit or 0)):
-        best = _refined(best, part)
-    return best
+    def seconds(self, columns: Sequence[Column]) -> Array:
+        """Each row's time, NaN where it has none. While the unit is unknown, these are ticks."""
+        column = columns[self.place]
+        periods: Sequence[float] = [_COUNTER_PERIOD]
+        if column.is_numeric:
+            ticks = (column.values - self.origin).astype(float, copy=False)
+            ticks[~(np.abs(ticks) < _LARGEST_TICK)] = np.nan
+        else:
+            (ticks, origin), periods = seconds_of(column, self.timecode_rate), _CLOCK_PERIODS
+            ticks += origin - self.origin
+        if (ticks[1:] < ticks[:-1]).any():
+            steps = np.diff(ticks, prepend=ticks[0])
+            for period in periods:
+                ticks += period * np.cumsum((-period <= steps) & (steps < -0.9 * period))
+        return sum((part.seconds(columns) for part in self.parts), ticks * (self.unit or 1))
 
 
-def read_times(table: Table) -> tuple[Array | None, float, list[str]]:
-    """Each row's seconds since an origin, that origin in seconds, and a note on any guess."""
-    clock = best_clock(table)
-    if clock is None:
-        return None, 0, [f"no times could be read from {c.name!r}" for c in table.having(Role.TIME)]
-    if (falls := clock.ticks[1:] < clock.ticks[:-1]).any():
+def infer_clock(table: Table) -> tuple[Clock | None, list[str]]:
+    """The clock of the time column that never falls, repeats least and states its unit; notes."""
+    merits: dict[Clock, tuple[bool, float, bool]] = {}
+    timed = [place for place, column in enumerate(table.columns) if column.role == Role.TIME]
+    for place in sorted(timed, key=lambda place: not table.columns[place].is_numeric):
+        column = table.columns[place]
+        if column.is_numeric or (True, 1, True) not in merits.values():  # dates are slow to read
+            clock = _clock_of(column, place)
+            if merit := _merit(clock, table):
+                merits[clock] = merit
+    if not merits:
+        return None, [f"no times could be read from {c.title!r}" for c in table.having(Role.TIME)]
+    best = max(merits, key=merits.__getitem__)
+    cyclic = [clock for clock in merits if merits[best][0] and not merits[clock][0]]
+    for part in sorted(cyclic, key=lambda clock: -(clock.unit or 0)):
+        best = _with_part(best, part, table)
+    return (best, []) if best.unit else _with_likely_unit(best, table)
+
+
+def checked_seconds(clock: Clock, table: Table) -> Array:
+    """Each row's seconds. Rows without a time lie evenly between the others."""
+    seconds = _filled(clock.seconds(table.columns))
+    if (falls := seconds[1:] < seconds[:-1]).any():
         raise BackwardClockError(
             f"{table.source}: {clock.name!r} goes back in time at "
             f"{table.place(int(falls.argmax()) + 1)}. Sort the rows by time, split the file, or "
             "give --fps to take the rows as they are."
         )
-    unit, notes = clock.unit, []
-    if unit is None:
-        guess = _likely_unit(clock, table.fps)
-        if guess is None:
-            return None, 0, []
-        unit, notes = guess[0], [f"{clock.name!r} states no unit; its steps suggest {guess[1]}"]
-    return clock.ticks * unit, clock.origin * unit, notes
+    return seconds
 
 
-def _refined(clock: Clock, part: Clock) -> Clock:
-    """With the ``part`` that runs between its ticks, as nanoseconds do between seconds."""
-    if not clock.unit or not part.unit or part.merit[0] or not clock.merit[0]:
+def rate_notes(given: float | None, own: float | None) -> list[str]:
+    """A note if the rate that the user gave contradicts the file's own."""
+    if not given or not own or abs(own / given - 1) < _RATE_TOLERANCE:
+        return []
+    return [f"--fps {given:g} contradicts the file's own clock, which gives {own:.4g} fps"]
+
+
+def _clock_of(column: Column, place: int) -> Clock:
+    if not column.is_numeric:
+        rate = timecode_rate_of(column)
+        first = column.at(np.array([column.opening.is_stated().argmax()]))
+        return Clock(column.title, place, seconds_of(first, rate)[1], 1.0, rate)
+    some = column.values[:: len(column.values) // 1000 + 1]
+    known = np.sort(some[np.abs(some) < np.float64(_LARGEST_TICK)])
+    # The middle value is safe from one odd cell, and keeps nanoseconds since 1970 exact.
+    origin = known[len(known) // 2].item() if len(known) else 0
+    return Clock(column.title, place, origin, stated_seconds(column.name))
+
+
+def _merit(clock: Clock, table: Table) -> tuple[bool, float, bool] | None:
+    """Whether a clock never falls, the share of rows at which it rises, and if it has a unit."""
+    for rows in (table.opening, table):  # the first rows may be blank
+        seconds = clock.seconds(rows.columns)
+        if (steps := np.diff(seconds[np.isfinite(seconds)])).any():
+            return bool(steps.min() >= 0), round((steps > 0).mean(), 1), clock.unit is not None
+    return None
+
+
+def _with_part(clock: Clock, part: Clock, table: Table) -> Clock:
+    """The clock with a column that runs between its ticks, if their sum never falls."""
+    if not clock.unit or not part.unit:
         return clock
-    steps, ratio = np.diff(clock.ticks), part.unit / clock.unit
-    if part.ticks.max() * ratio >= steps[steps > 0].min():
+    rows = table.opening.columns
+    steps, part = np.diff(clock.seconds(rows)), replace(part, origin=0)
+    if np.nanmax(part.seconds(rows)) >= np.min(steps[steps > 0], initial=np.inf):
         return clock
-    ticks, origin = clock.ticks + part.ticks * ratio, clock.origin + part.origin * ratio
-    joined = Clock(clock.name, ticks, origin, clock.unit)
-    return joined if joined.merit[0] else clock
+    joined = replace(clock, parts=(*clock.parts, part))
+    return clock if (np.diff(joined.seconds(rows)) < 0).any() else joined
 
 
-def _likely_unit(clock: Clock, fps: float | None) -> tuple[float, str] | None:
-    """A stated rate settles the power of ten. Xsens counts 0.1 ms, but µs in its DOT."""
-    guess, step = likely_seconds(clock.ticks, clock.origin), usual_step(clock.ticks)
-    if guess is None or step is None:
-        return None
-    unit = guess[0]
-    if fps and abs((power := -np.log10(fps * step)) - np.round(power)) < 0.02:
-        unit = 10.0 ** round(power)
-    elif clock.name.lower() == "sampletimefine" and 1 < step <= _SLOWEST_XSENS_STEP:
-        unit = 1e-4
-    return guess if np.isclose(unit / guess[0], 1) else (unit, f"ticks of {unit:g} s")
+def _with_likely_unit(clock: Clock, table: Table) -> tuple[Clock | None, list[str]]:
+    """The unit from a stated rate, the size of a date, or else the only one that suits the step."""
+    ticks = _filled(clock.seconds(table.columns))
+    step = usual_step(np.concatenate([[0], np.diff(ticks).clip(0).cumsum()]))
+    if not step:
+        return None, [f"no times could be read from {clock.name!r}"]
+    units: Sequence[str] = [
+        unit
+        for unit, first, last in _DATE_RANGES
+        if first < clock.origin * _SECONDS[unit] < last and 2e-4 < step * _SECONDS[unit] <= 60
+        if unit != "days" or step < 2e-5
+    ] or next(units for most, units in _UNITS_BY_STEP if step <= most)
+    unit = _SECONDS[units[0]]
+    if table.fps and abs((power := -np.log10(table.fps * step)) - round(power)) < 0.02:
+        return replace(clock, unit=10.0 ** round(power)), []
+    if clock.name.lower() == "sampletimefine":
+        return replace(clock, unit=1e-4 if step <= _SLOWEST_XSENS_STEP else 1e-6), []
+    if len(units) > 1:
+        choice = table.columns[clock.place].name or table.columns[clock.place].number
+        example = "ms" if "ms" in units else units[0]
+        return None, [
+            f"the unit of {clock.name!r} is unclear: steps of {step:g} may be "
+            f"{' or '.join(units)}. Give it, as in --time-column '{choice}:{example}', or --fps"
+        ]
+    return replace(clock, unit=unit), [f"{clock.name!r} states no unit; it is read as {units[0]}"]
 
 
-def _clock(column: Column) -> Clock | None:
-    unit: float | None
-    if column.is_numeric:
-        ticks, origin, unit = column.values, 0.0, stated_seconds(column.name)
-    elif column.values.dtype.kind in "OmM":
-        (ticks, origin), unit = seconds_of(column), 1.0
-    else:
-        return None
-    is_known = np.abs(ticks) < np.float64(_LARGEST_TICK)
-    known = ticks if is_known.all() else ticks[is_known]
-    if len(known) < 2 or (first := known.min()) == known.max():
-        return None
-    known = (known - first).astype(float, copy=False)
-    if first >= 0 and 0.99 * _TURN < known.max() < _TURN:
-        known[1:] += _TURN * np.cumsum(np.diff(known) < -0.99 * _TURN)
-    if len(known) < len(ticks):
-        known = _filled(known, np.flatnonzero(is_known), len(ticks))
-    return Clock(column.name, known, origin + float(first), unit)
+def _filled(ticks: Array) -> Array:
+    """NaN interpolated between the known rows, and extrapolated at their mean step."""
+    if len(known := np.flatnonzero(np.isfinite(ticks))) == len(ticks):
+        return ticks
+    return interpolated(ticks[known], known, len(ticks))
 
 
-def _filled(ticks: Array, known: Array, count: int) -> Array:
-    """Rows without a time lie evenly between the others, or continue at the mean rate."""
+def interpolated(times: Array, known: Array, count: int) -> Array:
+    """A time for each of ``count`` rows, from the ``times`` of the ``known`` ones."""
     rows = np.arange(count)
-    step = (ticks[-1] - ticks[0]) / (known[-1] - known[0])
-    return np.interp(rows, known, ticks) + step * (rows - rows.clip(known[0], known[-1]))
+    step = (times[-1] - times[0]) / max(known[-1] - known[0], 1)
+    return np.interp(rows, known, times) + step * (rows - rows.clip(known[0], known[-1]))

@@ -1,4 +1,4 @@
-"""A table: its columns, what each is for, and where its rows came from."""
+"""A table: named columns, each with a role, and the lines that its rows came from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ import numpy as np
 from kinewarp.core.roles import Role, roles_of
 from kinewarp.core.typing import Array
 
-_OPENING = 10_000
+_OPENING = 10_000  # rows
 _SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name?"
 MISSING = frozenset({"", *f"- ? na n/a nan -nan nat <na> null none {_SPREADSHEET_ERRORS}".split()})
 """What a cell without a value holds, in lower case."""
@@ -26,14 +26,21 @@ class Column:
 
     @property
     def is_numeric(self) -> bool:
+        """Whether the values are numbers."""
         return self.values.dtype.kind in "iuf"
 
+    @property
+    def title(self) -> str:
+        """What messages call the column."""
+        return self.name or f"column {self.number}"
+
     def texts(self) -> list[str]:
+        """Each cell as text; empty where it is missing."""
         return list(map(_text, self.values.tolist()))
 
     def starts(self) -> Array:
         """The row where each run of one value starts."""
-        values = self.values
+        values = self.codes[0] if self.values.dtype.kind == "O" else self.values
         starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
         empty = (firsts := values[starts]) != firsts  # NaN differs from itself
         return starts[np.concatenate([[True], ~(empty[1:] & empty[:-1])])]
@@ -41,17 +48,15 @@ class Column:
     @cached_property
     def codes(self) -> tuple[Array, list[str]]:
         """Each row's place among the distinct values, and those as text in order of appearance."""
-        starts = self.starts()
-        cells = self.values[starts].tolist()
-        texts = {cell: _text(cell) for cell in dict.fromkeys(cells)}
-        places = {text: place for place, text in enumerate(dict.fromkeys(texts.values()))}
-        numbers = {cell: places[text] for cell, text in texts.items()}
-        codes = np.fromiter(map(numbers.__getitem__, cells), int, len(cells))
-        return codes.repeat(np.diff(starts, append=len(self.values))), list(places)
+        import pandas as pd
+
+        codes, cells = pd.factorize(self.values, use_na_sentinel=False)
+        places, texts = pd.factorize(np.array(list(map(_text, cells.tolist())), object))
+        return codes if len(texts) == len(cells) else places[codes], texts.tolist()
 
     @cached_property
     def opening(self) -> "Column":
-        """Enough rows to judge a column by."""
+        """The first rows, which are enough to judge a column by."""
         return replace(self, values=self.values[:_OPENING])
 
     @property
@@ -71,6 +76,7 @@ class Column:
         return replace(self, values=values)
 
     def is_stated(self) -> Array:
+        """Whether each row has a value."""
         if self.values.dtype.kind != "O":
             return self.values == self.values
         codes, texts = self.codes
@@ -86,6 +92,7 @@ class Table:
         lines: Each row's line in the file; None for a data frame or an array.
         decimal: The decimal mark of numbers that are still text.
         fps: The rate that the source states.
+        first_frame: The number that the format gives to its first frame.
     """
 
     source: str
@@ -94,31 +101,44 @@ class Table:
     decimal: str = "."
     fps: float | None = None
     notes: list[str] = field(default_factory=list)
+    first_frame: int = 0
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
     @property
     def has_header(self) -> bool:
+        """Whether any column has a name."""
         return any(column.name for column in self.columns)
 
+    @cached_property
+    def opening(self) -> "Table":
+        """The first rows, which are enough to judge a table by."""
+        return replace(self, columns=[column.opening for column in self.columns])
+
     def having(self, *roles: Role) -> list[Column]:
+        """The columns with one of some roles."""
         return [column for column in self.columns if column.role in roles]
 
     def place(self, row: int) -> str:
+        """What messages call a row."""
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
     def take(self, rows: Array) -> "Table":
+        """The table of some rows."""
         lines = None if self.lines is None else self.lines[rows]
         return replace(self, columns=[column.at(rows) for column in self.columns], lines=lines)
 
     def with_columns(self, columns: Sequence[Column], *notes: str) -> "Table":
+        """A copy with other columns, and more notes."""
         return replace(self, columns=list(columns), notes=[*self.notes, *notes])
 
     def swap(self, changes: dict[Column, Column], *notes: str) -> "Table":
+        """A copy with some columns replaced, and more notes."""
         return self.with_columns([changes.get(column, column) for column in self.columns], *notes)
 
     def recast(self, columns: Sequence[Column], role: Role) -> "Table":
+        """A copy in which some columns have another role."""
         return self.swap({column: replace(column, role=role) for column in columns})
 
 
@@ -133,4 +153,5 @@ def named_columns(names: Sequence[str], arrays: Sequence[Array]) -> list[Column]
 
 
 def empty_columns(names: Sequence[str]) -> list[Column]:
+    """Columns with names and roles, and no rows yet."""
     return named_columns(names, [np.empty(0)] * len(names))

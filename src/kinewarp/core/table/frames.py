@@ -9,21 +9,27 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.roles import Role, role_by_name
 from kinewarp.core.table.columns import Column, Table, named_columns
-from kinewarp.core.table.numbers import with_numbers
 from kinewarp.core.typing import Array
 
+_LEVELS = ["individuals", "bodyparts", "coords"]
 _DEEPLABCUT_ROLES = dict.fromkeys("xyz", Role.CHANNEL) | {"likelihood": Role.CONFIDENCE}
 
 
 def is_frame(source: object) -> bool:
+    """Whether something is a pandas data frame, without importing pandas."""
     return hasattr(source, "columns") and hasattr(source, "iloc")
 
 
 def table_of_frame(frame: Any, source: str, names: Sequence[str] | None = None) -> Table:
-    """A pandas frame, with its index as columns where that is named or holds times."""
+    """A data frame's cells, with its index as columns where that is named or holds times."""
     if not frame.size:
         raise KinewarpError(f"{source}: the data frame is empty. Give a row for each frame.")
     arrays = [_array(series) for _, series in frame.items()]
+    if names is None and {"bodyparts", "coords"} <= set(frame.columns.names):
+        levels = frame.columns.to_frame().astype(str).reindex(columns=_LEVELS, fill_value="")
+        heads = deeplabcut_columns(list(levels.itertuples(index=False)))
+        pairs = zip(heads, [np.asarray(frame.index), *arrays], strict=True)
+        return Table(source, [replace(head, values=array) for head, array in pairs])
     columns = named_columns(names or _names(frame.columns), arrays)
     for level, name in enumerate(frame.index.names):
         values = _array(frame.index.get_level_values(level))
@@ -32,8 +38,8 @@ def table_of_frame(frame: Any, source: str, names: Sequence[str] | None = None) 
             role = Role.IDENTIFIER if role == Role.CHANNEL else role
             columns.append(Column(str(name or "index"), values, role))
     # Dates are times, whatever their column is called.
-    columns = [replace(c, role=Role.TIME) if c.values.dtype.kind in "mM" else c for c in columns]
-    return _with_numbers(source, columns)
+    table = Table(source, columns)
+    return table.recast([c for c in columns if c.values.dtype.kind in "mM"], Role.TIME)
 
 
 def deeplabcut_columns(keys: Sequence[tuple[str, str, str]]) -> list[Column]:
@@ -45,21 +51,16 @@ def deeplabcut_columns(keys: Sequence[tuple[str, str, str]]) -> list[Column]:
     columns = [Column("frame_idx", np.empty(0), Role.FRAME, 1)]
     for number, (animal, part, coordinate) in enumerate(keys, 2):
         prefix = f"{animal}/" if len(animals) > 1 and animal in animals else ""
+        name = f"{prefix}{part.replace('/', ' ')}.{coordinate}"
         role = _DEEPLABCUT_ROLES.get(coordinate.lower(), Role.UNUSED)
-        columns.append(Column(f"{prefix}{part}.{coordinate}", np.empty(0), role, number))
+        columns.append(Column(name, np.empty(0), role, number))
     return columns
 
 
 def table_of_array(values: Array, source: str, names: Sequence[str]) -> Table:
+    """The cells of a ``(rows, columns)`` array."""
     arrays = list((values.astype(object) if values.dtype.kind in "US" else values).T)
-    return _with_numbers(source, named_columns(names, arrays))
-
-
-def _with_numbers(source: str, columns: list[Column]) -> Table:
-    """A channel may be true or false, as a foot's contact is."""
-    table = Table(source, columns)
-    flags = (column for column in table.having(Role.CHANNEL) if column.values.dtype.kind == "b")
-    return with_numbers(table.swap({c: replace(c, values=c.values.astype(float)) for c in flags}))
+    return Table(source, named_columns(names, arrays))
 
 
 def _array(series: Any) -> Array:
@@ -69,22 +70,19 @@ def _array(series: Any) -> Array:
         return series.to_numpy()
     if series.dtype.kind in "iuf":
         return series.to_numpy(float, na_value=np.nan)
-    return series.astype(object).to_numpy(object, na_value=None)
+    cells = series.astype(object).to_numpy(object, na_value=None)
+    nested = (list, tuple, dict, np.ndarray)  # such as a point in one cell
+    if any(isinstance(cell, nested) for cell in cells[:: len(cells) // 100 + 1]):
+        texts = (cell if cell is None else str(np.asarray(cell).tolist()) for cell in cells)
+        return np.fromiter(texts, object)
+    return cells
 
 
 def _names(header: Any) -> list[str]:
-    """Levels are joined, as DeepLabCut's are. Numbers that only count the columns are no names."""
-    if list(header) == list(range(len(header))):
+    """The levels of a header are joined. Numbers that only count the columns are no names."""
+    if list(map(str, header)) == list(map(str, range(len(header)))):
         return [""] * len(header)
-    levels = [level for level, name in enumerate(header.names) if name != "scorer"]
     if header.nlevels == 1:
         return list(map(str, header))
-    marks = [":" if header.names[level] == "individuals" else "." for level in levels]
-    return [
-        "".join(
-            f"{key[level]}{mark}"
-            for level, mark in zip(levels, marks, strict=True)
-            if key[level] != "" and not str(key[level]).startswith("Unnamed: ")
-        )[:-1]
-        for key in header
-    ]
+    parts = ([str(part) for part in key if part != ""] for key in header)
+    return [".".join(part for part in key if not part.startswith("Unnamed: ")) for key in parts]

@@ -1,7 +1,8 @@
-"""Cells become numbers. A cell may hold a whole point, as in PRECOG's files."""
+"""Parsing cells as numbers. A cell may hold a whole point, as in PRECOG's files."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,114 +17,144 @@ from kinewarp.core.vocabulary import split_axis, words_of
 
 _NUMBER = r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+−]?\d+)?|inf|infinity|nan)"
 NUMBER = re.compile(_NUMBER, re.IGNORECASE)
-POINT = re.compile(rf"{_NUMBER}(?: +{_NUMBER}){{1,2}}", re.IGNORECASE)
-"""Two or three coordinates in one cell."""
 
-_MISSPELT = re.compile(r"[^\w]*\d[\d.,' ]*[^\w]*")  # '(0.5)' and '1,234.5' are faults, not text
+_POINT = re.compile(rf"{_NUMBER}(?: +{_NUMBER}){{0,2}}", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]+[, ][^()\[\]]+)[)\]]")  # '(0.1, 0.2, 0.3)'
-_LONGEST_NUMBER = 200
+_MISSPELT = re.compile(r"[^\w]*\d[\d.,' ]*[^\w]*")  # '(0.5)' and '1,234.5' are faults, not text
+_MICROSOFT_NAN = re.compile(r"-?nan\(\w*\)|-?1\.#\w+", re.IGNORECASE)  # '-nan(ind)', '1.#QNAN'
+_UNTRACKED = re.compile(r"not.?tracked|none|false", re.IGNORECASE)
+_LONGEST_NUMBER = 200  # characters, which bounds the time of the patterns
+
+
+def parse_number(cell: str, decimal: str | None = None) -> float:
+    """A cell's number, or NaN if it is marked as missing. Other text raises ValueError.
+
+    ``decimal`` is the decimal mark. By default a point and a comma both are.
+
+    >>> parse_number("−1,5"), parse_number("n/a")
+    (-1.5, nan)
+    """
+    text = cell.strip().strip('"')
+    if text.lower() in MISSING or _MICROSOFT_NAN.fullmatch(text):
+        return np.nan
+    return float(_for_float(text, decimal))
 
 
 def is_numeric(cell: str) -> bool:
-    return len(cell) < _LONGEST_NUMBER and bool(NUMBER.fullmatch(cell) or POINT.fullmatch(cell))
+    """Whether a cell holds a number, or the two or three numbers of a point."""
+    return len(cell) < _LONGEST_NUMBER and bool(_POINT.fullmatch(_unbracketed(cell)))
 
 
-def with_numbers(table: Table) -> Table:
-    """The table with numbers in every channel. Columns of words, and empty ones, change role."""
-    columns = []
-    stems = Counter(tuple(split_axis(column.name)[0]) for column in table.columns)
-    for column in table.columns:
-        if column.role not in (Role.CHANNEL, Role.CONFIDENCE, Role.TIME, Role.FRAME):
-            columns.append(column)
-        elif column.role == Role.CHANNEL:
-            stem, axis = split_axis(column.name)
-            is_axis = axis in words_of(column.name) or (bool(axis) and stems[tuple(stem)] > 1)
-            columns += _channels(column, numbers_of(column, table), is_axis)
-        else:
-            # Only a clock is worth refusing a file for.
-            values = numbers_of(column, table, strict=column.role == Role.TIME)
-            columns.append(column if values is None else replace(column, values=values[:, 0]))
-    return table.with_columns(columns)
-
-
-def numbers_of(column: Column, table: Table, *, strict: bool = True) -> Array | None:
-    """``(rows, 1)`` numbers, ``(rows, 2 or 3)`` where cells hold points, or None for text."""
-    if column.is_numeric:
-        return column.values[:, None]
-    if column.values.dtype.kind != "O":
-        return None
-    some = Column("", column.values[:: len(column.values) // 50 + 1])
-    size = _size(some.texts())
-    if size is None:
-        return None
-    with suppress(TypeError, ValueError, OverflowError):
-        text = _plain("\n".join(column.values.tolist()), table.decimal)
-        cells = [cell or "nan " * (size or 1) for cell in text.split("\n")]
-        if size > 1:
-            return np.array(list(map(str.split, cells)), float).reshape(len(column.values), size)
-        # Nanoseconds since 1970 have more digits than a float.
-        are_whole = all(map(str.isdigit, cells))
-        return np.array(cells, np.int64 if are_whole else float).reshape(len(column.values), 1)
-    texts = column.texts()
-    if table.decimal == ",":  # some cells may be numbers already
-        pairs = zip(column.values.tolist(), texts, strict=True)
-        texts = [t.replace(".", ",") if isinstance(cell, float) else t for cell, t in pairs]
-    size = size or _size(texts)
-    if size is None:
-        return None
-    size = size or 1
-    rows = [
-        ["nan"] * size if text.lower() in MISSING else _plain(_opened(text), table.decimal).split()
-        for text in texts
-    ]
-    with suppress(ValueError):
-        return np.array(rows, float).reshape(len(rows), size)
-    if not strict:
-        return None
-    row = next(row for row, words in enumerate(rows) if not _parses(words, size))
-    raise KinewarpError(
-        f"{table.source}: {table.place(row)}, column {column.number} has {texts[row][:40]!r} where "
-        f"the other rows have {counted(size, 'number')}. Correct it, or leave the cell empty."
-    )
-
-
-def _size(texts: list[str]) -> int | None:
+def cell_size(cells: Iterable[str]) -> int | None:
     """How many numbers most cells hold: 0 if all are empty, and None if most are words."""
-    filled = [text for text in texts if text.lower() not in MISSING]
-    sample = [_opened(text[:_LONGEST_NUMBER]) for text in filled[:: len(filled) // 9 + 1]]
-    sizes = sorted(len(text.split()) for text in sample if is_numeric(text))
-    if 2 * sum(bool(is_numeric(text) or _MISSPELT.fullmatch(text)) for text in sample) < len(
+    filled = [cell[:_LONGEST_NUMBER] for cell in cells if cell.lower() not in MISSING]
+    sample = filled[:: len(filled) // 9 + 1]
+    sizes = sorted(len(_unbracketed(cell).split()) for cell in sample if is_numeric(cell))
+    if 2 * sum(bool(is_numeric(cell) or _MISSPELT.fullmatch(cell)) for cell in sample) < len(
         sample
     ):
         return None
     return sizes[len(sizes) // 2] if sizes else min(len(sample), 1)
 
 
-def _opened(text: str) -> str:
-    inside = text.endswith((")", "]")) and _BRACKETED.fullmatch(text[:_LONGEST_NUMBER])
-    return inside[1].replace(", ", " ").strip() if inside else text
+def parse_column(column: Column, size: int, decimal: str) -> tuple[Array, Array]:
+    """``(rows, size)`` numbers, and ``(rows,)`` flags for the unreadable cells, which give NaN.
+
+    A confidence may be a word, such as Tracked (1) or NotTracked (0).
+    """
+    cells, faults = column.values, np.zeros(len(column.values), bool)
+    if column.is_numeric and size == 1:
+        return cells[:, None], faults
+    with suppress(TypeError, ValueError):  # all the cells at once
+        lines = _for_float("\n".join(cells.tolist()), decimal).split("\n")
+        return np.array(list(map(str.split, lines)), float).reshape(len(cells), size), faults
+    values = np.full((len(cells), size), np.nan)
+    for row, cell in enumerate(cells.tolist()):
+        if column.role == Role.CONFIDENCE and isinstance(cell, str) and cell[:1].isalpha():
+            values[row] = not _UNTRACKED.fullmatch(cell.strip())
+            continue
+        try:
+            values[row] = _cell_numbers(cell, size, decimal)
+        except (TypeError, ValueError, OverflowError):
+            faults[row] = True
+    return values, faults
 
 
-def _plain(text: str, decimal: str) -> str:
-    """As ``float`` wants it. It would take '1_2' for twelve."""
+def with_numbers(table: Table, *, strict: bool = True) -> Table:
+    """The table with numbers in every channel. Columns of words, and empty ones, change role.
+
+    An unreadable cell in a channel or a clock is an error if ``strict``, and otherwise NaN.
+    """
+    columns = []
+    stems = Counter(tuple(split_axis(column.name)[0]) for column in table.columns)
+    for column in table.columns:
+        if column.role not in (Role.CHANNEL, Role.CONFIDENCE, Role.TIME, Role.FRAME):
+            columns.append(column)
+        elif (size := _size_of(column)) is None:
+            columns.append(
+                replace(column, role=Role.TEXT) if column.role == Role.CHANNEL else column
+            )
+        else:
+            values, faults = parse_column(column, size, table.decimal)
+            if strict and column.role in (Role.CHANNEL, Role.TIME) and faults.any():
+                row = int(faults.argmax())
+                raise KinewarpError(
+                    f"{table.source}: {table.place(row)}, column {column.number} has "
+                    f"{str(column.values[row]).strip()[:40]!r} where the other rows have "
+                    f"{counted(size, 'number')}. Correct it, or leave the cell empty."
+                )
+            columns += _numeric_columns(column, values, stems)
+    return table.with_columns(columns)
+
+
+def _size_of(column: Column) -> int | None:
+    if column.values.dtype.kind in "iufb" or column.role == Role.CONFIDENCE:
+        return 1
+    if column.values.dtype.kind != "O":
+        return None
+    size = cell_size(
+        column.at(np.arange(0, len(column.values), len(column.values) // 50 + 1)).texts()
+    )
+    size = cell_size(column.codes[1]) if size == 0 else size  # the few that are filled
+    return size if size is None else max(size, 1)
+
+
+def _cell_numbers(cell: object, size: int, decimal: str) -> list[float]:
+    if cell is None or cell != cell or (isinstance(cell, str) and cell.strip().lower() in MISSING):
+        return [np.nan] * size
+    if isinstance(cell, str):
+        numbers = [parse_number(word, decimal) for word in _unbracketed(cell.strip()).split()]
+    else:
+        numbers = [float(cell)]  # type: ignore[arg-type]
+    if len(numbers) != size:
+        raise ValueError(cell)
+    return numbers
+
+
+def _unbracketed(cell: str) -> str:
+    inside = cell.endswith((")", "]")) and _BRACKETED.fullmatch(cell[:_LONGEST_NUMBER])
+    return inside[1].replace(", ", " ").strip() if inside else cell
+
+
+def _for_float(text: str, decimal: str | None) -> str:
+    """Text as ``float`` takes it. The wrong decimal mark, or an underscore, must fail there."""
     if decimal == ",":
-        text = text.replace(".", "?").replace(",", ".")
+        text = text.replace(".", "?")
+    if decimal != ".":
+        text = text.replace(",", ".")
     return text.replace("−", "-").replace("_", "?")
 
 
-def _parses(words: list[str], size: int) -> bool:
-    try:
-        return len(np.array(words, float)) == size
-    except ValueError:
-        return False
-
-
-def _channels(column: Column, values: Array | None, is_axis: bool) -> list[Column]:
-    """An empty axis of a vector stays a channel: its point was never seen."""
-    if values is None:
-        return [replace(column, role=Role.TEXT)]
+def _numeric_columns(
+    column: Column, values: Array, stems: Counter[tuple[str, ...]]
+) -> list[Column]:
+    """A column for each coordinate. An empty axis stays a channel: its point was never seen."""
+    if column.role != Role.CHANNEL:
+        return [replace(column, values=values[:, 0])]
     if values.shape[1] > 1:
         names = coordinate_channels([column.name or f"joint_{column.number}"], values.shape[1])
         return [replace(column, name=n, values=v) for n, v in zip(names, values.T, strict=True)]
-    is_empty = np.isnan(values[0, 0]) and np.isnan(values).all() and not is_axis
+    stem, axis = split_axis(column.name)
+    is_axis = axis in words_of(column.name) or (bool(axis) and stems[tuple(stem)] > 1)
+    is_empty = not is_axis and np.isnan(values[0, 0]) and np.isnan(values).all()
     return [replace(column, values=values[:, 0], role=Role.EMPTY if is_empty else Role.CHANNEL)]

@@ -25,7 +25,7 @@ def take_starts(table: Table) -> Array:
 
 def takes_of(table: Table) -> list[Table]:
     """A table for each take, called ``source#0`` and so on; the table itself if it is one."""
-    others = table.having(Role.LABEL, Role.TEXT, Role.IDENTIFIER)
+    others = table.having(Role.LABEL, Role.TEXT, Role.IDENTIFIER, Role.CODE, Role.FLAG)
     restarts = (rows for column in others for rows in _restarts(column, table))
     starts = np.unique(np.concatenate([take_starts(table), *restarts]))
     if not 1 < len(starts) <= _MOST_TAKES:

@@ -1,254 +1,200 @@
-"""A table that arrives line by line, as on standard input."""
+"""A table that arrives line by line, as on standard input. It is read by the rules for files."""
 
-import csv
-import re
+import codecs
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
-from itertools import chain
-from math import nan
+from dataclasses import replace
+from io import IncrementalNewlineDecoder
+from itertools import chain, groupby
 from typing import BinaryIO
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
-from kinewarp.core.layout import coordinate_channels, unnamed_channels
-from kinewarp.core.roles import Role, counts_frames, likely_seconds, roles_of, stated_seconds
-from kinewarp.core.table.columns import MISSING
+from kinewarp.core.layout import unnamed_channels
+from kinewarp.core.roles import Role
+from kinewarp.core.table.clock import rate_notes
+from kinewarp.core.table.columns import MISSING, Table
+from kinewarp.core.table.numbering import rows_by_number
+from kinewarp.core.table.numbers import is_numeric, parse_column, with_numbers
+from kinewarp.core.table.schema import Schema, rate_of
 from kinewarp.core.typing import Array
-from kinewarp.core.vocabulary import split_axis
-from kinewarp.io.live.confidence import ConfidenceMask
 from kinewarp.io.live.source import Chunk, Chunks
-from kinewarp.io.text import SEPARATORS, split_line
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.tables import delimited
+from kinewarp.io.tables.declared import with_declared_roles
+from kinewarp.io.tables.numeric_block import LONE_NUMBER, LONGEST_LINE, find_block
+from kinewarp.io.tables.rows import RowParser, Rows
+from kinewarp.io.tables.shapes import with_a_row_a_frame, with_final_roles, without_blank_rows
+from kinewarp.io.text import detect
 
 NAME = "standard input"
 
+_READ = (Role.CHANNEL, Role.CONFIDENCE, Role.TIME, Role.FRAME)
 _READ_BYTES = 1 << 15
-_LONGEST_LINE = 1 << 22
-_OPENING_ROWS = 8  # these show the separator, the columns and the rate
-_MOST_OPENING_LINES = 1000
+_OPENING_ROWS = 12  # these show the separator, the columns and the rate
+_MOST_OPENING_ROWS = 400  # a timecode or a coarse clock needs a few seconds
+_MOST_OPENING_LINES = 2000
 
 
-def read_lines(file: BinaryIO, fps: float | None = None) -> Chunks:
+def read_lines(file: BinaryIO, read_options: ReadOptions) -> Chunks:
     """Each chunk is whatever had arrived. A faulty row is a lost frame; other text is no frame."""
-    batches = _batches(file)
-    opening: list[str] = []
-    rows: list[int] = []
-    for batch in batches:
-        rows += [len(opening) + index for index, line in enumerate(batch) if _has_numbers(line)]
-        opening += batch
-        if len(rows) >= _OPENING_ROWS or len(opening) > _MOST_OPENING_LINES:
-            break
-    if not rows:
-        raise KinewarpError(
-            f"{NAME}: no row of numbers came. Send CSV: a header, and then a line for each frame."
-        )
-    table = _Table(opening, rows[:_OPENING_ROWS], fps)
+    batches, opening = _batches(file), ""
+    for batch in chain(batches, [None]):
+        opening += batch or ""
+        rows = sum(bool(LONE_NUMBER.search(line)) for line in opening.split("\n"))
+        is_last = batch is None or opening.count("\n") > _MOST_OPENING_LINES
+        if is_last and not rows:
+            raise KinewarpError(
+                f"{NAME}: no row of numbers came. Send CSV: a header, then a line for each frame."
+            )
+        if is_last or rows >= _OPENING_ROWS:
+            with delimited.as_our_error(NAME), np.errstate(all="ignore"):
+                reader = _ChunkReader(opening, read_options)
+            if is_last or reader.is_settled:
+                break
+    for note in reader.notes:
+        _warn(note)
     try:
-        for batch in chain([opening[table.first_line :]], batches):
-            if len((chunk := table.chunk(batch)).values):
+        for batch in chain([reader.opening], batches):
+            with delimited.as_our_error(NAME), np.errstate(all="ignore"):
+                chunk = reader.read(batch)
+            if len(chunk.values):
                 yield chunk
     finally:
-        if table.faults > 1:
-            _warn(f"{counted(table.faults, 'line')} could not be read")
+        if reader.faults > 1:
+            _warn(f"{counted(reader.faults, 'line')} could not be read")
 
 
-def _batches(file: BinaryIO) -> Iterator[list[str]]:
-    rest = b""
-    while data := file.read(_READ_BYTES):
-        lines = (rest[:_LONGEST_LINE] + data).splitlines()
-        rest = b"" if data.endswith((b"\n", b"\r")) else lines.pop()
-        yield _texts(lines)
-    yield _texts([rest])
+def _batches(file: BinaryIO) -> Iterator[str]:
+    """The whole lines that have arrived, in the encoding of the first few."""
+    head = b""
+    while max(map(head.count, b"\r\n")) < _OPENING_ROWS and len(head) < LONGEST_LINE:
+        if not (data := file.read(_READ_BYTES)):
+            break
+        head += data
+    encoding = detect(head[: head.rfind(b"\n")] or head, NAME).encoding
+    decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), True)
+    rest = decoder.decode(head).removeprefix("\ufeff")
+    while True:
+        lines, mark, rest = rest.rpartition("\n")
+        if mark:
+            yield lines + mark
+        if not (data := file.read(_READ_BYTES)):
+            break
+        rest = rest[:LONGEST_LINE] + decoder.decode(data)
+    yield rest + decoder.decode(b"", final=True)
 
 
-def _texts(lines: list[bytes]) -> list[str]:
-    return [line.decode("utf-8-sig", "replace").replace("−", "-") for line in lines if line.strip()]
+class _ChunkReader:
+    """Infers the schema from the opening lines, and applies it to each batch of lines."""
 
-
-class _Table:
-    """The meaning of the columns, from the opening lines, of which ``rows`` hold numbers."""
-
-    def __init__(self, lines: list[str], rows: list[int], fps: float | None) -> None:
-        self.faults = 0
-        self._separator = _separator([lines[row] for row in rows])
-        cells = {row: _cells(lines[row], self._separator) for row in rows}
-        self._width = sorted(map(len, cells.values()))[len(rows) // 2]
-        whole = [row for row in rows if len(cells[row]) == self._width]
-        self.first_line, names = self._header(lines[: whole[0]]) or (rows[0], [])
-        roles = roles_of(tuple(names or unnamed_channels(self._width)))
-        columns = list(zip(*(cells[row] for row in whole), strict=True))
-        self._sizes = {
-            column: size
-            for column, role in enumerate(roles)
-            if role == Role.CHANNEL and (not names or names[column])
-            if (size := _size(columns[column]))
-        }
-        may_count = len(self._sizes) > 1 and not (names and split_axis(names[0])[1])
-        if may_count and counts_frames(np.array([_number(cell) for cell in columns[0]])):
-            self._sizes.pop(0, None)
-        if not self._sizes:
-            raise KinewarpError(f"{NAME}: has no column of motion data. Check the header's names.")
-        self._channels = _channel_names(names, self._sizes)
-        self._ratings = [column for column, role in enumerate(roles) if role == Role.CONFIDENCE]
-        self._doubts = ConfidenceMask(self._channels, [names[column] for column in self._ratings])
-        self._is_plain = set(self._sizes.values()) == {1}
-        clocks = (
-            _Clock.of(column, names[column], columns[column], whole)
-            for column, role in enumerate(roles)
-            if role == Role.TIME and not fps
-        )
-        self._clock = next(filter(None, clocks), None)
-        self._fps = 1 / self._clock.step if self._clock else fps
-
-    def _header(self, above: list[str]) -> tuple[int, list[str]] | None:
-        """The line after the header, and its names: one for each column, or all but the last."""
-        texts = [
-            (number, _cells(line.lstrip("# "), self._separator), line.startswith("#"))
-            for number, line in enumerate(above, 1)
-            if not _is_row(line.lstrip("# "))
+    def __init__(self, opening: str, read_options: ReadOptions) -> None:
+        self.faults, self._is_closed = 0, delimited.has_closed_rows(opening)
+        text = delimited.opened_rows(opening) if self._is_closed else opening
+        block = find_block(text, NAME, (0, len(text)))
+        if any(producer.is_header(block.header_rows()) for producer in delimited.MOCAP_EXPORTS):
+            raise KinewarpError(f"{NAME}: is a motion capture export. Give it as --source FILE.")
+        heads, widths = delimited.heads_of(block)
+        self._parser = RowParser(block, with_declared_roles(heads, read_options, NAME), widths)
+        rows = self._parser(text[block.start : block.stop])
+        if not len(rows.places):
+            raise KinewarpError(f"{NAME}: the rows do not fit the header. Give a name a cell.")
+        columns = [
+            replace(h, values=v) for h, v in zip(self._parser.heads, rows.columns, strict=True)
         ]
-        for number, names, _ in reversed(texts):
-            is_enough = len(names) >= max(self._width - 1, min(self._width, 2))
-            if is_enough and 2 * names.count("") <= len(names) and not any(names[self._width :]):
-                return number, [*names, ""][: self._width]
-        if any(len(names) > 1 and not is_comment for _, names, is_comment in texts):
-            raise KinewarpError(
-                f"{NAME}: the header does not fit the rows, which have "
-                f"{counted(self._width, 'cell')}. Give one name for each."
-            )
-        return None
+        table = with_numbers(Table(NAME, columns, rows.places, block.decimal), strict=False)
+        table = delimited.with_stated_rate(table, block)
+        skipped = len(rows.places) - len(table)
+        self.opening = text[block.start :].split("\n", skipped)[-1]
+        self._table = table = _with_roles(table, read_options)
+        self._schema = schema = Schema.infer(table, read_options.confidence)
 
-    def chunk(self, lines: list[str]) -> Chunk:
-        frames, ticks, width = [], [], len(self._channels) + len(self._ratings)
-        for line in lines:
-            cells = _cells(line, self._separator)
-            try:
-                tick = _ticks(cells[self._clock.column]) if self._clock else nan
-                frames.append(self._frame(cells) + [_rating(cells[c]) for c in self._ratings])
-                ticks.append(tick)
-            except (ValueError, IndexError):
-                self.faults += 1
-                if self.faults == 1:
-                    _warn(f"passing over a line that does not fit the header: {line[:40]!r}")
-                if _is_row(line):
-                    frames.append([nan] * width)
-                    ticks.append(nan)
-        values = np.array(frames).reshape(-1, width)
-        values[np.isinf(values)] = nan
-        times = self._clock.seconds(ticks) if self._clock else None
-        return Chunk(self._doubts(values), self._channels, self._fps, times)
+        seconds = schema.clock.seconds(table.columns) if schema.clock else None
+        self._counter = schema.counter(table, seconds)
+        self._next_number = self._counter and self._counter.first
+        steps = np.zeros(0) if seconds is None else np.diff(seconds)
+        if self._counter and len(steps):  # rows may be several frames apart
+            steps /= np.fmax(np.diff(table.columns[self._counter.place].values), 1)
+        steps = steps[steps >= 0]
+        own = rate_of(np.concatenate([[0], steps.cumsum()]), table.fps)
+        self._fps = read_options.fps or own
+        # A clock that repeats itself on most rows gives the rate, but cannot time each frame.
+        self._is_timed = not read_options.fps and 2 * np.count_nonzero(steps) > len(steps)
+        self._reading, self._seconds = np.nan, -1 / (own or 1)
+        self.notes = rate_notes(read_options.fps, own)
+        self.notes += [note for note in schema.notes if "--fps" in note and not self._fps]
+        is_early = np.count_nonzero(steps) < 3 and (schema.clock or "no times" in str(schema.notes))
+        if seconds is not None and schema.clock and schema.clock.timecode_rate:
+            is_early = np.ptp(np.floor(seconds[np.isfinite(seconds)])) < 1
+        self.is_settled = len(table) >= (_MOST_OPENING_ROWS if is_early else _OPENING_ROWS)
 
-    def _frame(self, cells: list[str]) -> list[float]:
-        if any(cells[self._width :]):
-            raise ValueError
-        if self._is_plain:
-            with suppress(ValueError):
-                return [float(cells[column]) for column in self._sizes]
-        frame: list[float] = []
-        for column, size in self._sizes.items():
-            cell = cells[column]
-            words = ["nan"] * size if cell.lower() in MISSING else cell.replace(",", ".").split()
-            if len(words) != size:
-                raise ValueError
-            frame += map(float, words)
-        return frame
+    def read(self, text: str) -> Chunk:
+        """The frames in some whole lines."""
+        text = delimited.opened_rows(text) if self._is_closed else text
+        rows = self._parser(text := text.removesuffix("\n"))
+        table, faults = self._table_of(rows)
+        lines = np.full(rows.count, -1)
+        lines[rows.places[~faults]] = np.flatnonzero(~faults)
+        is_frame = lines >= 0
+        if faulty := sorted([*rows.misfits, *rows.places[faults]]):
+            texts = text.split("\n")
+            if not self.faults:
+                _warn(
+                    f"passing over a line that does not fit the header: {texts[faulty[0]][:40]!r}"
+                )
+            self.faults += len(faulty)
+            is_frame[faulty] = [_is_row(self._parser.cells(texts[line])) for line in faulty]
+        table = table.take(lines[is_frame])
+        if self._counter and len(table):
+            table = self._with_gaps(table, self._counter.place, self._counter.allowed_gaps)
+        channels = self._schema.channels or unnamed_channels(len(table.having(Role.CHANNEL)))
+        values = self._schema.values(table)[0] if len(table) else np.empty((0, len(channels)))
+        values = np.where(np.isinf(values), np.nan, values)
+        return Chunk(values, channels, self._fps, self._times(table) if len(table) else None)
 
+    def _table_of(self, rows: Rows) -> tuple[Table, Array]:
+        """The rows with the opening's columns, and which of them have an unreadable channel."""
+        columns, faults = [], np.zeros(len(rows.places), bool)
+        for number, group in groupby(self._table.columns, lambda column: column.number):
+            heads = list(group)  # several, where a cell holds a point
+            cells = replace(heads[0], values=rows.columns[number - 1])
+            if cells.role not in _READ or not heads[0].is_numeric:
+                columns += [cells] * len(heads)
+                continue
+            values, unread = parse_column(cells, len(heads), self._table.decimal)
+            columns += [replace(h, values=v) for h, v in zip(heads, values.T, strict=True)]
+            faults |= unread & (cells.role == Role.CHANNEL)
+        return Table(NAME, columns), faults
 
-class _Clock:
-    """A time column as seconds. Where it fails or runs back, time goes on by the usual step."""
+    def _with_gaps(self, table: Table, place: int, allowed_gaps: int) -> Table:
+        numbers = table.columns[place].values
+        rows = rows_by_number(numbers, self._next_number, allowed_gaps)
+        self._next_number = int(numbers[-1]) + 1 if np.isfinite(numbers[-1]) else None
+        return table if rows is None else table.take(rows)
 
-    def __init__(self, column: int, unit: float, step: float) -> None:
-        self.column, self._unit, self.step = column, unit, step
-        self._ticks, self._seconds = nan, -step
-
-    @classmethod
-    def of(
-        cls, column: int, name: str, cells: tuple[str, ...], lines: list[int]
-    ) -> "_Clock | None":
-        ticks = np.array([_ticks(cell) for cell in cells])
-        steps = np.diff(ticks) / np.diff(lines)
-        rising = steps[np.isfinite(steps) & (steps > 0)]
-        if 2 * len(rising) <= len(steps):  # too coarse to time frames by
+    def _times(self, table: Table) -> Array | None:
+        """Where the clock fails or runs back, time goes on by the usual step."""
+        if not (self._is_timed and self._schema.clock and self._fps):
             return None
-        ticks = np.r_[0, rising.cumsum()]
-        unit = 1 if ":" in cells[0] else stated_seconds(name) or (likely_seconds(ticks) or [0])[0]
-        return cls(column, unit, unit * float(np.median(rising))) if unit else None
-
-    def seconds(self, ticks: list[float]) -> Array:
-        times = []
-        for tick in ticks:
-            passed = (tick - self._ticks) * self._unit
-            self._seconds += passed if 0 <= passed < np.inf else self.step
-            self._ticks = tick
-            times.append(self._seconds)
-        return np.array(times)
+        readings = self._schema.clock.seconds(table.columns)
+        steps = np.diff(readings, prepend=self._reading)
+        times = self._seconds + np.where(steps >= 0, steps, 1 / self._fps).cumsum()
+        self._reading, self._seconds = readings[-1], times[-1]
+        return times
 
 
-def _separator(rows: list[str]) -> str:
-    splitting = (s for s in SEPARATORS if 2 * sum(len(_cells(r, s)) > 1 for r in rows) > len(rows))
-    return next(splitting, ",")
+def _with_roles(table: Table, read_options: ReadOptions) -> Table:
+    """As for a file, but a body that has not come yet may still come."""
+    framed = with_a_row_a_frame(table, read_options)
+    if len(framed) < len(without_blank_rows(table)):
+        raise KinewarpError(f"{NAME}: has several rows for each frame. Send one row a frame.")
+    return with_final_roles(framed, replace(read_options, body=read_options.body or "all"))
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    try:
-        return split_line(line, separator)
-    except csv.Error:
-        return [line]
-
-
-def _is_row(line: str) -> bool:
-    """Whether at least half of a line's cells begin with a number."""
-    cells = re.split(r"[,;|\t]" if re.search(r"[,;|\t]", line) else " ", line.replace('"', ""))
-    words = [cell.split()[0].lower() for cell in cells if cell.strip()]
-    numeric = [word in MISSING or not np.isnan(_ticks(word)) for word in words]
-    is_setting = numeric == [False, True]  # such as 'Width: 640'
-    return 2 * sum(numeric) >= len(words) and not (is_setting or line.startswith("#"))
-
-
-def _has_numbers(line: str) -> bool:
-    return _is_row(line) and bool(re.search(r"\d|nan", line, re.IGNORECASE))
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return nan
-
-
-def _rating(cell: str) -> float:
-    """A tracker's confidence, which some write in words."""
-    if re.fullmatch("not.?tracked|none|false", cell, re.IGNORECASE):
-        return 0
-    return 1 if cell.isalpha() and cell.lower() not in MISSING else _number(cell)
-
-
-def _ticks(cell: str) -> float:
-    if ":" not in cell:
-        return _number(cell)
-    try:
-        return datetime.fromisoformat(cell if "-" in cell else f"2000-01-01 {cell}").timestamp()
-    except (ValueError, OverflowError, OSError):
-        return nan
-
-
-def _size(cells: tuple[str, ...]) -> int:
-    """How many numbers a column's cells hold: none for text, and two or three for points."""
-    filled = [cell.split() for cell in cells if cell.lower() not in MISSING]
-    sizes = sorted(len(words) * (not np.isnan(_number(words[0]))) for words in filled)
-    return min(sizes[len(sizes) // 2], 3) if sizes else 1
-
-
-def _channel_names(names: list[str], sizes: dict[int, int]) -> tuple[str, ...]:
-    if not names:
-        return unnamed_channels(sum(sizes.values()))
-    return tuple(
-        channel
-        for column, size in sizes.items()
-        for channel in (coordinate_channels([names[column]], size) if size > 1 else [names[column]])
-    )
+def _is_row(cells: list[str]) -> bool:
+    """Whether at least half of a faulty line's cells are numbers, so that it was a frame."""
+    return 2 * sum(is_numeric(cell) or cell.lower() in MISSING for cell in cells) >= len(cells)
 
 
 def _warn(text: str) -> None:

@@ -25,6 +25,7 @@ from kinewarp.io.video import read_video
 
 USUAL_PORT = "9000"
 
+_STDIN = ("stdin", "-")
 _STEP_SECONDS = 1 / 60
 _MOST_FRAMES = 1024
 
@@ -48,7 +49,7 @@ def frames_from(
     columns = None
     for chunk in follow(_source(name, read_options, maps, speed, tell), stop):
         if columns is None:
-            frame = Recording(chunk.values[:1], channels=chunk.channels, name=name)
+            frame = Recording.from_channels(chunk.values[:1], channels=chunk.channels, name=name)
             channels = (
                 frame.select(read_options.channels) if read_options.channels else frame
             ).channels
@@ -63,17 +64,17 @@ def _source(
     speed: float,
     tell: Callable[[str], None],
 ) -> Source:
-    if (read_options.rig or read_options.body) and not Path(name).exists():
-        raise KinewarpError(f"{name}: --rig and --body are for files. Pick with --channels.")
+    if (read_options.rig or read_options.body) and not (name in _STDIN or Path(name).exists()):
+        raise KinewarpError(f"{name}: --rig and --body are for tables. Pick with --channels.")
     if osc := re.fullmatch(r"osc(?::(?://)?(.+))?", name):
         host, port = host_and_port(osc[1] or USUAL_PORT)
         return lambda stop: osc_frames(listen(host, port, stop, tell), maps, read_options.fps)
     if maps:
         raise KinewarpError(f"{name}: --map is for OSC. Leave it out, or give --source osc.")
-    if name in ("stdin", "-"):
+    if name in _STDIN:
         # A thread that waits inside the buffered reader would keep Python from exiting.
         file = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        return lambda _: read_lines(file, read_options.fps)
+        return lambda _: read_lines(file, read_options)
     if camera := re.fullmatch(r"camera(?::(\d{1,4}))?", name):
         if not (kind := read_options.pose):
             raise KinewarpError(f"{name}: say what to follow, with --pose body or --pose hands.")

@@ -11,7 +11,7 @@ from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.layout import coordinate_channels, unnamed_channels
 from kinewarp.core.recording import ASSUMED_FPS
 from kinewarp.core.roles import Role, roles_of
-from kinewarp.io.live.confidence import ConfidenceMask
+from kinewarp.core.table.confidence import ConfidenceMask
 from kinewarp.io.live.osc import Message
 from kinewarp.io.live.source import Chunk, Chunks
 

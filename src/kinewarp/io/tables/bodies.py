@@ -1,6 +1,7 @@
 """Several people or animals in one table: side by side in columns, or a row each."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -8,102 +9,103 @@ import numpy as np
 from kinewarp.core.layout import FEWEST_JOINTS
 from kinewarp.core.roles import Role, label_text
 from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.confidence import mask_of, masked
 from kinewarp.core.table.dates import seconds_of
 from kinewarp.core.table.points import points_of, positions
 from kinewarp.core.typing import Array
-from kinewarp.core.vocabulary import words_of
+from kinewarp.core.vocabulary import split_axis, words_of
 from kinewarp.io.bodies import choose_bodies, choose_body, follow_bodies
+from kinewarp.io.options import ReadOptions
 
-_PREFIX = re.compile(
-    r"(?!(?:left|right|l|r)[:/])([^:/(\[]+)[:/]\s*(?=\w)"
-    r"|((?:person|body|skeleton|player|individual|animal|mouse|subject|track|p)[ _]?\d+)[ _.]",
-    re.IGNORECASE,
-)
-_TRACKS = {"track", "tracking", "body", "skeleton", "individual", "individuals", "instance"}
-_BODIES = _TRACKS | {"person", "player", "animal", "user", "subject", "actor", "device", "hand"}
-_MOST_LAG = 12
-_MOST_SKIPPED = 20  # frames without a row, for each with one
+_ANIMALS = "individual|animal|mouse|rat|fish|fly|track"
+_NO_OWNER = "(?!(?:left|right|l|r|world|image|pixel|raw|smooth|filtered)[\\W_])"
+# How a column's name gives its body, and what a body must have if the pattern is to count.
+_POINT, _TWO_POINTS, _HEAD = "a point", "two points", "a head"
+_OWNERS = {
+    re.compile(pattern, re.IGNORECASE): needs
+    for pattern, needs in {
+        rf"^((?:{_ANIMALS})[ _]?\d+)[ _./:]": _POINT,
+        rf"^{_NO_OWNER}([^:/(\[]+)[:/]\s*(?=\w)": _TWO_POINTS,
+        r"^((?:person|body|skeleton|player|subject|p)[ _]?\d+)[ _.]": _TWO_POINTS,
+        rf"^{_NO_OWNER}([^\W_]+)[_ .](?=\w)": _HEAD,  # resident_nose_x
+        r"[_ ](\d{1,2})(?=[_ .][a-z]+$)": _HEAD,  # SimBA's Nose_1_x
+    }.items()
+}
+_HEADS = {"nose", "snout", "head"}
+_TRACKS = ("track", "body", "skeleton", "individual", "instance", "identity", "particle")
+_BODIES = (*_TRACKS, *_ANIMALS.split("|"), "person", "player", "user", "subject", "actor")
+_OF_A_BODY = (Role.CHANNEL, Role.CONFIDENCE)
+_MOST_LAG = 12  # rows
+_SAMPLE = 5000  # rows, in which to count how often a body is seen
 
 
-def with_bodies_named(table: Table, wish: str | None) -> Table:
+def with_bodies_named(table: Table, read_options: ReadOptions) -> Table:
     """Name the columns of bodies that stand side by side 'ann/nose.x', and drop those not kept."""
-    owners = {column: found for column in table.columns if (found := _PREFIX.match(column.name))}
-    seen: dict[str, Array] = {}
-    for point in points_of(table) if owners else ():
-        if found := owners.get(point.axes[0]):
-            is_seen = np.nan_to_num(point.axes[0].values) != 0
-            seen[found[1] or found[2]] = is_seen | seen.get(found[1] or found[2], False)
-    if len(seen) < 2:
+    pattern, points = _owners_of(table)
+    if pattern is None:
         return table
-    places, notes = choose_bodies(list(seen), [s.sum() for s in seen.values()], wish, table.source)
-    kept = [list(seen)[place] for place in places]
+    sample = table.take(np.arange(0, len(table), len(table) // _SAMPLE + 1))
+    sure = masked(sample, mask_of(sample, read_options.confidence)).columns
+    values = {column: each.values for column, each in zip(table.columns, sure, strict=True)}
+    seen = [np.nan_to_num([values[x] for x in own]).any(axis=0).sum() for own in points.values()]
+    places, notes = choose_bodies(list(points), seen, read_options.body, table.source)
+    kept = [list(points)[place] for place in places]
     columns = []
     for column in table.columns:
-        found = owners.get(column)
-        if not found or (owner := found[1] or found[2]) not in seen:
+        found = pattern.search(column.name)
+        if not found or found[1] not in points:
             columns.append(column)
-        elif owner in kept:
-            name = f"{owner}/" * (len(kept) > 1) + column.name[found.end() :]
-            columns.append(replace(column, name=name))
-    return table.with_columns(columns, *notes)
+        elif found[1] in kept:
+            bare = replace(column, name=pattern.sub("", column.name, count=1))
+            columns.append(_of_body(found[1], bare) if len(kept) > 1 else bare)
+    return table.with_columns(columns, *(note for note in notes if note not in table.notes))
 
 
-def one_of_the_rows(table: Table, wish: str | None) -> Table:
-    """Keep one body's rows. Frames that show only others are gaps."""
+def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
+    """One row for each frame, if there is one for each body. A body without a row is a gap."""
+    wish = read_options.body
     columns = [column for column in table.columns if is_body_column(column)]
     ids = next((column for column in columns if _tells_apart(column, wish)), None)
     points = points_of(table)
     frame = frame_column(table) if points and (ids or len(points) >= FEWEST_JOINTS) else None
     if frame is None:
-        if wish and ids is None and columns and len(names := columns[-1].codes[1]) == 1:
-            choose_body([label_text(names[0])], [1], wish, table.source)  # refuses any other
-        if ids is None or not (wish or 4 * len(ids.starts()) > len(table)):
-            return table
-        codes, names = ids.codes
-        index, notes = choose_body(
-            list(map(label_text, names)), np.bincount(codes), wish, table.source
-        )
-        return table.take(np.flatnonzero(codes == index)).swap({}, *notes)
-    moments, places = moments_of(frame), positions(points)
+        return _one_body_s_rows(table, ids or next(iter(columns[-1:]), None), wish)
+    sure = points_of(masked(table, mask_of(table, read_options.confidence)))
+    moments, places = moments_of(frame), positions(sure)
     places[~places.any(axis=2)] = np.nan  # Kinect's empty slots
     if ids is None and not _are_apart(places, moments):
         return table
     # The number of a hand is only the order in which it was found.
-    texts = (
-        None
-        if ids is None or "hand" in words_of(ids.name)
-        else np.array(ids.codes[1])[ids.codes[0]]
-    )
+    is_named = ids is not None and "hand" not in words_of(ids.name)
+    texts = np.array(ids.codes[1])[ids.codes[0]] if ids and is_named else None
     bodies, notes = follow_bodies(places, moments, texts, wish, table.source)
-    rows = next(iter(bodies.values()))
-    chosen = np.full(moments.max() + 1, -1)
-    chosen[moments[rows]] = rows
+    chosen = np.full((len(bodies), moments.max() + 1), -1)
+    for own, rows in zip(chosen, bodies.values(), strict=True):
+        own[moments[rows]] = rows
+    table = table.recast([ids] if ids else [], Role.IDENTIFIER)
     firsts = np.unique(moments, return_index=True)[1]
-    columns = [c.at(firsts if c.role in (Role.TIME, Role.FRAME) else chosen) for c in table.columns]
-    kept = table.take(firsts).with_columns(columns, *notes)
-    return kept.recast([c for c in columns if ids and c.name == ids.name], Role.IDENTIFIER)
-
-
-def with_skipped_frames(table: Table) -> Table:
-    """A tracker writes no rows for a frame in which it finds nothing. That frame is a gap."""
-    frames = [column.values for column in table.having(Role.FRAME) if column.is_numeric]
-    if not frames or table.having(Role.TIME) or len(table) < 2 or not np.isfinite(frames[0]).all():
-        return table
-    steps = np.diff(frames[0])
-    is_counted = steps.min() == 1 == np.median(steps) and not (steps % 1).any()
-    if not is_counted or steps.mean() > _MOST_SKIPPED:
-        return table
-    rows = np.full(int(steps.sum()) + 1, -1)
-    rows[(frames[0] - frames[0][0]).astype(int)] = np.arange(len(table))
-    return table.take(rows)
+    leading = chosen[(chosen >= 0).argmax(axis=0), np.arange(len(firsts))]
+    shared = [
+        column.at(firsts if column.role in (Role.TIME, Role.FRAME) else leading)
+        for column in table.columns
+        if column.role not in _OF_A_BODY
+    ]
+    wide = [
+        _of_body(body, column.at(rows)) if len(bodies) > 1 else column.at(rows)
+        for body, rows in zip(bodies, chosen, strict=True)
+        for column in table.having(*_OF_A_BODY)
+    ]
+    lines = None if table.lines is None else table.lines[firsts]
+    return replace(table.with_columns(shared + wide, *notes), lines=lines)
 
 
 def is_body_column(column: Column) -> bool:
+    """Whether a column's name says that it tells people, animals or hands apart."""
     words = words_of(column.name)
     if words[:1] == ["hand"] and set(words[1:]) <= {"id", "idx", "index", "no", "num", "number"}:
         return column.is_numeric and bool(np.isin(column.values[:100], range(5)).all())
     is_id = column.role in (Role.SUBJECT, Role.IDENTIFIER)
-    return is_id and (words == ["id"] or "".join(words).startswith(tuple(_BODIES)))
+    return is_id and (words == ["id"] or "".join(words).startswith((*_BODIES, "device", "hand")))
 
 
 def frame_column(table: Table) -> Column | None:
@@ -131,12 +133,53 @@ def moments_of(frame: Column) -> Array:
     return frame.codes[0]
 
 
+def _owners_of(table: Table) -> tuple[re.Pattern[str] | None, dict[str, list[Column]]]:
+    """The pattern that finds several bodies in the names, and each body's x columns."""
+    firsts = [point.axes[0] for point in points_of(table)]
+    for pattern, needs in _OWNERS.items():
+        points = defaultdict(list)
+        for column in firsts:
+            if found := pattern.search(column.name):
+                points[found[1]].append(column)
+        bodies = {
+            owner: own
+            for owner, own in points.items()
+            for parts in [(split_axis(pattern.sub("", c.name, count=1))[0] for c in own)]
+            if needs != _HEAD or any(len(words) == 1 and words[0] in _HEADS for words in parts)
+        }
+        if len(bodies) > 1 and (needs == _POINT or max(map(len, bodies.values())) > 1):
+            return pattern, bodies
+    return None, {}
+
+
+def _of_body(body: str, column: Column) -> Column:
+    """A column with its body's name in front. A bare x belongs to the body's centre."""
+    words, axis = split_axis(column.name)
+    is_bare = (axis and not words) or (
+        column.role == Role.CONFIDENCE and len(words_of(column.name)) == 1
+    )
+    return replace(column, name=f"{body}/{'centre.' * bool(is_bare)}{column.name}")
+
+
+def _one_body_s_rows(table: Table, ids: Column | None, wish: str | None) -> Table:
+    """The rows of one body, where no frame numbers or points put several side by side."""
+    if ids is None or wish == "all" or not (wish or _interleaves(ids)):
+        return table
+    codes, names = ids.codes
+    index, notes = choose_body(list(map(label_text, names)), np.bincount(codes), wish, table.source)
+    return table.take(np.flatnonzero(codes == index)).swap({}, *notes)
+
+
+def _interleaves(ids: Column) -> bool:
+    return _tells_apart(ids, None) and 4 * len(ids.starts()) > len(ids.values)
+
+
 def _tells_apart(column: Column, wish: str | None) -> bool:
     """Whether ids take turns. People who follow each other are sessions, unless they are tracks."""
     if 2 * len(column.opening.codes[1]) > len(column.opening.values):
         return False
     distinct = len(column.codes[1])
-    is_track = "".join(words_of(column.name)).startswith(tuple(_TRACKS))
+    is_track = "".join(words_of(column.name)).startswith(_TRACKS)
     return distinct > 1 and (len(column.starts()) > distinct + 1 or is_track or bool(wish))
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kinewarp.core.recording import Recording
-from kinewarp.core.table.columns import Table
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Column, Table
 from kinewarp.core.table.frames import deeplabcut_columns
 from kinewarp.core.typing import Array
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.header import padded, spread
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
@@ -16,18 +16,22 @@ from kinewarp.io.tables.shapes import recording_of
 
 def is_header(rows: list[list[str]]) -> bool:
     """Whether the rows above the numbers are DeepLabCut's."""
-    return {"bodyparts", "coords"} <= {row[0].lower() for row in rows}
+    return _index_width(rows) is not None
 
 
-def read_block(block: Block, read_options: ReadOptions) -> Recording:
-    """The recording in DeepLabCut's or Lightning Pose's CSV."""
-    rows = {row[0].lower(): row for row in block.header_rows()}
+def heads_of(block: Block) -> list[Column]:
+    """The empty columns of DeepLabCut's or Lightning Pose's CSV."""
+    skipped = _index_width(block.header_rows()) or 0
+    rows = {row[skipped].lower(): row[skipped:] for row in block.header_rows() if row[skipped:]}
     # Lightning Pose adds a last column that only the scorer's row names.
     named = (rows["coords"], rows.get("scorer", []))
     width = max(column for row in named for column, cell in enumerate(row, 1) if cell)
     animals, parts = (spread(rows.get(row, []), width)[1:] for row in ("individuals", "bodyparts"))
-    keys = list(zip(animals, parts, padded(rows["coords"], width)[1:], strict=True))
-    return recording_of(read_cells(block, deeplabcut_columns(keys)), read_options)
+    heads = deeplabcut_columns(
+        list(zip(animals, parts, padded(rows["coords"], width)[1:], strict=True))
+    )
+    heads = [Column("index", heads[0].values, Role.UNUSED)] * skipped + heads
+    return [replace(head, number=number) for number, head in enumerate(heads, 1)]
 
 
 def deeplabcut_recording(
@@ -45,3 +49,11 @@ def deeplabcut_recording(
     pairs = zip(deeplabcut_columns(keys), [frames, *values.T], strict=True)
     columns = [replace(head, values=array) for head, array in pairs]
     return recording_of(Table(str(source), columns), read_options)
+
+
+def _index_width(rows: list[list[str]]) -> int | None:
+    """How many columns pandas put in front when it saved the file again; None for other files."""
+    for column in range(3):
+        if {"bodyparts", "coords"} <= {row[column].lower() for row in rows if column < len(row)}:
+            return column
+    return None

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from mmap import ACCESS_READ, mmap
+from io import IncrementalNewlineDecoder
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -20,78 +19,92 @@ from kinewarp.io.clips import clip_recordings
 from kinewarp.io.label_files.names import unguarded
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.segment_table import is_segment_table
-from kinewarp.io.tables import deeplabcut, motive, qualisys, vicon
-from kinewarp.io.tables.cells import SMALL, read_cells
+from kinewarp.io.tables import captury, deeplabcut, motive, qualisys, vicon
+from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.hands import short_widths
 from kinewarp.io.tables.header import names_of, stated_rate
 from kinewarp.io.tables.numeric_block import Block, find_block
 from kinewarp.io.tables.sensor_logger import with_documented_units
 from kinewarp.io.tables.shapes import recordings_of
-from kinewarp.io.text import Bytes, decode
+from kinewarp.io.text import read_text
 
 LARGEST_FILE = 4 << 30
+MOCAP_EXPORTS = (captury, vicon, motive, qualisys)
+"""The producers with rules of their own, each with ``is_header`` and ``read_block``."""
 
-_OPENING = 4000  # bytes that show what kind of text a file is
-_SHORTEST_UCR_CLIP = 15
-_CLOSED_ROWS = re.compile(rb"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\r?\n){3}")  # as WISDM's
+_OPENING = 4000  # characters that show what kind of text a file is
+_SHORTEST_WINDOW = 16  # columns, in a row that is a whole clip
+_CLOSED_ROWS = re.compile(r"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\n){3}")  # as WISDM's
 
 
 def read_delimited(path: Path, read_options: ReadOptions) -> list[Recording]:
-    size = path.stat().st_size
-    if size > LARGEST_FILE:
+    """The recordings in a text table."""
+    if path.stat().st_size > LARGEST_FILE:
         raise KinewarpError(
             f"{path}: is over {LARGEST_FILE >> 30} GB. Split it into shorter files."
         )
-    with path.open("rb") as file:
-        # Passed on without a name, so that it is let go as soon as it has been parsed.
-        load = partial(mmap, file.fileno(), 0, access=ACCESS_READ) if size > SMALL else file.read
-        return read_recordings(load(), str(path), read_options)
+    return read_recordings(read_text(path), str(path), read_options)
 
 
-def read_recordings(data: Bytes, source: str, read_options: ReadOptions) -> list[Recording]:
+def read_recordings(text: str, source: str, read_options: ReadOptions) -> list[Recording]:
     """The table in some text, read by its producer's rules where those are known."""
-    with _as_our_error(source):
-        block, notes = _block_in(data, source)
-        rows = block.header_rows()
-        for dialect in (vicon, motive, qualisys, deeplabcut):
-            if dialect.is_header(rows):
-                recording: Recording = dialect.read_block(block, read_options)
+    with as_our_error(source):
+        block, notes = _block_in(text, source)
+        for producer in MOCAP_EXPORTS:
+            if producer.is_header(block.header_rows()):
+                recording: Recording = producer.read_block(block, read_options)
                 recording.notes += notes
                 return [recording]
-        table = _plain_table(block)
-    del data, block  # the text is as large as the numbers
-    if _is_ucr(table):
-        labels, *steps = (column.values for column in table.columns)
-        clips = list(np.stack(steps, axis=1, dtype=float)[..., None])
-        return clip_recordings(
-            clips, list(map(label_text, labels)), Path(source), fps=read_options.fps
-        )
+        table = _plain_table(block, read_options)
+    del text, block  # the text is as large as the numbers
+    if _has_a_clip_a_row(table):
+        return _ucr_clips(table, read_options)
     return recordings_of(with_documented_units(table, PurePath(source).stem), read_options)
 
 
-def read_table(data: Bytes, source: str) -> Table:
-    with _as_our_error(source):
-        return _plain_table(_block_in(data, source)[0])
+def read_table(text: str, source: str, read_options: ReadOptions) -> Table:
+    """The table in some text, as it stands."""
+    with as_our_error(source):
+        return _plain_table(_block_in(text, source)[0], read_options)
 
 
-def _block_in(data: Bytes, source: str) -> tuple[Block, list[str]]:
-    if b"\0" in data[:_OPENING] or data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        data = decode(data[:], source).encode()  # UTF-16, whose rows cannot be found as bytes
-    if b"\r" in data[:_OPENING] and b"\n" not in data[: 100 * _OPENING]:
-        data = data[:].replace(b"\r", b"\n")
-    if _CLOSED_ROWS.match(data, 0, _OPENING):
-        data = re.sub(rb";\r?\n?", b"\n", data)
-    opening = data[:] if len(data) < _OPENING else data[: data.rfind(b"\n", 0, _OPENING) + 1]
-    if is_segment_table(opening.decode("utf-8-sig", "replace")):
-        raise NotARecordingError(
-            f"{source}: is a segments table, not a recording. Use it with --labels or --truth."
-        )
-    span, notes = vicon.best_section(data)
-    return find_block(data, source, span), notes
+def heads_of(block: Block) -> tuple[list[Column], set[int]]:
+    """An empty column for each cell of a row, and the widths at which a row may end early."""
+    if deeplabcut.is_header(block.header_rows()):
+        return deeplabcut.heads_of(block), set()
+    names = list(map(unguarded, names_of(block)))
+    heads = empty_columns(names)
+    filled = {column for row in block.sample for column, cell in enumerate(row) if cell}
+    last = max(filled, default=0)
+    for column in range(last + 1, len(heads)):
+        if any(names) and not names[column]:
+            heads[column] = replace(heads[column], role=Role.EMPTY)
+    if _precog_label(block) == last < len(heads) and heads[last].role in (Role.LABEL, Role.CHANNEL):
+        heads[last] = replace(heads[last], role=Role.LABEL)
+    elif any(names) and not names[0]:
+        heads[0] = replace(heads[0], role=Role.FRAME)  # a data frame's index
+    is_ragged = min(map(len, block.sample)) < len(names) or len(names) > 30
+    return heads, short_widths(names) if is_ragged else set()
+
+
+def with_stated_rate(table: Table, block: Block) -> Table:
+    """The table with the rate that the lines above it, or its first rows, give."""
+    return _without_empatica_s_rows(replace(table, fps=stated_rate(block)))
+
+
+def has_closed_rows(text: str) -> bool:
+    """Whether each row of commas ends in a semicolon."""
+    return bool(_CLOSED_ROWS.match(text, 0, _OPENING))
+
+
+def opened_rows(text: str) -> str:
+    """Rows that end in a semicolon, without it."""
+    return re.sub(r";\n?", "\n", text)
 
 
 @contextmanager
-def _as_our_error(source: str) -> Iterator[None]:
+def as_our_error(source: str) -> Iterator[None]:
+    """Turn what a parser raises into an error that names the source."""
     try:
         yield
     except KinewarpError:
@@ -103,24 +116,25 @@ def _as_our_error(source: str) -> Iterator[None]:
         ) from None
 
 
-def _plain_table(block: Block) -> Table:
-    names = list(map(unguarded, names_of(block)))
-    heads = empty_columns(names)
-    filled = {column for row in block.sample for column, cell in enumerate(row) if cell}
-    last = max(filled, default=0)
-    for column in range(last + 1, len(heads)):
-        if any(names) and not names[column]:
-            heads[column] = replace(heads[column], role=Role.EMPTY)
-    is_precog = _ends_in_a_label(block, last) and last < len(heads)
-    if is_precog and heads[last].role in (Role.LABEL, Role.CHANNEL):
-        heads[last] = replace(heads[last], role=Role.LABEL)
-    elif any(names) and not names[0]:
-        heads[0] = replace(heads[0], role=Role.FRAME)  # a data frame's index
-    is_ragged = min(map(len, block.sample)) < len(names) or len(names) > 30
-    table = read_cells(block, heads, short_widths(names) if is_ragged else ())
-    if is_precog or (table.having(Role.LABEL) and block.data.find(b"'", 0) >= 0):
-        table = table.swap({c: _as_labels(c, is_precog) for c in table.having(Role.LABEL)})
-    return _without_empatica_s_rows(replace(table, fps=stated_rate(block)))
+def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
+    if "\r" in text:
+        text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    text = opened_rows(text) if has_closed_rows(text) else text
+    if is_segment_table(
+        text[: text.rfind("\n", 0, _OPENING) + 1 if len(text) > _OPENING else None]
+    ):
+        raise NotARecordingError(
+            f"{source}: is a segments table, not a recording. Use it with --labels or --truth."
+        )
+    span, notes = vicon.best_section(text)
+    return find_block(text, source, captury.without_cameras(text, span)), notes
+
+
+def _plain_table(block: Block, read_options: ReadOptions) -> Table:
+    heads, widths = heads_of(block)
+    table, precog = read_cells(block, heads, read_options, widths), _precog_label(block)
+    labels = {c: _as_labels(c, c.number - 1 == precog) for c in table.having(Role.LABEL)}
+    return with_stated_rate(table.swap(labels), block)
 
 
 def _without_empatica_s_rows(table: Table) -> Table:
@@ -134,25 +148,48 @@ def _without_empatica_s_rows(table: Table) -> Table:
     return replace(table.take(np.arange(2, len(table))), fps=float(rates[0]))
 
 
+def _has_a_clip_a_row(table: Table) -> bool:
+    """Whether an unnamed table changes far more smoothly along its rows than down its columns."""
+    columns = table.opening.columns
+    if table.has_header or len(columns) < _SHORTEST_WINDOW or len(table) < 2:
+        return False
+    if not all(column.is_numeric for column in columns):
+        return False
+    values = np.nan_to_num([column.values[:200] for column in columns[1:]]).clip(-1e30, 1e30)
+    along, down = (np.abs(np.diff(values, axis=axis)).mean() for axis in (0, 1))
+    return _is_ucr(table) or bool(0 < along < 0.5 * down)
+
+
 def _is_ucr(table: Table) -> bool:
     """The UCR archive's Name_TRAIN.tsv has a clip on each row, after its class."""
-    is_split = PurePath(table.source).stem.endswith(("_TRAIN", "_TEST"))
-    if not is_split or table.has_header or len(table.columns) <= _SHORTEST_UCR_CLIP:
-        return False
     classes = table.columns[0]
-    are_numbers = all(column.is_numeric for column in table.columns)
-    return are_numbers and not (classes.values % 1).any() and len(classes.codes[1]) < len(table)
+    is_split = PurePath(table.source).stem.endswith(("_TRAIN", "_TEST"))
+    return is_split and not (classes.values % 1).any() and len(classes.codes[1]) < len(table)
 
 
-def _ends_in_a_label(block: Block, last: int) -> bool:
-    """Whether the rows are points followed by one plain cell, as PRECOG's are."""
-    cells = ((column, cell) for row in block.sample for column, cell in enumerate(row))
-    points = {column for column, cell in cells if " " in cell and is_numeric(cell)}
-    return len(points) > 1 and last == max(points) + 1
+def _ucr_clips(table: Table, read_options: ReadOptions) -> list[Recording]:
+    if not _is_ucr(table):
+        raise KinewarpError(
+            f"{table.source}: its rows look like windows of one signal, with time running along "
+            f"the {len(table.columns)} columns. Give a row for each frame, or save the windows as "
+            "clips in a .ts or .npz file."
+        )
+    labels, *steps = (column.values for column in table.columns)
+    clips = list(np.stack(steps, axis=1, dtype=float)[..., None])
+    texts = list(map(label_text, labels))
+    return clip_recordings(clips, texts, Path(table.source), fps=read_options.fps)
+
+
+def _precog_label(block: Block) -> int | None:
+    """The column after the points, if the rows are points and one plain cell, as PRECOG's are."""
+    rows = block.sample
+    points = {n for row in rows for n, cell in enumerate(row) if " " in cell and is_numeric(cell)}
+    last = max((n for row in rows for n, cell in enumerate(row) if cell), default=0)
+    return last if len(points) > 1 and last == max(points) + 1 else None
 
 
 def _as_labels(column: Column, zero_is_background: bool) -> Column:
     """Without the apostrophe that keeps a spreadsheet from running a label as a formula."""
     codes, texts = column.codes
     labels = ["" if zero_is_background and label_text(t) == "0" else unguarded(t) for t in texts]
-    return replace(column, values=np.array(labels, object)[codes])
+    return column if labels == texts else replace(column, values=np.array(labels, object)[codes])

@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile(r"^Unnamed: \d+(_level_\d+)?$")  # pandas' name for no
 _UNIT = re.compile(
     r"|[(\[].*[)\]]|units?|[mcµμun]?[msv]|sec(onds)?|m?g|px|pixels?|deg(rees)?|°[cf]?|rad(ians)?|%"
     r"|-|[µμum]t|a\.?u\.?|(milli|centi)?met(er|re)s?|n(\W?m+)?|w|hz|[hk]?pa|dps|gauss|bpm"
-    r"|no_units|local_flux|k?ohms?|\S{1,7}/\(?s\S{0,4}|m\W?s\W{0,2}2",
+    r"|no_units|local_flux|k?ohms?|\S{1,7}/\(?s\S{0,4}|m\W?s\W{0,2}2|[cm]?m(²|\^?2)",
     re.IGNORECASE,
 )
 _RATE = re.compile(
@@ -57,7 +57,7 @@ def names_of(block: Block) -> list[str]:
 
 
 def stated_rate(block: Block) -> float | None:
-    """From a line such as '// Update Rate: 100.0Hz'."""
+    """The rate in a line such as '// Update Rate: 100.0Hz'."""
     text = "\n".join(line[:300] for line in block.above[:-1])
     if (epoch := _EPOCH.search(text)) and any(parts := list(map(int, epoch.groups()))):
         return 1 / (3600 * parts[0] + 60 * parts[1] + parts[2])
@@ -66,16 +66,18 @@ def stated_rate(block: Block) -> float | None:
 
 
 def with_unit(name: str, unit: str) -> str:
+    """A name with a unit in brackets, unless it has one."""
     unit = re.sub(r"[()\[\]]", "", unit)
     return f"{name} ({unit})" if name and unit and not split_unit(name)[1] else name
 
 
 def padded(row: list[str], width: int) -> list[str]:
+    """A row cut or filled to a width."""
     return (row + [""] * width)[:width]
 
 
 def spread(row: list[str], width: int) -> list[str]:
-    """A name over a group of columns stands only above the first."""
+    """A row in which each name also fills the empty cells after it."""
     cells = padded(row, width)
     for column in range(1, width):
         cells[column] = cells[column] or cells[column - 1]
@@ -85,10 +87,12 @@ def spread(row: list[str], width: int) -> list[str]:
 def _joined(rows: list[list[str]], width: int) -> list[str] | None:
     """The names above the numbers, joined with a row of units and with rows that group them."""
     units = [""] * width
-    while rows and not _fits(rows[-1], width):
+    while rows:
+        if len(rows) > 1 and _fits(rows[-2], width) and _are_units(rows[-1]):
+            units = padded(rows.pop(), width)
+        if _fits(rows[-1], width):
+            break
         rows.pop()  # a remark between the header and the numbers
-    if len(rows) > 1 and _fits(rows[-2], width) and _are_units(rows[-1]):
-        units = padded(rows.pop(), width)
     if not rows:
         return None
     names = [_PLACEHOLDER.sub("", name) for name in padded(rows.pop(), width)]
@@ -101,7 +105,7 @@ def _joined(rows: list[list[str]], width: int) -> list[str] | None:
 
 
 def _are_units(row: list[str]) -> bool:
-    """Most are units that we know, and none is an axis."""
+    """Whether most cells are known units, and none is an axis."""
     cells = [cell for cell in row if cell]
     known = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
     return 3 * known >= 2 * len(cells) and not {"x", "y"} & {cell.lower() for cell in cells}

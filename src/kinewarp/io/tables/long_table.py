@@ -18,6 +18,7 @@ from kinewarp.io.tables.hands import UNKNOWN, sides_by_continuity
 from kinewarp.io.tables.header import with_unit
 
 _MOST_CELLS_A_ROW = 50  # in the wide table, for each row of the long one
+_FEWEST_LANDMARKS = 12  # a column called id with fewer values numbers animals
 _POINT_NUMBER = re.compile(r"(id|idx|index|(point|pt|kp|kpt|lm|part)(id|idx|index|no|num)?)")
 _ENUM = re.compile(r"^(\w*Landmark\.|JointType[._]|K4ABT_JOINT_|NUI_SKELETON_POSITION_)")
 _SIDES = {"left": 0, "l": 0, "lefthand": 0, "right": 1, "r": 1, "righthand": 1}
@@ -76,6 +77,8 @@ def hands_to_columns(table: Table) -> Table:
 
 def _may_name_joints(column: Column) -> bool:
     is_number = _POINT_NUMBER.fullmatch("".join(words_of(column.name)))
+    if is_body_column(column) and len(column.opening.codes[1]) < _FEWEST_LANDMARKS:
+        return False
     is_text = column.role in (Role.TEXT, Role.LABEL)
     return column.role == Role.JOINT or bool(is_number) or (is_text and not _is_side(column))
 

@@ -6,16 +6,17 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import Table
-from kinewarp.core.table.motion import motion_of, without_blank_rows
+from kinewarp.core.table.schema import motion_of
 from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.mocap.markers import marker_recording
 from kinewarp.io.options import ReadOptions
+from kinewarp.io.tables.shapes import without_blank_rows
 
 
 def recording_of_markers(table: Table, read_options: ReadOptions) -> Recording:
-    """The channels are named 'label.x (unit)', and a marker's three stand together."""
+    """A recording from channels named 'label.x (unit)', each marker's three together."""
     table = table.recast([c for c in table.having(Role.EMPTY) if "." in c.name], Role.CHANNEL)
-    motion = motion_of(without_blank_rows(table), timed=not read_options.fps)
+    motion = motion_of(without_blank_rows(table), read_options.fps)
     names, units = zip(*map(split_unit, motion.channels or [""]), strict=True)
     if "".join(name[-1:] for name in names).lower() != "xyz" * max(len(names) // 3, 1):
         raise KinewarpError(f"{table.source}: a marker lacks its X, Y or Z. Export it again.")
@@ -24,7 +25,7 @@ def recording_of_markers(table: Table, read_options: ReadOptions) -> Recording:
         [name[:-2] for name in names[::3]],
         Path(table.source),
         read_options,
-        fps=table.fps,
+        fps=motion.fps,
         unit=units[0],
         times=motion.times,
         notes=motion.notes,

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.roles import Role, usual_step
-from kinewarp.core.table.clock import read_times
+from kinewarp.core.table.clock import checked_seconds, infer_clock
 from kinewarp.core.table.columns import Column, Table
 from kinewarp.core.typing import Array
 
@@ -16,16 +16,19 @@ _TURNS = re.compile(r"yaw|pitch|roll|azimuth|heading|quat|orient|attitude", re.I
 _REACH_SECONDS, _REACH_STEPS = 0.25, 3
 
 
+class NoCommonClockError(KinewarpError):
+    """Sensors whose readings cannot be lined up."""
+
+
 def merged_by_time(sensors: dict[str, Table], source: str) -> Table:
     """Every sensor's channels at the times of the main one, which is an accelerometer if any is."""
     if len(sensors) == 1:
         return replace(next(iter(sensors.values())), source=source)
-    clocks = {name: read_times(table) for name, table in sensors.items()}
-    timed = {
-        name: (times, origin) for name, (times, origin, _) in clocks.items() if times is not None
-    }
+    timed = {name: clock for name, table in sensors.items() if (clock := _times(table))}
+    if not timed and len(set(map(len, sensors.values()))) == 1:  # sampled together
+        timed = {name: (np.arange(len(table)) / 1e3, 0.0) for name, table in sensors.items()}
     if not timed:
-        raise KinewarpError(
+        raise NoCommonClockError(
             f"{source}: its sensors have no times to merge them by. Read one alone."
         )
     most = max(len(sensors[name]) for name in timed)
@@ -45,13 +48,19 @@ def merged_by_time(sensors: dict[str, Table], source: str) -> Table:
     return replace(sensors[main].with_columns(columns, *notes), source=source)
 
 
+def _times(table: Table) -> tuple[Array, float] | None:
+    """Each row's seconds since an origin, and that origin in seconds."""
+    clock = infer_clock(table)[0]
+    return clock and (checked_seconds(clock, table), clock.origin * (clock.unit or 1))
+
+
 def _rank(name: str, table: Table) -> int:
     names = " ".join([name, *(column.name for column in table.having(Role.CHANNEL))])
     return 2 - bool(_ACCELERATION.search(name)) - bool(_ACCELERATION.search(names))
 
 
 def _resampled(columns: list[Column], own: Array, times: Array) -> list[Column]:
-    """Straight lines between readings, and gaps where there is no reading near."""
+    """Linear interpolation at ``times``, with gaps where there is no reading near."""
     after = np.searchsorted(own, times).clip(1, len(own) - 1)
     nearest = after - (times - own[after - 1] < own[after] - times)
     reach = max(_REACH_SECONDS, _REACH_STEPS * (usual_step(own) or 0))

@@ -38,10 +38,12 @@ class _Head:
 
 
 def is_header(rows: list[list[str]]) -> bool:
+    """Whether the rows above the numbers are Motive's."""
     return len(rows) > 3 and rows[-1][0].lower() == "frame" and _kinds_row(rows) is not None
 
 
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
+    """A skeleton's bones, or else markers, or else rigid bodies."""
     rows = block.header_rows()
     first = _kinds_row(rows) or 0
     width = max(column for row in rows[-2:] for column, cell in enumerate(row, 1) if cell)
@@ -59,7 +61,7 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
             name = _name(head, settings, bones, apart=several and head.kind != _BONE)
             role = Role.CHANNEL if head in used else Role.UNUSED
             heads[column] = replace(heads[column], name=name, role=role)
-    table = read_cells(block, heads, range(2, width))
+    table = read_cells(block, heads, read_options, range(2, width))
     table = _without_untracked(table, described)
     table = replace(table, fps=stated_fps(settings.get("export frame rate", "")))
     claimed = settings.get("total exported frames", str(len(table)))

@@ -11,7 +11,7 @@ from kinewarp.core.errors import KinewarpError, NotARecordingError
 from kinewarp.core.roles import Role, role_by_name
 from kinewarp.core.table.columns import MISSING
 from kinewarp.core.table.numbers import is_numeric
-from kinewarp.io.text import NUMBER, SEPARATORS, WHITESPACE, Bytes, decode, split_line
+from kinewarp.io.text import NUMBER, SEPARATORS, WHITESPACE, split_line
 
 LONGEST_LINE = 2_000_000
 MOST_COLUMNS = 50_000
@@ -21,7 +21,7 @@ _ENDS = ((500, 100), (50_000, 50_000))  # the first and last lines in the sample
 _SPREAD = 100
 _STRIPE = 1 << 16
 _LONGEST_PREAMBLE = 120
-_LONE_NUMBER = re.compile(rf"(?<![\w:.+/-])(?>{NUMBER.pattern})(?![\w:./-])", re.IGNORECASE)
+LONE_NUMBER = re.compile(rf"(?<![\w:.+/-])(?>{NUMBER.pattern})(?![\w:./-])", re.IGNORECASE)
 _TAGGED_ROW = re.compile(r"#\w[\w ]*[,;\t]\s*[-+]?\d")
 _SHEET_ERRORS = tuple(word for word in MISSING if word.startswith("#"))
 _SUMMARIES = ("total", "sum", "mean", "average")
@@ -33,13 +33,13 @@ class NoTableError(KinewarpError):
 
 @dataclass(frozen=True)
 class Block:
-    """The rows of a table, which are ``data[start:stop]`` and begin at ``line``.
+    """The rows of a table, which are ``text[start:stop]`` and begin at ``line``.
 
     ``above`` is the lines before them, and ``sample`` the cells of some rows from all over.
     """
 
     source: str
-    data: Bytes
+    text: str
     start: int
     stop: int
     line: int
@@ -50,31 +50,32 @@ class Block:
 
     @property
     def usual_width(self) -> int:
+        """The number of cells in most rows."""
         return Counter(map(len, self.sample)).most_common(1)[0][0]
 
     def header_rows(self) -> list[list[str]]:
+        """The cells of the lines above the numbers, without comment marks and empty lines."""
         rows = (split_line(line.lstrip("#%/"), self.separator) for line in self.above)
         return [row for row in rows if any(row)]
 
 
-def find_block(data: Bytes, source: str, span: tuple[int, int]) -> Block:
-    """Find the table in ``span`` of some text whose encoding agrees with ASCII."""
-    span = span[0], _without_empty_rows(data, *span)
+def find_block(text: str, source: str, span: tuple[int, int]) -> Block:
+    """Find the table within ``span`` of some text."""
+    span = span[0], _without_empty_rows(text, *span)
     for head, tail in _ENDS:
-        if block := _block_of(data, _sampled_lines(data, *span, head, tail, source), source):
+        if block := _block_of(text, _sampled_lines(text, *span, head, tail, source), source):
             return block
     raise KinewarpError(
         f"{source}: has over {head:,} lines of other text before or after its numbers. Remove them."
     )
 
 
-def _block_of(data: Bytes, spans: list[tuple[int, int]], source: str) -> Block | None:
+def _block_of(text: str, spans: list[tuple[int, int]], source: str) -> Block | None:
     """None if the table starts or stops between the sampled lines."""
-    text = decode(b"\n".join(data[a:b] for a, b in spans), source).replace("\r", "")
-    every = [pair for pair in zip(spans, text.split("\n"), strict=False) if pair[1].strip()]
+    every = [(edges, line) for edges in spans if (line := text[slice(*edges)]).strip()]
     content = [(edges, line) for edges, line in every if not is_comment(line)]
     lines = [line for _, line in content]
-    with_numbers = list(filter(_LONE_NUMBER.search, lines))
+    with_numbers = list(filter(LONE_NUMBER.search, lines))
     later = with_numbers[len(with_numbers) // 3 :]
     probe = later[:: len(later) // 12 + 1]
     longest = [line[:400] for line in sorted(probe, key=len)[-4:]]
@@ -107,41 +108,41 @@ def _block_of(data: Bytes, spans: list[tuple[int, int]], source: str) -> Block |
         return None
     commas, dots = (sum(mark in cell for cell in numbers) for mark in ",.")
     above = [line for edges, line in every if edges[0] < first]
-    line = data[:first].count(b"\n") + 1
-    return Block(source, data, first, last, line, separator, ".,"[commas > dots], above, sample)
+    line = text.count("\n", 0, first) + 1
+    return Block(source, text, first, last, line, separator, ".,"[commas > dots], above, sample)
 
 
 def is_comment(line: str) -> bool:
-    """'#N/A' and a label such as '#1' before numbers are cells."""
+    """Whether a line is a comment. '#N/A', and a label such as '#1' before numbers, are cells."""
     if not line.lstrip().startswith(COMMENTS):
         return False
     return not (line[:8].lower().startswith(_SHEET_ERRORS) or _TAGGED_ROW.match(line))
 
 
 def counts_columns(row: list[str]) -> bool:
-    """pandas names columns 0, 1, 2 and so on, and other programs 1, 2, 3."""
+    """Whether a row only numbers the columns: from 0, as pandas does, or from 1."""
     names = row[row[0] == "" :]
     first = int(len(names) > 2 and names[0] == "1")
     return len(names) > 1 and all(name == str(n) for n, name in enumerate(names, first))
 
 
-def _without_empty_rows(data: Bytes, start: int, stop: int) -> int:
+def _without_empty_rows(text: str, start: int, stop: int) -> int:
     """Where the last line with a cell stops. A spreadsheet may leave a million rows after it."""
     for end in range(stop, start, -_STRIPE):
         begin = max(start, end - _STRIPE)
-        if filled := len(data[begin:end].rstrip(b",;\t \r\n")):
-            line_end = data.find(b"\n", begin + filled, stop)
+        if filled := len(text[begin:end].rstrip(",;\t \n")):
+            line_end = text.find("\n", begin + filled, stop)
             return stop if line_end < 0 else line_end
     return start
 
 
 def _sampled_lines(
-    data: Bytes, start: int, stop: int, head: int, tail: int, source: str
+    text: str, start: int, stop: int, head: int, tail: int, source: str
 ) -> list[tuple[int, int]]:
     """Where some lines start and stop: the first, the last, and some spread between."""
 
     def line_from(at: int) -> tuple[int, int]:
-        end = data.find(b"\n", at, stop)
+        end = text.find("\n", at, stop)
         end = stop if end < 0 else end
         if end - at > LONGEST_LINE:
             raise KinewarpError(
@@ -155,10 +156,10 @@ def _sampled_lines(
         spans.append(line_from(spans[-1][1] + 1))
     rest, end = spans[-1][1], stop
     starts: set[int] = set()
-    while len(starts) < tail and (end := data.rfind(b"\n", rest, end)) >= 0:
+    while len(starts) < tail and (end := text.rfind("\n", rest, end)) >= 0:
         starts.add(end + 1)
     for place in range(rest, end, max(end - rest, 0) // _SPREAD + 1):
-        starts.add(data.find(b"\n", place, stop) + 1)
+        starts.add(text.find("\n", place, stop) + 1)
     return spans + [line_from(at) for at in sorted(starts)]
 
 

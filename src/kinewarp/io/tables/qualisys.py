@@ -13,10 +13,12 @@ from kinewarp.io.tables.numeric_block import Block
 
 
 def is_header(rows: list[list[str]]) -> bool:
+    """Whether the rows above the numbers are Qualisys Track Manager's."""
     return {"marker_names", "frequency"} <= {row[0].lower() for row in rows}
 
 
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
+    """The markers' positions."""
     rows = {row[0].lower(): list(filter(None, row)) for row in block.header_rows()}
     markers = rows["marker_names"][1:]
     width = max(len(row) - (not row[-1]) for row in block.sample)
@@ -25,7 +27,8 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
         leading = ["Frame", "Time"] * (width == 3 * len(markers) + 2)
         names = [*leading, *(f"{marker} {axis}" for marker in markers for axis in "XYZ")]
     heads = list(map(_as_coordinate, empty_columns(names)))
-    table = replace(read_cells(block, heads), fps=stated_fps(rows["frequency"][-1]))
+    table = read_cells(block, heads, read_options)
+    table = replace(table, fps=stated_fps(rows["frequency"][-1]), first_frame=1)
     return recording_of_markers(table, read_options)
 
 

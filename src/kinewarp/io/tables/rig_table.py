@@ -9,10 +9,11 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import Column, Table
-from kinewarp.core.table.motion import as_counter
+from kinewarp.core.table.confidence import ratings_of
+from kinewarp.core.table.content import as_counter
 from kinewarp.core.table.points import Point, points_of
 from kinewarp.core.typing import Array
-from kinewarp.core.vocabulary import split_unit
+from kinewarp.core.vocabulary import joint_name, split_axis, split_unit
 from kinewarp.io.rigs import RIGS, joints_of_rig
 
 _NUMBERED = re.compile(r"(left_|right_)?([a-z_]*?)_?(\d{1,4})")
@@ -55,9 +56,10 @@ def with_rig_columns(table: Table, rig: str | None) -> Table:
 def with_rig_names(table: Table, rig: str | None) -> Table:
     """Give points that are only numbered, from 0 or from 1, the names of a rig's joints."""
     groups: dict[tuple[str, str], dict[int, Point]] = defaultdict(dict)
-    for point in points_of(table):
-        if found := _NUMBERED.fullmatch(point.name):
-            groups[found[1] or "", found[2]][int(found[3])] = point
+    for point in (every := points_of(table)):
+        body, slash, name = point.axes[0].name.rpartition("/")
+        if found := _NUMBERED.fullmatch(joint_name(split_axis(name)[0]) if slash else point.name):
+            groups[body + slash + (found[1] or ""), found[2]][int(found[3])] = point
     if rig is None:
         rigs = [name for name, joints in RIGS.items() if len(joints) in map(len, groups.values())]
         note = f"the joints are only numbered; --rig names them (perhaps {some_of(rigs)})"
@@ -70,6 +72,10 @@ def with_rig_names(table: Table, rig: str | None) -> Table:
             for number, point in points.items():
                 for column, axis in zip(point.axes, "xyz", strict=False):
                     changes[column] = _part(column, side + joints[number - first], axis)
+    for kind, rated in ratings_of(table, every).items():
+        for place, column in rated.items():
+            if renamed := changes.get(every[place].axes[0]):
+                changes[column] = replace(column, name=f"{renamed.name.partition('.x')[0]}.{kind}")
     if len(groups) == 1 and not changes and len(points) > 2:
         raise KinewarpError(
             f"{table.source}: its joints are numbered up to {max(points)}, but {rig} has "
@@ -95,7 +101,8 @@ def _is_bookkeeping(values: Array) -> bool:
 def _parts(last: list[Array], size: int, is_flat: bool) -> list[str]:
     values = np.concatenate(last)
     values = values[np.isfinite(values)]
-    is_rating = size == 4 or (size == 3 and is_flat and ((values >= 0) & (values <= 2)).all())
+    is_share = np.count_nonzero((values >= 0) & (values <= 2)) >= 0.98 * len(values)
+    is_rating = size == 4 or (size == 3 and is_flat and is_share)
     return [*"xyz"[: size - is_rating], *["confidence"] * bool(is_rating)]
 
 

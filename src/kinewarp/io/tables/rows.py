@@ -1,119 +1,154 @@
-"""Which lines of a table hold rows, and whether they are whole. Only odd lines are looked at."""
+"""Parsing lines of delimited text into columns, for a file's pieces and a stream's chunks alike."""
 
-from collections.abc import Collection
+import csv
+import io
+import re
+import warnings
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import MISSING, Column
+from kinewarp.core.table.numbers import cell_size
 from kinewarp.core.typing import Array
 from kinewarp.io.tables.numeric_block import COMMENTS, Block, is_comment
 from kinewarp.io.text import WHITESPACE, split_line
 
-_MOST_CELLS_A_BYTE = 100
-_STRIPE = 1 << 19  # stays in the cache
-_NEWLINE, _SPACE = b"\n "
-
-
-@dataclass(frozen=True)
-class Form:
-    """A row has ``needed`` to ``width`` cells, or ends early at one of ``short_widths``."""
-
-    block: Block
-    width: int
-    needed: int
-    short_widths: Collection[int]
-
-    def allows(self, width: int) -> bool:
-        return self.needed <= width <= self.width or width in self.short_widths
+_MOST_CELLS_A_CHARACTER = 100
+_OPTIONAL_AT_THE_END = (Role.LABEL, Role.EMPTY)
+_NO_NUMBER = sorted({"NaN", *(f for word in MISSING for f in (word, word.upper(), word.title()))})
+_NO_TEXT = ["", "nan", "NaN", "NA", "N/A", "#N/A", "null"]  # '-' and 'none' may be labels
+_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?")
+_DATE_TYPE = "S32"  # NumPy converts dates from bytes several times faster than from text
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The ``text`` of some rows, and the ``places`` that they had among ``lines`` lines."""
+    """The ``columns`` of the lines at ``places``, among ``count``, and the lines that misfit."""
 
-    text: list[bytes | memoryview]
+    columns: list[Array]
     places: Array
-    lines: int
-    cut_off: bool = False
+    count: int
+    misfits: dict[int, list[str]]
 
 
-def plain_rows(form: Form, start: int, stop: int) -> Rows | None:
-    """A quick answer where the separators add up. A parser must still refuse rows that are long."""
-    data, separator = form.block.data, form.block.separator
-    if separator == WHITESPACE:
-        return None
-    raw = np.frombuffer(data, np.uint8)[start:stop]
-    stripes = [raw[at : at + _STRIPE] for at in range(0, len(raw), _STRIPE)]
-    lines, marks = (
-        sum(int(np.count_nonzero(stripe == ord(mark))) for stripe in stripes)
-        for mark in ("\n", separator)
-    )
-    first = data[start : data.find(b"\n", start, stop) + 1 or stop].count(separator.encode())
-    if marks != (lines + 1) * (form.width - 1) or first != form.width - 1:
-        return None
-    found = (m.encode() for m in COMMENTS if data.find(m[:1].encode(), start, stop) >= 0)
-    if any(data.find(mark, start, stop) >= 0 for mark in found):
-        return None
-    return Rows([memoryview(data)[start:stop]], np.arange(lines + 1), lines + 1)
+class RowParser:
+    """Parses lines that are laid out like the rows of a block.
 
+    Args:
+        block: Gives the separator, the decimal mark and a sample of rows.
+        heads: An empty column for each cell of a row.
+        short_widths: The numbers of cells after which a row may end early.
+    """
 
-def checked_rows(form: Form, start: int, stop: int) -> Rows:
-    """Leave out comments, empty lines and a cut-off last row, and refuse other misfits."""
-    block = form.block
-    raw = np.frombuffer(block.data[start:stop] + b"\n", np.uint8)
-    ends = np.flatnonzero(raw == _NEWLINE)
-    starts = np.concatenate([[0], ends[:-1] + 1])
-    widths = np.diff(np.searchsorted(_cell_marks(raw, block.separator), ends + 1), prepend=0)
-    kept = ends - starts > (raw[starts] == ord("\r"))
-    is_odd = ~np.isin(widths, [*range(form.needed, form.width + 1), *form.short_widths])
-    is_odd |= np.isin(raw[starts], list(b"#%/")) | ((raw[starts] <= _SPACE) & (widths <= 1))
-    is_odd |= (raw[starts] == _SPACE) & _holds(raw, starts, ends, b"#%/")
-    is_odd[-1] = True
-    text: list[bytes | memoryview] = []
-    view, done, cut_off = raw.data, 0, False
-    for place in np.flatnonzero(is_odd & kept).tolist():
-        # Latin-1 keeps every byte, and the separators are ASCII.
-        line = str(view[starts[place] : ends[place]], "latin-1").replace("\r", "")
-        cells = [] if is_comment(line) or not line.strip() else split_line(line, block.separator)
-        if cells and start + ends[place] == block.stop and _is_cut_off(form, len(cells)):
-            cells, cut_off = [], True
-        is_short = cells[-1:] == [""] and len(cells) - 1 in form.short_widths
-        if form.allows(len(cells)) or is_short:
-            continue
-        if any(cells[form.width :] if len(cells) > form.width else cells):
-            number = block.data[:start].count(b"\n") + place + 1
-            raise KinewarpError(
-                f"{block.source}: line {number} has {counted(len(cells), 'cell')} where the others "
-                f"have {form.width}. Mend that line; leave missing values as empty cells."
-            )
-        kept[place] = bool(cells)
-        mended = line.rsplit(block.separator, max(len(cells) - form.width, 0))[0] if cells else ""
-        text += [view[done : starts[place]], mended.encode("latin-1")]
-        done = int(ends[place])
-    if np.count_nonzero(kept) * form.width > _MOST_CELLS_A_BYTE * max(len(raw), 100_000):
-        raise KinewarpError(
-            f"{block.source}: its header has {form.width:,} columns that its rows do not fill. "
-            "Export only the columns that hold data."
+    def __init__(
+        self, block: Block, heads: Sequence[Column], short_widths: Collection[int] = ()
+    ) -> None:
+        self.heads, self.separator, self.decimal = heads, block.separator, block.decimal
+        self.needed = max(
+            (c.number for c in heads if c.role not in _OPTIONAL_AT_THE_END), default=1
         )
-    return Rows([*text, view[done:]], np.flatnonzero(kept), len(ends), cut_off)
+        self.widths = {*range(self.needed, len(heads) + 1), *short_widths}
+        self._source = block.source
+        self._types: dict[str, Any] = {}
+        for place, head in enumerate(heads):
+            cells = [row[place] for row in block.sample if place < len(row)]
+            if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
+                self._types[str(place)] = _DATE_TYPE
+            elif head.role == Role.LABEL or cell_size(cells[:: len(cells) // 3 + 1]) is None:
+                self._types[str(place)] = object
+
+    def __call__(self, text: str) -> Rows:
+        """Parse whole lines. Comments and empty lines are passed over."""
+        count = text.count("\n") + 1
+        if self._seems_regular(text, count):
+            with suppress(ValueError):
+                columns = self._parse(text, count)
+                last = columns[-1]  # without separators to count, a short row shows only here
+                if self.separator != WHITESPACE or (last == last).all():
+                    return Rows(columns, np.arange(count), count, {})
+        lines, misfits = {}, {}
+        for place, line in enumerate(text.split("\n")):
+            if not line.strip() or is_comment(line):
+                continue
+            is_plain = '"' not in line and self.separator != WHITESPACE
+            if is_plain and line.count(self.separator) + 1 in self.widths:
+                lines[place] = line
+            elif (mended := self._mended(line, cells := self.cells(line))) is not None:
+                lines[place] = mended
+            else:
+                misfits[place] = cells
+        if len(lines) * len(self.heads) > _MOST_CELLS_A_CHARACTER * max(len(text), 100_000):
+            raise KinewarpError(
+                f"{self._source}: its header has {len(self.heads):,} columns that its rows do not "
+                "fill. Export only the columns that hold data."
+            )
+        columns = self._parse("\n".join(lines.values()), len(lines))
+        return Rows(columns, np.fromiter(lines, int), count, misfits)
+
+    def cells(self, line: str) -> list[str]:
+        """The cells of one line."""
+        try:
+            return split_line(line, self.separator)
+        except csv.Error:
+            return [line]
+
+    def _seems_regular(self, text: str, count: int) -> bool:
+        """Whether the separators add up. pandas then refuses any longer row but the first."""
+        if any(mark[0] in text and mark in text for mark in COMMENTS):
+            return False
+        if len(self.cells(text[: text.find("\n") + 1 or None])) != len(self.heads):
+            return False
+        expected = count * (len(self.heads) - 1)
+        return self.separator == WHITESPACE or text.count(self.separator) == expected
+
+    def _mended(self, line: str, cells: list[str]) -> str | None:
+        """The line without empty cells past its end; None if it has too few cells or too many."""
+        width = len(self.heads)
+        if line.count('"') % 2 or any(cells[width:]):
+            return None
+        if len(cells) > width:
+            return line.rsplit(self.separator, len(cells) - width)[0]
+        fits = not any(cells) or self.widths & {len(cells), len(cells) - (not cells[-1])}
+        return line if fits else None
+
+    def _parse(self, text: str, count: int) -> list[Array]:
+        import pandas as pd
+
+        joiner = " " if self.separator == WHITESPACE else self.separator
+        names = list(map(str, range(len(self.heads))))
+        texts = {name for name, kind in self._types.items() if kind is object}
+        missing = {name: _NO_TEXT if name in texts else _NO_NUMBER for name in names}
+        with warnings.catch_warnings(action="ignore"):  # of words among numbers, judged later
+            table = pd.read_csv(
+                io.BytesIO(f"{joiner.join(names)}\n{text}".encode()),
+                sep=self.separator,
+                decimal=self.decimal,
+                dtype=self._types or None,
+                keep_default_na=False,
+                na_values=missing if texts else _NO_NUMBER,
+                skipinitialspace=f"{joiner} " in text[:100_000],
+            )
+        if len(table) != count:
+            raise ValueError("a quoted cell spans lines")
+        return [
+            _dates(np.asarray(cells)) if self._types.get(name) == _DATE_TYPE else np.asarray(cells)
+            for name, cells in table.items()
+        ]
 
 
-def _cell_marks(raw: Array, separator: str) -> Array:
-    """A place in each cell, as far as can be told without minding quotes."""
-    if separator == WHITESPACE:
-        is_space = raw <= _SPACE
-        return np.flatnonzero(is_space[1:] > is_space[:-1])
-    return np.flatnonzero((raw == ord(separator)) | (raw == _NEWLINE))
+def _dates(cells: Array) -> Array:
+    import pandas as pd
 
-
-def _holds(raw: Array, starts: Array, ends: Array, marks: bytes) -> Array:
-    places = np.flatnonzero(np.logical_or.reduce([raw == mark for mark in marks]))
-    return np.searchsorted(places, starts) < np.searchsorted(places, ends)
-
-
-def _is_cut_off(form: Form, width: int) -> bool:
-    """Where rows may be short, the last is whole if it has a line break or is like another."""
-    block = form.block
-    is_whole = block.stop < len(block.data) or width in map(len, block.sample[:-1])
-    return width < form.needed and not (is_whole and form.allows(width))
+    cells = cells.astype(_DATE_TYPE, copy=False)
+    try:
+        return cells.astype("datetime64[ns]")
+    except ValueError:
+        texts = np.char.decode(cells, "latin-1")
+        dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+        return dates.tz_localize(None).to_numpy("datetime64[ns]")

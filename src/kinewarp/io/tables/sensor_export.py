@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from zipfile import ZipFile, ZipInfo
 
 from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
 from kinewarp.core.recording import Recording
@@ -16,6 +17,7 @@ from kinewarp.io.tables.delimited import read_table
 from kinewarp.io.tables.merging import merged_by_time
 from kinewarp.io.tables.sensor_logger import SENSORS, with_documented_units
 from kinewarp.io.tables.shapes import recording_of
+from kinewarp.io.text import decode, read_text
 from kinewarp.io.zip_files import opened_zip, read_member
 
 _MOTION_SENSORS = SENSORS | {"linearacceleration", "linearaccelerometer"}
@@ -23,6 +25,7 @@ _NOT_SENSORS = ("metadata", "annotation", "tags", "studymetadata")
 
 
 def is_sensor_export(folder: Path) -> bool:
+    """Whether a folder is one export of a sensor app."""
     names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
     if "meta" in names and (folder / "meta").is_dir():
         names += [f"meta/{path.name}" for path in (folder / "meta").iterdir()]
@@ -30,19 +33,19 @@ def is_sensor_export(folder: Path) -> bool:
 
 
 def read_sensor_export(path: Path, read_options: ReadOptions) -> list[Recording]:
+    """The recording in a folder, or those in a zip file."""
     if path.is_dir():
-        files = {
-            file.stem: file.read_bytes for file in sorted(path.iterdir()) if _is_table(file.name)
-        }
+        tables = (file for file in sorted(path.iterdir()) if _is_table(file.name))
+        files = {file.stem: partial(read_text, file) for file in tables}
         return [merged_sensors(files, str(path), read_options)]
     with opened_zip(path) as archive:
-        folders: dict[str, dict[str, Callable[[], bytes]]] = defaultdict(dict)
+        folders: dict[str, dict[str, Callable[[], str]]] = defaultdict(dict)
         for member in archive.infolist():
             *above, name = member.filename.replace("\\", "/").split("/")
             if above[-1:] == ["meta"]:
                 name = f"{above.pop()}/{name}"
             if name and not name.startswith("."):
-                folders["/".join(above)][name] = partial(read_member, archive, member)
+                folders["/".join(above)][name] = partial(_member_text, archive, member)
         exports = {
             folder: files
             for folder, files in sorted(folders.items())
@@ -63,18 +66,18 @@ def read_sensor_export(path: Path, read_options: ReadOptions) -> list[Recording]
 
 
 def merged_sensors(
-    files: dict[str, Callable[[], bytes]], source: str, read_options: ReadOptions
+    files: dict[str, Callable[[], str]], source: str, read_options: ReadOptions
 ) -> Recording:
     """One recording from the text of each sensor. Those that do not sense motion are set aside."""
     sensors = {}
     for name, read in files.items():
         is_twin = name.endswith("Uncalibrated") and name.removesuffix("Uncalibrated") in files
         if not is_twin and _key(name) not in _NOT_SENSORS:
-            data = read()
-            is_motion = len(files) == 1 or _key(name) in _MOTION_SENSORS or _has_axes(data)
+            text = read()
+            is_motion = len(files) == 1 or _key(name) in _MOTION_SENSORS or _has_axes(text)
             # A sensor that gave no readings leaves an empty file, or just a header.
-            if is_motion and data[:100_000].strip().count(b"\n") > 1:
-                table = read_table(data, f"{source}/{name}")
+            if is_motion and text[:100_000].strip().count("\n") > 1:
+                table = read_table(text, f"{source}/{name}", read_options)
                 sensors[name] = _named(with_documented_units(table, name), name)
     if not sensors:
         raise KinewarpError(
@@ -83,6 +86,10 @@ def merged_sensors(
     aside = [name for name in files if name not in sensors and _key(name) != "metadata"]
     notes = [f"set aside: {some_of(aside, 12)}"] * bool(aside)
     return recording_of(merged_by_time(_told_apart(sensors), source).swap({}, *notes), read_options)
+
+
+def _member_text(archive: ZipFile, member: ZipInfo) -> str:
+    return decode(read_member(archive, member), archive.filename)
 
 
 def _is_export(names: Iterable[str]) -> bool:
@@ -104,8 +111,8 @@ def _key(name: str) -> str:
     return "".join(words_of(name))
 
 
-def _has_axes(data: bytes) -> bool:
-    words = set(words_of(data[:300].decode("latin-1").replace("\0", "") + "."))
+def _has_axes(text: str) -> bool:
+    words = set(words_of(text[:300] + "."))
     return {"x", "y"} <= words or {"qx", "qy"} <= words or {"pitch", "roll"} <= words
 
 
@@ -114,22 +121,22 @@ def _named(table: Table, sensor: str) -> Table:
     clocks = table.having(Role.TIME)
     if any(clock.name == "seconds_elapsed" for clock in clocks):
         table = table.recast([c for c in clocks if c.name != "seconds_elapsed"], Role.UNUSED)
-        return _prefixed(table, sensor)
+        return prefixed(table, sensor)
     is_bare = any(split_axis(column.name) == ([], "x") for column in table.columns)
-    return _prefixed(table, sensor) if is_bare else table
+    return prefixed(table, sensor) if is_bare else table
 
 
 def _told_apart(sensors: dict[str, Table]) -> dict[str, Table]:
     names = [column.name for table in sensors.values() for column in table.having(Role.CHANNEL)]
     return {
-        sensor: _prefixed(table, sensor)
+        sensor: prefixed(table, sensor)
         if any(names.count(column.name) > 1 for column in table.having(Role.CHANNEL))
         else table
         for sensor, table in sensors.items()
     }
 
 
-def _prefixed(table: Table, sensor: str) -> Table:
-    return table.swap(
-        {c: replace(c, name=f"{sensor} {c.name}") for c in table.having(Role.CHANNEL)}
-    )
+def prefixed(table: Table, sensor: str) -> Table:
+    """The table with a sensor's name in front of each channel's."""
+    channels = enumerate(table.having(Role.CHANNEL), 1)
+    return table.swap({c: replace(c, name=f"{sensor} {c.name or n}") for n, c in channels})

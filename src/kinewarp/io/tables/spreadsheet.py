@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
@@ -30,7 +31,9 @@ def read_spreadsheet(path: Path, read_options: ReadOptions) -> list[Recording]:
     """A recording for each sheet that has a table, or one for a phyphox export."""
     sheets = sheets_of(path)
     if any(name in sheets for name in _PHYPHOX_SHEETS):
-        files = {name: text.encode for name, text in sheets.items() if name not in _PHYPHOX_SHEETS}
+        files = {
+            name: partial(sheets.get, name, "") for name in sheets if name not in _PHYPHOX_SHEETS
+        }
         return [merged_sensors(dict(files), str(path), read_options)]
     rows = {name: text.count("\n") for name, text in sheets.items()}
     fewest = min(_LONGEST_REMARKS, max(rows.values(), default=0) / 4)
@@ -38,7 +41,7 @@ def read_spreadsheet(path: Path, read_options: ReadOptions) -> list[Recording]:
     for name in (name for name in sheets if rows[name] >= fewest):
         with suppress(NoTableError, NotARecordingError):
             source = f"{path}#{name}" if len(sheets) > 1 else str(path)
-            recordings[name] = read_recordings(sheets[name].encode(), source, read_options)
+            recordings[name] = read_recordings(sheets[name], source, read_options)
     if not recordings:
         raise NotARecordingError(f"{path}: no sheet holds a recording. Give a row for each frame.")
     is_alone = len(recordings) == 1 < len(sheets)

@@ -14,37 +14,37 @@ from kinewarp.io.tables.header import padded, spread, with_unit
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
-from kinewarp.io.text import NUMBER, Bytes
+from kinewarp.io.text import NUMBER
 
 # In order of preference. Each has its own rate, so only one is read.
 _SECTIONS = ("trajectories", "segments", "objects", "model outputs", "joints", "devices", "events")
-_TITLE = re.compile(
-    rb'(?:\xef\xbb\xbf)?"?(%b)[",;\t\r ]*\n\s*"?\d' % "|".join(_SECTIONS).encode(), re.IGNORECASE
-)
-_LINE_OF_WORDS = re.compile(rb'\n(?="?[A-Za-z])')
+_TITLE = re.compile(r'"?(' + "|".join(_SECTIONS) + r')[",;\t ]*\n\s*"?\d', re.IGNORECASE)
+_LINE_OF_WORDS = re.compile(r'\n(?="?[A-Za-z])')
 _OPENING = 4000
 
 
-def best_section(data: Bytes) -> tuple[tuple[int, int], list[str]]:
-    """Where the section with the most telling motion lies; for any other text, all of it."""
-    if not _TITLE.search(data, 0, _OPENING):
-        return (0, len(data)), []
-    starts = [0, *(line.end() for line in _LINE_OF_WORDS.finditer(data))]
-    titles = [title for start in starts if (title := _TITLE.match(data, start))]
+def best_section(text: str) -> tuple[tuple[int, int], list[str]]:
+    """The span of the preferred section, and a note. Any other text is one section."""
+    if not _TITLE.search(text, 0, _OPENING):
+        return (0, len(text)), []
+    starts = [0, *(line.end() for line in _LINE_OF_WORDS.finditer(text))]
+    titles = [title for start in starts if (title := _TITLE.match(text, start))]
     if len(titles) < 2:
-        return (0, len(data)), []
-    names = [title[1].decode() for title in titles]
-    edges = [*(title.start() for title in titles), len(data)]
+        return (0, len(text)), []
+    names = [title[1] for title in titles]
+    edges = [*(title.start() for title in titles), len(text)]
     best = min(range(len(names)), key=lambda place: _SECTIONS.index(names[place].lower()))
     note = f"read {names.pop(best)}; set aside: {some_of(names)}"
     return (edges[best], edges[best + 1]), [note]
 
 
 def is_header(rows: list[list[str]]) -> bool:
+    """Whether the rows above the numbers are Vicon's."""
     return bool(_axes_row(rows))
 
 
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
+    """One section: a subject's markers, or the channels of any other."""
     rows = block.header_rows()
     place = _axes_row(rows)
     width = max(column for column, cell in enumerate(rows[place], 1) if cell)
@@ -61,9 +61,9 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
         is_used = not is_markers or axis.lower() in ("x", "y", "z")  # not X' or a count
         if is_markers:
             heads[column] = replace(heads[column], role=Role.CHANNEL if is_used else Role.UNUSED)
-    table = read_cells(block, heads, range(2, width))
+    table = read_cells(block, heads, read_options, range(2, width))
     rates = [row[0] for row in rows[:place] if NUMBER.fullmatch(row[0]) and not any(row[1:])]
-    table = replace(table, fps=stated_fps(rates[-1]) if rates else None)
+    table = replace(table, fps=stated_fps(rates[-1]) if rates else None, first_frame=1)
     return (recording_of_markers if is_markers else recording_of)(table, read_options)
 
 

@@ -1,0 +1,60 @@
+"""Captury Live's CSV: positions and angles of joints under three header rows, then the cameras."""
+
+import re
+from dataclasses import replace
+
+from kinewarp.core.recording import Recording
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import empty_columns
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.tables.cells import read_cells
+from kinewarp.io.tables.header import padded, spread, with_unit
+from kinewarp.io.tables.numeric_block import Block
+from kinewarp.io.tables.shapes import recording_of
+
+_FIRST_NAMES = ["frame", "sub frame", "annotations"]
+_POSITION = re.compile(r"(.+?) ?Positions?", re.IGNORECASE)
+_LONGEST_FOOTER = 50_000  # characters: a line for each camera
+
+
+def without_cameras(text: str, span: tuple[int, int]) -> tuple[int, int]:
+    """The span of the text without the cameras' calibration, if it ends in one."""
+    start, stop = span
+    found = text.find("Camera Calibration", max(start, stop - _LONGEST_FOOTER), stop)
+    is_footer = found > 0 and 0 <= text.find("Sub Frame", start, start + _LONGEST_FOOTER) < found
+    return (start, max(start, text.rfind("\n", start, found))) if is_footer else span
+
+
+def is_header(rows: list[list[str]]) -> bool:
+    """Whether the rows above the numbers are Captury's."""
+    return bool(_axes_row(rows))
+
+
+def read_block(block: Block, read_options: ReadOptions) -> Recording:
+    """The joints' positions. A row has more values than the header names."""
+    rows = [*block.header_rows(), []]
+    place, width = _axes_row(rows), block.usual_width
+    described = zip(
+        spread(rows[place - 1], width),
+        padded(rows[place], width),
+        padded(rows[place + 1], width),
+        strict=True,
+    )
+    heads = empty_columns(padded(rows[place], width))
+    for column, (group, axis, unit) in list(enumerate(described))[2:]:
+        joint = _POSITION.fullmatch(group) if axis.lower() in ("x", "y", "z") else None
+        name = with_unit(f"{joint[1]}.{axis.lower()}", unit) if joint else f"{group} {axis}".strip()
+        heads[column] = replace(
+            heads[column], name=name, role=Role.CHANNEL if joint else Role.UNUSED
+        )
+    table = read_cells(block, heads, read_options, [width - 1])
+    channels = table.having(Role.CHANNEL)
+    solved = {column.name.partition(".")[0] for column in channels if column.values.any()}
+    unsolved = [c for c in channels if solved and c.name.partition(".")[0] not in solved]
+    return recording_of(table.recast(unsolved, Role.EMPTY), read_options)
+
+
+def _axes_row(rows: list[list[str]]) -> int:
+    """0 if there is none: the joints' names must stand above it."""
+    starts = [[cell.lower() for cell in row[:3]] for row in rows]
+    return starts.index(_FIRST_NAMES) if _FIRST_NAMES in starts else 0
