@@ -92,7 +92,7 @@ def test_a_file_is_played_and_viewed(run, saved, people):
         (["--source", "absent.csv"], "no such file"),
         (["--source", "osc:70000"], "no OSC port"),
         (["--source", "camera"], "--pose"),
-        (["--body", "2"], "for files"),
+        (["--source", "osc", "--body", "2"], "for tables"),
         (["--map", "/accel"], "for OSC"),
         (["--osc-out", "nine"], "no OSC port"),
     ],

@@ -53,6 +53,9 @@ class Recording:
     3.0
     """
 
+    values: Array
+    channels: tuple[str, ...]
+
     def __init__(
         self,
         values: ArrayLike,

@@ -112,7 +112,7 @@ class _ChunkReader:
 
         seconds = schema.clock.seconds(table.columns) if schema.clock else None
         self._counter = schema.counter(table, seconds)
-        self._next_number = self._counter and self._counter.first
+        self._next_number = self._counter.first if self._counter else None
         steps = np.zeros(0) if seconds is None else np.diff(seconds)
         if self._counter and len(steps):  # rows may be several frames apart
             steps /= np.fmax(np.diff(table.columns[self._counter.place].values), 1)

@@ -51,7 +51,7 @@ def merged_by_time(sensors: dict[str, Table], source: str) -> Table:
 def _times(table: Table) -> tuple[Array, float] | None:
     """Each row's seconds since an origin, and that origin in seconds."""
     clock = infer_clock(table)[0]
-    return clock and (checked_seconds(clock, table), clock.origin * (clock.unit or 1))
+    return (checked_seconds(clock, table), clock.origin * (clock.unit or 1)) if clock else None
 
 
 def _rank(name: str, table: Table) -> int:

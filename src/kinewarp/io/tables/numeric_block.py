@@ -108,8 +108,8 @@ def _block_of(text: str, spans: list[tuple[int, int]], source: str) -> Block | N
         return None
     commas, dots = (sum(mark in cell for cell in numbers) for mark in ",.")
     above = [line for edges, line in every if edges[0] < first]
-    line = text.count("\n", 0, first) + 1
-    return Block(source, text, first, last, line, separator, ".,"[commas > dots], above, sample)
+    number = text.count("\n", 0, first) + 1
+    return Block(source, text, first, last, number, separator, ".,"[commas > dots], above, sample)
 
 
 def is_comment(line: str) -> bool:

@@ -1,7 +1,7 @@
 """The exports of phyphox and Sensor Logger: a folder or a zip with a file for each sensor."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -66,7 +66,7 @@ def read_sensor_export(path: Path, read_options: ReadOptions) -> list[Recording]
 
 
 def merged_sensors(
-    files: dict[str, Callable[[], str]], source: str, read_options: ReadOptions
+    files: Mapping[str, Callable[[], str]], source: str, read_options: ReadOptions
 ) -> Recording:
     """One recording from the text of each sensor. Those that do not sense motion are set aside."""
     sensors = {}

@@ -32,9 +32,9 @@ def read_spreadsheet(path: Path, read_options: ReadOptions) -> list[Recording]:
     sheets = sheets_of(path)
     if any(name in sheets for name in _PHYPHOX_SHEETS):
         files = {
-            name: partial(sheets.get, name, "") for name in sheets if name not in _PHYPHOX_SHEETS
+            name: partial(str, text) for name, text in sheets.items() if name not in _PHYPHOX_SHEETS
         }
-        return [merged_sensors(dict(files), str(path), read_options)]
+        return [merged_sensors(files, str(path), read_options)]
     rows = {name: text.count("\n") for name, text in sheets.items()}
     fewest = min(_LONGEST_REMARKS, max(rows.values(), default=0) / 4)
     recordings = {}
