@@ -1,13 +1,16 @@
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+from test_playback import mouse, write_numbered
 
 import kinewarp as kw
 from kinewarp.discovery.neighbourhood import Neighbourhood
+from kinewarp.report.page import write_segment_report
 
 MARKUP = "</script><img src=x onerror=document.title=1>{{ 1 }}"
 
@@ -78,3 +81,63 @@ def test_a_large_report_draws_rows_as_they_are_scrolled_to(browser, people, tmp_
     last.scroll_into_view_if_needed()
     last.locator("rect.mark").first.wait_for()
     assert (last.locator("rect.mark").count(), last.locator("rect.faded").count()) == (12, 10)
+
+
+def opened(browser, path, width=1200):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto(path.as_uri())
+    return page
+
+
+def test_time_budgets_count_recorded_time_only(browser, tmp_path):
+    times = np.arange(1000) / 10 + 500 * (np.arange(1000) >= 500)
+    paused = kw.Recording(np.random.default_rng(0).random((1000, 3)), times=times, name="paused")
+    segments = [
+        [kw.Segment(0, 100, "sit"), kw.Segment(300, 500, "walk"), kw.Segment(600, 700, "walk")],
+        [kw.Segment(0, 50, "walk"), kw.Segment(50, 90, "Nothing")],
+    ]
+    write_segment_report(tmp_path / "report.html", [paused, paused[:100]], segments)
+    page = opened(browser, tmp_path / "report.html")
+    rows = page.locator(".recording").first.locator(".lanes .row")
+    assert [row.locator(".name, .figures > *").all_inner_texts() for row in rows.all()] == [
+        ["walk", "30%", "30.0 s", "2 ×"],
+        ["sit", "10%", "10.0 s", "1 ×"],
+        ["No label", "60%", "60.0 s", ""],
+    ]
+    for card, occurs in zip(page.locator(".card").all(), ["2 of 2", "1 of 2"], strict=True):
+        expect(card).to_contain_text(f"{occurs} recordings")
+    assert page.locator("summary .pause").count() == 1
+
+
+def test_names_are_whole_on_a_phone_and_nothing_overlaps_on_paper(browser, people, tmp_path):
+    named = [people[0].replace(name=f"participant_{n}_second_session" * 2) for n in range(30)]
+    write_segment_report(tmp_path / "report.html", named, [each.annotations for each in named])
+    page = opened(browser, tmp_path / "report.html", width=360)
+    cut = "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth + 1).length"
+    assert page.locator("html, .name, h3").evaluate_all(cut) == 0
+    page.emulate_media(media="print")
+    boxes = page.locator("h2, .lead, #groups, .recording, #follows").evaluate_all(
+        "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
+    )
+    assert all(above["bottom"] <= below["top"] + 1 for above, below in pairwise(boxes))
+
+
+def test_a_report_shows_the_video_beside_the_tracks(browser, tmp_path):
+    write_numbered(tmp_path / "mouse.mp4", 256, size=(320, 240))
+    tracks = mouse(256).replace(path=str(tmp_path / "mouse.csv"))
+    write_segment_report(tmp_path / "report.html", [tracks], [[kw.Segment(254, 256, "walk")]])
+    opened(browser, tmp_path / "report.html").wait_for_function(
+        """() => {
+            const canvas = document.querySelector(".card canvas");
+            const pen = canvas.getContext("2d");
+            const { data } = pen.getImageData(0, 0, canvas.width, canvas.height);
+            return data.filter((level) => level > 240).length > 0.6 * data.length;
+        }"""
+    )  # the last pictures are nearly all white, and a canvas without them is clear
+
+
+def test_a_report_without_labels_says_so(browser, people, tmp_path):
+    write_segment_report(tmp_path / "report.html", people[:1], [[]])
+    page = opened(browser, tmp_path / "report.html")
+    expect(page.locator("main")).to_contain_text("No segment has a label yet")
+    expect(page.locator(".rest .figures b")).to_have_text("100%")
