@@ -11,14 +11,14 @@ import kinewarp as kw
 from kinewarp.evaluation.tables import score_table
 from kinewarp.io.converting import write_recordings
 from kinewarp.io.exporting import FORMATS, export_download
-from kinewarp.io.label_files.rows import timelines_of
+from kinewarp.io.label_files.timeline import timelines_of
 from kinewarp.io.labels import find_labels
 from kinewarp.io.segment_table import read_rows
 
 TAKE = kw.Recording(np.random.default_rng(0).normal(size=(400, 2)), 20, ["a", "b"], name="take")
 OTHER = TAKE.replace(name="day/other")
 AWKWARD = ["=1+1", "'=x", "<b>", "../x", "a/b", "..", "x-->y &amp;", 'a,"b"', "波", "CON", "50%2F"]
-AWKWARD += ["Wave", "wave", "#1", "007", "NA"]
+AWKWARD += ["Hop", "#1", "007", "NA"]
 TRUTH = [kw.Segment(10, 30, "wave"), kw.Segment(50, 90, "sit down")]
 
 ELAN = """<?xml version="1.0" encoding="UTF-8"?>
@@ -231,8 +231,8 @@ def test_the_summary_counts_and_times_each_label():
     assert export_download("summary", timelines_of([TAKE], segments))[1].decode().splitlines()[
         1:
     ] == [
-        "take,'=a,2,4.0000,2.0000,1.0000,3.0000,80",
-        "take,b,1,0.5000,0.5000,0.5000,0.5000,10",
+        "take,'=a,2,4.0000,2.0000,1.0000,3.0000,80,,0.2000,0.0000,20.0000",
+        "take,b,1,0.5000,0.5000,0.5000,0.5000,10,,0.0250,4.5000,20.0000",
     ]
 
 
@@ -273,7 +273,7 @@ def test_exporting_again_drops_our_outdated_clips_but_not_edited_ones(tmp_path):
 def test_recordings_come_back(tmp_path, suffix, clock):
     values = TAKE.values * 1e-5
     values[7] = np.nan
-    segments = [kw.Segment(9 * n, 9 * n + 9, label) for n, label in enumerate(AWKWARD[:-4])]
+    segments = [kw.Segment(9 * n, 9 * n + 9, label) for n, label in enumerate(AWKWARD[:-3])]
     recording = kw.Recording(values, channels=["a, b", "=c"], annotations=segments, **clock)
     back = kw.read(write_recordings(tmp_path / f"a{suffix}", recording))
     np.testing.assert_allclose(back.values, values, rtol=1e-8)

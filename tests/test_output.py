@@ -1,5 +1,6 @@
 """A kill, a full disk or a read-only folder leaves the earlier outputs whole."""
 
+import hashlib
 import os
 import shutil
 import signal
@@ -113,3 +114,88 @@ def test_a_read_only_folder_is_refused_before_the_work(people, monkeypatch):
         passed = child(UNPRIVILEGED, "segment", "in", "-o", "open/cut.csv")
         assert passed.returncode == 0, passed.stderr
         assert list(Path("in").iterdir()) == [Path("in/first.csv")]
+
+
+@pytest.fixture
+def takes(run, people, model):
+    """Two labelled recordings of the user's own, and a model."""
+    Path("rec").mkdir()
+    for name, person in zip("ab", people, strict=False):
+        clip = person[:200].replace(annotations=person.annotations[:1])
+        Path(f"rec/{name}.csv").write_bytes(as_csv(clip))
+    model.save("m.kw")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("classify m.kw clip.csv -o clip.csv", "one of the inputs"),
+        ("classify m.kw rec -o clip.csv", "another kind"),
+        ("spot m.kw rec -o m.kw", "one of the inputs"),
+        ("segment rec -o m.kw", "another kind"),
+        ("train rec -o table.csv", "another kind"),
+        ("convert rec/a.csv -o clip.csv", "another kind"),
+        ("convert rec --to summary -o table.csv", "another kind"),
+        ("convert table.csv -o table.csv", "one of the inputs"),
+        ("convert rec --labels table.csv --to segments -o table.csv", "one of the inputs"),
+        ("convert copies --to csv --channels head -o copies", "one of the inputs"),
+    ],
+)
+def test_no_command_replaces_an_input_or_another_kind_unasked(run, takes, command, cause):
+    write_file("clip.csv", Path("rec/a.csv").read_bytes())  # as 'record' does
+    run("convert", "rec", "--to", "segments", "-o", "table.csv")
+    run("convert", "rec", "--to", "csv", "-o", "copies")
+    before = visible(".") | visible("copies")
+    assert cause in run(*command.split(), code=1).stderr
+    assert visible(".") | visible("copies") == before
+    if command.startswith("convert"):
+        run(*command.split(), "--force")
+
+
+def test_the_library_keeps_inputs_and_kinds_too(takes):
+    copy = kw.read(kw.write_recordings("copy.csv", kw.read("rec/a.csv")))
+    with pytest.raises(kw.KinewarpError, match="one of the inputs"):
+        kw.write_recordings("copy.csv", copy.select(["head"]))
+    with pytest.raises(kw.KinewarpError, match="another kind"):
+        kw.write_segments("m.kw", [copy], [[]])
+
+
+def test_receipts_of_the_last_release_still_vouch(takes):
+    for name, content in (("old.csv", b"recording,start_frame\n"), ("old.kw", b"PK")):
+        Path(name).write_bytes(content)
+        Path(f".kinewarp/{name}.sha256").write_text(hashlib.sha256(content).hexdigest())
+    recordings = kw.read_all("rec").recordings
+    kw.write_segments("old.csv", recordings, [[], []])
+    with pytest.raises(kw.KinewarpError, match="another kind"):
+        kw.write_segments("old.kw", recordings, [[], []])
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [(name, "rec/out") for name in ("npz", "csv", "clips", "frames", "onehot")]
+    + [(name, "rec") for name in ("npz", "clips", "summary", "transitions")],
+)
+def test_exports_are_not_read_along_with_their_sources(run, takes, name, folder):
+    Path(folder).mkdir(exist_ok=True)
+    run("convert", "rec", "--to", name, "-o", folder)
+    collection = kw.read_all("rec")
+    assert ([each.name for each in collection], collection.unusable) == (["a", "b"], [])
+
+
+def test_exports_are_read_when_named_and_examples_always(run, takes):
+    run("convert", "rec", "--to", "clips", "-o", "rec/examples")
+    write_file("rec/examples/hop/1.csv", Path("rec/a.csv").read_bytes(), kind="example")
+    assert len(kw.read_all("rec/examples").recordings) == 3
+    assert [each.name for each in kw.read_all("rec")] == ["a", "b", "examples/hop/1"]
+    run("convert", "rec/a.csv", "-o", "converted/a.npz")
+    Path("converted/labels.csv").write_text("start,end,label\n0.5,1.5,wave\n")
+    assert [each.name for each in kw.read_all("converted")] == ["a"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+@pytest.mark.parametrize("words", [["--help"], ["segment", "rec/a.csv"]])
+def test_a_full_standard_output_gives_one_message(takes, words):
+    failed = child("os.dup2(os.open('/dev/full', os.O_WRONLY), 1)", *words)
+    assert failed.returncode == 1
+    assert failed.stderr.splitlines()[-1].startswith("Error: the output cannot be written")
+    assert "Traceback" not in failed.stderr

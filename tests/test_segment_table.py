@@ -13,7 +13,7 @@ TAKE = kw.Recording(np.arange(100.0), fps=20, name="day/take")
 def test_labels_stay_text_and_come_back(tmp_path, label):
     segments = [[kw.Segment(10, 30, label, 0.5)]]
     kw.write_segments(tmp_path / "s.csv", [TAKE], segments)
-    lines = (tmp_path / "s.csv").read_text("utf-8").splitlines()
+    lines = (tmp_path / "s.csv").read_text("utf-8-sig").splitlines()
     assert lines[0] == "recording,start_frame,stop_frame,start_s,stop_s,label,score"
     assert lines[1].startswith("day/take,10,30,0.5000,1.5000,")
     assert lines[1].split(",")[5][0] not in "=@"
@@ -37,7 +37,7 @@ def test_frames_or_seconds_are_enough(tmp_path, text):
     ("row", "cause"),
     [
         ("other,1,5,,,a", "no recording is called 'other'"),
-        ("day/take,90,101,,,a", "has 100 frames"),
+        ("day/take,90,103,,,a", "has 100 frames"),
         ("day/take,5,5,,,a", "empty"),
         ("day/take,x,5,,,a", "plain number"),
         ("day/take,10,30,0.5,2.5,a", "disagree"),

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kinewarp.io.reading import read as read
     from kinewarp.io.reading import read_all as read_all
     from kinewarp.io.segment_table import read_segments as read_segments
+    from kinewarp.io.segment_table import summarise as summarise
+    from kinewarp.io.segment_table import transitions as transitions
     from kinewarp.io.segment_table import write_segments as write_segments
     from kinewarp.io.tables.shapes import from_table as from_table
     from kinewarp.model.classifier import MotionClassifier as MotionClassifier
@@ -63,7 +65,9 @@ _HOMES = {
     "read_all": "io.reading",
     "read_segments": "io.segment_table",
     "segment": "decode.cutting",
+    "summarise": "io.segment_table",
     "train": "model.model",
+    "transitions": "io.segment_table",
     "write_recordings": "io.converting",
     "write_report": "report.page",
     "write_segments": "io.segment_table",

@@ -19,7 +19,7 @@ def classify(
     model_path: Path, inputs: Inputs, output: Path | None, sensitivity: float, force: bool
 ) -> None:
     """Give each clip one label, or 'unknown'."""
-    options.check_outputs(output, force=force)
+    options.check_table(output, force=force)
     model = kw.load(model_path)
     with inputs.archive(output) as archive:
         answers = archive.classify(model, sensitivity=sensitivity)

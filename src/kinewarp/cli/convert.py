@@ -1,4 +1,4 @@
-"""The command that goes between formats."""
+"""The ``convert`` command."""
 
 from pathlib import Path
 
@@ -9,7 +9,10 @@ from kinewarp.cli.options import Inputs
 from kinewarp.cli.terminal import note
 from kinewarp.core.errors import counted
 
-FORMATS = "csv npz segments json elan eaf audacity webvtt vtt frames summary clips"
+FORMATS = (
+    "csv npz segments json elan eaf boris audacity webvtt vtt frames onehot summary transitions "
+    "ethogram png svg clips"
+)
 
 
 @click.command()
@@ -24,43 +27,65 @@ FORMATS = "csv npz segments json elan eaf audacity webvtt vtt frames summary cli
     help="One of the formats above. [default: by the output's suffix]",
 )
 @options.labels_option
+@click.option(
+    "--bin",
+    "bin_seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Give the summary for each period of this length.",
+)
 @options.force_option
-def convert(inputs: Inputs, output: Path, to: str | None, labels: Path | None, force: bool) -> None:
-    """Put recordings or labels into another format.
+def convert(
+    inputs: Inputs,
+    output: Path,
+    to: str | None,
+    labels: Path | None,
+    bin_seconds: float | None,
+    force: bool,
+) -> None:
+    """Put recordings or labels into another format, or summarise them.
 
     INPUT is recordings, perhaps with --labels, or label files.
 
     \b
-    csv, npz   recordings, with a label for each frame if they have any
-    segments   the segments table (.csv)
-    json       the same as JSON (.json)
-    elan       ELAN annotations (.eaf)
-    audacity   an Audacity label track (.txt)
-    webvtt     subtitles for a video player (.vtt)
-    frames     a row for each frame, with its label
-    summary    counts and durations of each label
-    clips      a folder of clips for each label, which 'train' takes
+    csv, npz     recordings, with a label for each frame if they have any
+    segments     the segments table (.csv)
+    json         the same as JSON (.json)
+    elan         ELAN annotations (.eaf)
+    boris        a BORIS project (.boris)
+    audacity     an Audacity label track (.txt)
+    webvtt       subtitles for a video player (.vtt)
+    frames       a row for each frame, with its label
+    onehot       a row for each frame, with a 0/1 column for each label
+    summary      the time budget: bouts, durations, share of time, latency
+    transitions  how often each label follows each other
+    ethogram     a picture of the labels over time (.png, .svg)
+    clips        a folder of clips for each label, which 'train' takes
     """
     from kinewarp.io import converting
     from kinewarp.io.exporting import write_timelines
-    from kinewarp.io.label_files.rows import timelines_of
-    from kinewarp.io.labels import find_labels
-    from kinewarp.io.segment_table import holds_labels
+    from kinewarp.io.segment_table import holds_labels, label_files
 
     of_labels = labels is None and all(map(holds_labels, inputs.paths))
+    to = to or ("summary" if bin_seconds else None)
     name = converting.chosen_format(output, to, of_labels=of_labels)
+    if bin_seconds and name != "summary":
+        raise click.UsageError("--bin goes with --to summary.")
+    sources = inputs.paths if of_labels else [labels] if labels else []
+    read = [file for source in sources for file in label_files(source)]
     if of_labels:
-        timelines = converting.read_timelines(inputs.paths, inputs.read_options["fps"])
+        fps, background = inputs.read_options["fps"], inputs.read_options.get("background")
+        timelines = converting.read_timelines(inputs.paths, fps, background)
+        if name == "summary":
+            note("For shares of time, give the recordings as INPUT, and the labels with --labels.")
     else:
-        collection = inputs.read()[0]
-        recordings = collection.recordings
-        if name in converting.RECORDING_FORMATS:
-            if labels:
-                for each, some in zip(recordings, find_labels(collection, labels)[0], strict=True):
-                    each.annotations = some
-            written = converting.write_recordings(output, recordings, to=name, force=force)
-            note(f"Wrote {written}: {counted(len(recordings), 'recording')}")
-            return
-        timelines = timelines_of(recordings, find_labels(collection, labels)[0], collection.paths)
-    written = write_timelines(output, name, timelines, force=force)
+        with inputs.archive() as archive:
+            timelines = archive.timelines(labels, needs_labels=name not in ("csv", "npz"))
+    if name in converting.RECORDING_FORMATS:
+        written = converting.export_recordings(output, name, timelines, inputs=read, force=force)
+        note(f"Wrote {written}: {counted(len(timelines), 'recording')}")
+        return
+    written = write_timelines(
+        output, name, timelines, bin_seconds=bin_seconds, inputs=read, force=force
+    )
     note(f"Wrote {written}: {counted(sum(len(each.rows) for each in timelines), 'segment')}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kinewarp.cli.terminal import note, progress_bars
+from kinewarp.cli.terminal import note, print_csv, progress_bars
 from kinewarp.core.errors import counted
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ METHODS = (
 # The library calls take these beside the options.
 _NOT_OPTIONS = {"clips", "labels", "recordings", "segments_of_each", "method", "seed", "groups"}
 _NOT_OPTIONS |= {"shots", "group_by", "progress", "context"}
+_OUTPUTS = ("output", "preview")
 PATH = click.Path(path_type=Path)
 
 fps_option = click.option(
@@ -97,7 +98,9 @@ _READING_OPTIONS = {
     ),
 }
 force_option = click.option(
-    "--force", is_flag=True, help="Replace files that Kinewarp did not write, or that were edited."
+    "--force",
+    is_flag=True,
+    help="Replace any file: an input, another kind of file, or one that you wrote or edited.",
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds every random choice."
@@ -112,7 +115,10 @@ sensitivity_option = click.option(
 model_argument = click.argument("model_path", metavar="MODEL", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 labels_option = click.option(
-    "--labels", type=PATH, metavar="FILE", help="A segments table that labels the recordings."
+    "--labels",
+    type=PATH,
+    metavar="FILE",
+    help="A label file or a folder of them. FILE#NAME takes one rater or tier.",
 )
 table_option = click.option(
     "-o", "--output", type=PATH, metavar="FILE", help="The table to write. [default: print it]"
@@ -235,13 +241,26 @@ def _settings(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> di
     return settings
 
 
-def check_outputs(*paths: Path | None, force: bool) -> None:
-    """Refuse before the work, rather than after it."""
+def check_outputs(*paths: Path | None, kind: str = "", force: bool) -> None:
+    """Refuse before the work what would replace someone's file, an input, or another kind of file.
+
+    The inputs are all other paths that the running command was given.
+    """
     from kinewarp.io.output import check_replaceable
 
-    for path in paths:
-        if path is not None:
-            check_replaceable(path, force=force)
+    given = click.get_current_context().params
+    values = (value for name, value in given.items() if name not in _OUTPUTS)
+    inputs = [x for value in values for x in (value if isinstance(value, tuple) else [value])]
+    files = [each for each in inputs if isinstance(each, Path)]
+    for path in filter(None, paths):
+        check_replaceable(path, kind=kind, inputs=files, force=force)
+
+
+def check_table(output: Path | None, *, force: bool) -> None:
+    """``check_outputs`` for what ``put_table`` will write."""
+    from kinewarp.io.exporting import format_by_suffix
+
+    check_outputs(output, kind=format_by_suffix(output) if output else "", force=force)
 
 
 def put_table(
@@ -250,10 +269,11 @@ def put_table(
     segments: Sequence[Sequence["Segment"]],
     force: bool,
 ) -> None:
+    """Write the segments to the output, or print their table."""
     from kinewarp.io.segment_table import format_segments, write_segments
 
     if output is None:
-        click.echo(format_segments(recordings, segments), nl=False)
+        print_csv(format_segments(recordings, segments))
         return
     written = write_segments(output, recordings, segments, force=force)
     rows = counted(sum(map(len, segments)), "segment")

@@ -24,7 +24,7 @@ def segment(inputs: Inputs, method: str, output: Path | None, force: bool) -> No
 
     Each segment is labelled with the joint or channel that moves most.
     """
-    options.check_outputs(output, force=force)
+    options.check_table(output, force=force)
     with inputs.archive(output) as archive:
         segments = archive.segment(method=method)
     options.put_table(output, archive.recordings, segments, force)

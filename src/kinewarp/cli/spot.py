@@ -19,7 +19,7 @@ def spot(
     model_path: Path, inputs: Inputs, output: Path | None, sensitivity: float, force: bool
 ) -> None:
     """Find a model's actions in longer recordings."""
-    options.check_outputs(output, force=force)
+    options.check_table(output, force=force)
     model = kw.load(model_path)
     with inputs.archive(output) as archive:
         segments = archive.spot(model, sensitivity=sensitivity)

@@ -1,9 +1,12 @@
 """Notes, progress bars, tables and errors on the terminal."""
 
+import errno
+import os
+import stat
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,9 +21,28 @@ class Commands(click.Group):
     """Shows faults in the input as one message, and each warning once as a note."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """The commands in the order in which they were added."""
         return list(self.commands)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Run, and report a failure of the system, such as a full standard output, in one line."""
+        try:
+            return super().main(*args, **options)
+        except OSError as error:
+            if not error.strerror:
+                raise
+            cause = f"{error.filename}: {error.strerror}." if error.filename else _cause_of(error)
+        with suppress(OSError):
+            note(f"Error: {cause}")
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            try:
+                stream.flush()
+            except OSError:  # what is left in the buffer would fail again as Python exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(1)
+
     def invoke(self, ctx: click.Context) -> Any:
+        """Run a command, with its warnings as notes and its ``KinewarpError`` as a message."""
         shown: set[str] = set()
 
         def show(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -34,13 +56,30 @@ class Commands(click.Group):
                 return super().invoke(ctx)
             except KinewarpError as error:
                 raise click.ClickException(str(error)) from None
-            except OSError as error:
-                if error.filename is None:
-                    raise
-                raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+
+
+def _cause_of(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EFBIG):
+        return (
+            f"the output cannot be written ({error.strerror}). Free some space, or write elsewhere."
+        )
+    return f"{error.strerror}."
+
+
+def print_csv(text: str) -> None:
+    """Print a table. Redirected to a new file, it is encoded as Kinewarp's own CSV files are."""
+    from kinewarp.io.label_files.grid import csv_bytes
+
+    try:
+        state = os.fstat(sys.stdout.fileno())
+        is_new_file = stat.S_ISREG(state.st_mode) and not state.st_size
+    except (AttributeError, OSError):
+        is_new_file = False
+    click.echo(csv_bytes(text) if is_new_file else text, nl=False)
 
 
 def note(text: str) -> None:
+    """Tell the user something on standard error."""
     click.echo(text, file=sys.stderr)  # looked up now: a progress bar redirects it
 
 

@@ -35,7 +35,7 @@ def train(
     INPUT is a folder with a folder of clips for each label, recordings with a label column, or
     recordings with --labels.
     """
-    options.check_outputs(output, force=force)
+    options.check_outputs(output, kind="model", force=force)
     with inputs.archive(output) as archive:
         model = archive.train(labels, method=method, seed=seed, **settings)
     model.save(output, force=force)

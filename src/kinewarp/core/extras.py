@@ -12,5 +12,5 @@ def load_extra(module: str, extra: str, source: object) -> Any:
         return import_module(module)
     except ImportError:
         raise KinewarpError(
-            f'{source}: needs {module}. Install it with: pip install "kinewarp[{extra}]"'
+            f'{source}: needs {module}. In Kinewarp\'s folder, run: pip install ".[{extra}]"'
         ) from None

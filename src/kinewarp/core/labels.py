@@ -25,7 +25,9 @@ def segments_from_indicators(names: Sequence[str], indicators: Array) -> list[Se
     for name, column in zip(names, np.asarray(indicators).T, strict=True):
         if name.casefold() not in _BACKGROUND_COLUMNS:
             edges = np.flatnonzero(np.diff(column == 1, prepend=False, append=False))
-            segments += [Segment(*run, name) for run in edges.reshape(-1, 2).tolist()]
+            segments += [
+                Segment(start, stop, name) for start, stop in edges.reshape(-1, 2).tolist()
+            ]
     return sorted(segments, key=lambda segment: segment.start)
 
 

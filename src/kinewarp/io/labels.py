@@ -1,28 +1,44 @@
-"""Where training labels come from: a table, a label column, or the names of folders."""
+"""Where labels come from: a label file, the recordings' own columns, or the names of folders."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError, some_of
-from kinewarp.core.segments import Segment
+from kinewarp.core.labels import with_usual_spellings
+from kinewarp.core.segments import NOTHING, Segment
 from kinewarp.core.table.annotations import label_advice
 from kinewarp.core.typing import PathLike
 from kinewarp.io.label_files.names import text_of
-from kinewarp.io.reading import Collection
-from kinewarp.io.segment_table import read_segments
+from kinewarp.io.label_files.rows import NoLabelsError, Row
+from kinewarp.io.label_files.timeline import timelines_of
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.reading import Collection, read_all
+from kinewarp.io.segment_table import Background, durations_of, match_segments, read_rows
 
 
 def find_labels(
-    collection: Collection, table: PathLike | None = None
+    collection: Collection, table: PathLike | None = None, background: Background = None
 ) -> tuple[list[list[Segment]], str]:
-    """The labelled segments of each recording, and where the labels came from."""
+    """The labelled segments of each recording, and where the labels came from.
+
+    Args:
+        table: A label file, or a folder of them. It overrides the other sources.
+        background: The label, or labels, that mean no action.
+    """
     recordings = collection.recordings
     if table is not None:
-        labelled = read_segments(table, recordings, skipped=collection.skipped)
+        rows = _rows_of(table, collection, background)
+        is_selection = not any(root.is_dir() for root in collection.roots)
+        labelled = match_segments(
+            rows, recordings, table, skipped=collection.skipped, is_selection=is_selection
+        )
         if not any(segment.label for segments in labelled for segment in segments):
             raise KinewarpError(f"{table}: labels nothing. Give it rows with a 'label' column.")
         return labelled, str(table)
     folders = _label_folders(collection)
-    own = [recording.annotations for recording in recordings]
+    own = with_usual_spellings([recording.annotations for recording in recordings])
     labels_in: dict[str, set[object]] = defaultdict(set)
     for folder, segments in zip(folders, own, strict=True):
         labels_in[folder] |= {segment.label for segment in segments}
@@ -36,13 +52,33 @@ def find_labels(
             "label, add a label column, or give a segments table with --labels."
             + label_advice(note for recording in recordings for note in recording.notes)
         )
+    is_background = ReadOptions(background=background).is_background
+    labels = [NOTHING if is_background(text_of(each)) else text_of(each) for each in folders]
     segments_of_each = [
-        [Segment(*((s[0].start, s[0].stop) if s else (0, len(recording))), text_of(folder))]
-        if folder
-        else []
-        for recording, folder, s in zip(recordings, folders, own, strict=True)
+        [Segment(*((s[0].start, s[0].stop) if s else (0, len(recording))), label)] if label else []
+        for recording, label, s in zip(recordings, labels, own, strict=True)
     ]
-    return segments_of_each, "the names of the folders"
+    return with_usual_spellings(segments_of_each), "the names of the folders"
+
+
+def _rows_of(table: PathLike, collection: Collection, background: Background) -> Sequence[Row]:
+    """The rows of label files or, failing that, the labels within other recordings' files."""
+    try:
+        duration_of = durations_of(collection.recordings)
+        return read_rows(table, background=background, duration_of=duration_of)
+    except NoLabelsError as error:
+        try:
+            others = read_all(Path(table), background=background).recordings
+        except KinewarpError:
+            raise error from None
+        timelines = timelines_of(others, with_usual_spellings([r.annotations for r in others]))
+        if not any(timeline.rows for timeline in timelines):
+            raise
+        return [
+            replace(row, frames=None if row.seconds else row.frames, hints=(row.recording,))
+            for timeline in timelines
+            for row in timeline.rows
+        ]
 
 
 def _label_folders(collection: Collection) -> list[str]:

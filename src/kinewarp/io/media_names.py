@@ -46,6 +46,16 @@ def name_forms(name: str) -> list[str]:
     return forms
 
 
+def without_suffix(name: str) -> str:
+    """A name without the suffix of a video, a recording or a label file. Other dots stay."""
+    return re.sub(f"({_SUFFIX})$", "", name, flags=re.IGNORECASE)
+
+
+def is_tracker_name(name: str) -> bool:
+    """Whether a name has DeepLabCut's or SLEAP's additions, and so states its video."""
+    return bool(re.search(r"(dlc|deepcut)_.*shuffle\d|\.(analysis|predictions)$", name.casefold()))
+
+
 def _without(addition: re.Pattern[str], name: str) -> str:
     """The name without the addition; empty if it has none."""
     shorter, count = addition.subn("", name, count=1)
@@ -58,7 +68,6 @@ class NameIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = list(names)
         self._by_form: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self._folders = [_split(name)[0] for name in self._names]
         self._exact = {name: place for place, name in enumerate(self._names)}
         for place, name in enumerate(self._names):
             for removed, form in enumerate(name_forms(_split(name)[1])):
@@ -72,10 +81,10 @@ class NameIndex:
         """
         if name in self._exact:
             return [self._exact[name]]
-        folders, file = _split(name)
-        found = next(filter(None, map(self._by_form.get, name_forms(file))), [])
+        found = next(filter(None, map(self._by_form.get, name_forms(_split(name)[1]))), [])
         ranks = {
-            place: (_shared(folders, self._folders[place]), not removed) for place, removed in found
+            place: (shared_folders(name, self._names[place]), not removed)
+            for place, removed in found
         }
         best = max(ranks.values(), default=None)
         return [place for place, rank in ranks.items() if rank == best]
@@ -87,8 +96,10 @@ def _split(name: str) -> tuple[list[str], str]:
     return folders[::-1], file
 
 
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
-    return sum(folder in second for folder in first)
+def shared_folders(first: str, second: str) -> int:
+    """How many of the first path's folders are in the second too."""
+    others = _split(second)[0]
+    return sum(folder in others for folder in _split(first)[0])
 
 
 def find_video(file: Path, videos: Sequence[Path] | None = None) -> Path | None:

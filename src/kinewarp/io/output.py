@@ -10,7 +10,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from kinewarp.core.typing import PathLike
 
 _RECEIPTS = ".kinewarp"
 _STALE_SECONDS = 3600  # no write takes this long, so an older partial file is from a killed one
-_KIND_BY_SUFFIX = {".kw": "model", ".html": "report", ".png": "picture", ".svg": "picture"}
+_KIND_BY_SUFFIX = {".kw": "model", ".html": "report", ".png": "picture"}
 _REMEDY = "Choose another name, or replace it with --force (force=True)."
 
 
@@ -123,15 +123,18 @@ def replacing(target: Path, folder: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def without_exports(files: Sequence[Path], root: Path) -> list[Path]:
+def without_exports(
+    files: Sequence[Path], root: Path, is_data: Callable[[Path], bool] = bool
+) -> list[Path]:
     """The files found in the folder ``root``, but for exports that the user did not name.
 
     An export counts as named if ``root`` is the output that it was written to or a folder within
-    that, or if ``root`` holds nothing but exports. It is never read along with its own source.
+    that, or if ``root`` holds no other file that ``is_data``.
+    It is never read along with its own source.
     """
     exports = {path: entry for path in files if (entry := _export_entry(path.resolve()))}
     present = {path.resolve() for path in files} if exports else set()
-    has_others = len(exports) < len(files)
+    has_others = bool(exports) and any(is_data(path) for path in files if path not in exports)
 
     def is_wanted(path: Path) -> bool:
         entry = exports[path]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from kinewarp.core.recording import Recording
-from kinewarp.io.label_files.grid import table_text
+from kinewarp.io.label_files.grid import csv_bytes, table_text
 from kinewarp.io.label_files.names import guarded
 from kinewarp.io.label_files.per_frame import frame_labels
 
-_BLOCK_FRAMES = 4096
+_BLOCK_FRAMES = 4096  # rows that are Python objects at one time
 
 
 def as_csv(recording: Recording) -> bytes:
@@ -27,19 +27,18 @@ def as_csv(recording: Recording) -> bytes:
         cells = {label: table_text([["", guarded(label)]]) for label in set(labels)}
         endings = [cells[label] for label in labels]
     pattern = "%.12g" + ",%.9g" * len(recording.channels) + "%s"
-    values, output = recording.values, io.BytesIO()
-    output.write(table_text([map(guarded, names)]).encode(errors="backslashreplace"))
+    values, texts = recording.values, [table_text([map(guarded, names)])]
     for start in range(0, len(recording), _BLOCK_FRAMES):
         block = slice(start, start + _BLOCK_FRAMES)
         rows = zip(
             clock[block].round(9).tolist(), values[block].tolist(), endings[block], strict=True
         )
-        text = "".join(pattern % (time, *row, ending) for time, row, ending in rows)
-        output.write(text.encode(errors="backslashreplace"))
-    return output.getvalue()
+        texts.append("".join(pattern % (time, *row, ending) for time, row, ending in rows))
+    return csv_bytes("".join(texts))
 
 
 def fit_one_npz(recordings: Sequence[Recording]) -> bool:
+    """Whether the recordings can lie end to end in one file: same channels, same even rate."""
     kinds = {(each.channels, each.fps) for each in recordings}
     return len(recordings) == 1 or (len(kinds) == 1 and all(r.times is None for r in recordings))
 

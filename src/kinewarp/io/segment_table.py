@@ -1,31 +1,26 @@
 """Segments to and from files: the segments table, and other programs' label files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.labels import usual_spellings
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import PathLike
-from kinewarp.io.exporting import BY_SUFFIX, write_timelines
+from kinewarp.io.exporting import format_by_suffix, write_timelines
 from kinewarp.io.formats import SUFFIXES
-from kinewarp.io.label_files import audacity, boris, elan, grid, per_frame, table, webvtt
-from kinewarp.io.label_files.rows import Row, match_names, segment_in, timelines_of, warn
-from kinewarp.io.text import decode, read_text
+from kinewarp.io.label_files import matching, table, time_budget
+from kinewarp.io.label_files.detection import is_label_file, read_label_file
+from kinewarp.io.label_files.rows import DurationOf, NoLabelsError, Row, warn
+from kinewarp.io.label_files.timeline import timelines_of
+from kinewarp.io.media_names import NameIndex
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.output import without_exports
 
-_TableReader = Callable[[Iterable[grid.Record], Path], list[Row]]
-
-_TABLES = (
-    (boris.is_header, boris.read_boris),
-    (table.is_header, table.read_table),
-    (per_frame.is_header, per_frame.read_per_frame),
-)
-_OPENING_BYTES = 60_000
-_TEXTS = (".csv", ".tsv", ".txt", ".dat")
-_SPREADSHEETS = (".xlsx", ".xls", ".ods")
-_USE_THE_PATH = "Use the path below the input folder, without its suffix"
-_OWN_SUFFIXES = (".eaf", ".vtt", ".json", ".jsonl")
+Background = str | int | Sequence[str | int] | None
 
 
 def format_segments(recordings: Sequence[Recording], segments: Sequence[Sequence[Segment]]) -> str:
@@ -39,145 +34,210 @@ def write_segments(
     segments: Sequence[Sequence[Segment]],
     *,
     to: str | None = None,
+    bin_seconds: float | None = None,
     force: bool = False,
 ) -> Path:
     """Write the segments of each recording, and return the file or folder written.
 
     Args:
-        to: ``segments``, ``json``, ``elan``, ``audacity``, ``webvtt``, ``frames``, ``summary`` or
-            ``clips``. Without it ``.json``, ``.eaf`` and ``.vtt`` decide, and all else is a table.
+        to: ``segments``, ``json``, ``elan``, ``boris``, ``audacity``, ``webvtt``, ``frames``,
+            ``onehot``, ``summary``, ``transitions``, ``png``, ``svg`` or ``clips``. Without it the
+            suffix decides, and ``.csv`` or an unknown one gives the segments table.
+        bin_seconds: For a ``summary`` over time, the length of each bin.
     """
-    name = to or BY_SUFFIX.get(Path(path).suffix.lower(), "segments")
-    return write_timelines(Path(path), name, timelines_of(recordings, segments), force=force)
+    name = to or format_by_suffix(Path(path))
+    timelines = timelines_of(recordings, segments)
+    return write_timelines(Path(path), name, timelines, bin_seconds=bin_seconds, force=force)
+
+
+def summarise(
+    recordings: Sequence[Recording],
+    segments: Sequence[Sequence[Segment]],
+    *,
+    bin_seconds: float | None = None,
+) -> Any:
+    """The time budget, as a pandas data frame with a row for each recording and label.
+
+    It has the count of bouts, their durations, the share of tracked time, the latency to the
+    first bout and the repetitions. ``bin_seconds`` gives the same for each bin of time.
+    """
+    return _data_frame(time_budget.budget_lines(timelines_of(recordings, segments), bin_seconds))
+
+
+def transitions(recordings: Sequence[Recording], segments: Sequence[Sequence[Segment]]) -> Any:
+    """How often each label follows each label in each recording, as a pandas data frame."""
+    return _data_frame(time_budget.transition_lines(timelines_of(recordings, segments)))
+
+
+def _data_frame(lines: time_budget.Lines) -> Any:
+    import pandas as pd
+
+    header, *rows = lines
+    filled = [[float("nan") if cell is None else cell for cell in row] for row in rows]
+    return pd.DataFrame(filled, columns=header)
 
 
 def read_segments(
-    path: PathLike, recordings: Sequence[Recording], *, skipped: Sequence[str] = ()
+    path: PathLike,
+    recordings: Sequence[Recording],
+    *,
+    skipped: Sequence[str] = (),
+    background: Background = None,
 ) -> list[list[Segment]]:
     """The segments of each recording, from a label file in any format or a folder of them.
 
-    A row that matches no recording is an error, unless its recording is in ``skipped``.
+    Args:
+        path: ``file#name`` takes only one rater, tier, subject or observation.
+        skipped: Recordings that are known but not given. A segments table's rows for any other
+            recording are an error; other programs' labels for one give a warning.
+        background: The label, or labels, that mean no action. Their rows are left out.
     """
-    rows = read_rows(path)
-    names = [recording.name for recording in recordings]
-    places = match_names(rows, [*names, *(name for name in skipped if name not in names)])
-    excused = {name for name, place in places.items() if place >= len(names)}
-    segments: list[list[Segment]] = [[] for _ in recordings]
-    for row in (row for row in rows if row.recording not in excused):
-        if row.recording not in places:
-            remedy = "Name the file after its recording" if row.hints else _USE_THE_PATH
-            raise KinewarpError(
-                f"{row.place}: no recording is called {row.recording!r}. "
-                f"{remedy}: {some_of(names)}."
-            )
-        segments[places[row.recording]].append(segment_in(recordings[places[row.recording]], row))
-    return segments
+    rows = read_rows(path, background=background, duration_of=durations_of(recordings))
+    return match_segments(rows, recordings, path, skipped=skipped)
 
 
-def is_segment_table(text: str) -> bool:
-    """Whether text that could be taken for a recording holds labels."""
-    return _find_table(text) is not None or audacity.is_label_track(text)
+def durations_of(recordings: Sequence[Recording]) -> DurationOf:
+    """A function that gives the seconds of the recording that a video's name means."""
+    index = NameIndex(recording.name for recording in recordings)
+    return lambda name: recordings[at[0]].duration if len(at := index.matches(name)) == 1 else None
+
+
+def match_segments(
+    rows: Sequence[Row],
+    recordings: Sequence[Recording],
+    source: PathLike,
+    *,
+    skipped: Sequence[str] = (),
+    is_selection: bool = False,
+) -> list[list[Segment]]:
+    """The rows as segments of each recording.
+
+    Args:
+        is_selection: Whether the recordings were picked one by one, so that rows for others are
+            to be expected.
+    """
+    given = [recording.name for recording in recordings]
+    names = [(each.name, *filter(None, [each.path and _located(each)])) for each in recordings]
+    groups, strays = matching.group_rows(rows, names + [(n,) for n in skipped if n not in given])
+    if strays and (not any(groups) or not (is_selection or strays[0].hints)):
+        remedy = "Name the file after its recording"
+        if strays[0].is_named or not strays[0].hints:
+            remedy = "Use the path below the input folder, without its suffix"
+        raise KinewarpError(
+            f"{strays[0].place}: no recording is called {strays[0].recording!r}. "
+            f"{remedy}: {some_of(given)}."
+        )
+    if strays:
+        others = some_of(dict.fromkeys(row.recording for row in strays), 4)
+        warn(f"{source}: left out the labels of recordings that are not among the inputs: {others}")
+    groups = groups[: len(recordings)]
+    groups = matching.with_units(groups, [(len(each), each.duration) for each in recordings])
+    matching.check_rows(groups, source)
+    return list(map(matching.segments_in, recordings, groups))
+
+
+def _located(recording: Recording) -> str:
+    """A recording's name below the folders that hold its file, which tell equal names apart."""
+    folder = Path(str(recording.path)).absolute().parent
+    return f"{folder.as_posix()}/{recording.name.rpartition('/')[2]}"
 
 
 def holds_labels(path: Path) -> bool:
     """Whether a path is a label file, or a folder of those with no recordings."""
-    path, _ = _split_part(path)
+    path, _ = split_choice(path)
     if not path.is_dir():
-        return _is_label_file(path)
-    files = [p for p in _files_in(path) if p.suffix.lower() in (*SUFFIXES, *_OWN_SUFFIXES)]
-    return bool(files) and all(map(_is_label_file, files))
+        return is_label_file(path)
+    has_labels = False
+    for file in _files_in(path):
+        if is_label_file(file):
+            has_labels = True
+        elif file.suffix.lower() in SUFFIXES:
+            return False
+    return has_labels
 
 
-def _is_label_file(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    if not path.is_file() or suffix in _OWN_SUFFIXES:
-        return path.is_file()
-    if suffix in _SPREADSHEETS:
-        return any(map(_find_table, _sheets(path)))
-    if suffix not in _TEXTS:
-        return False
-    with path.open("rb") as file:
-        opening = file.read(_OPENING_BYTES)
+def read_rows(
+    source: PathLike, *, background: Background = None, duration_of: DurationOf = lambda _: None
+) -> list[Row]:
+    """The rows of a label file or a folder of them, with one spelling for each label."""
+    path, choice = split_choice(Path(source))
+    chosen = list(dict.fromkeys([choice, *choice.split("#")])) if choice else []
     try:
-        return is_segment_table(decode(opening, path))
-    except KinewarpError:  # no text, or cut within a letter: the reader of recordings will say
-        return False
+        if path.is_dir():
+            rows = _folder_rows(path, lambda file: read_label_file(file, chosen, duration_of))
+        else:
+            rows = read_label_file(path, chosen, duration_of)
+    except OSError as error:
+        raise KinewarpError(f"{path}: {error.strerror}. Give a label file.") from None
+    if choice:
+        rows = _chosen_rows(rows, choice, path)
+    is_background = ReadOptions(background=background).is_background
+    usual = usual_spellings(row.label for row in rows if not row.is_copy)
+    dropped = set(filter(is_background, usual))
+    return [
+        row
+        if usual.get(row.label, row.label) == row.label
+        else replace(row, label=usual[row.label])
+        for row in rows
+        if row.label not in dropped
+    ]
+
+
+def split_choice(path: Path) -> tuple[Path, str]:
+    """``file#name`` as the file and the name. A file whose own name has a ``#`` stays whole."""
+    text = str(path)
+    cuts = (n for n, letter in enumerate(text) if letter == "#" and Path(text[:n]).exists())
+    cut = None if path.exists() else next((n for n in cuts if n), None)
+    return (path, "") if cut is None else (Path(text[:cut]), text[cut + 1 :])
+
+
+def label_files(source: Path) -> list[Path]:
+    """The files that reading a label file or folder opens."""
+    path, _ = split_choice(source)
+    if not path.is_dir():
+        return [path]
+    return without_exports([f for f in _files_in(path) if is_label_file(f, is_expected=True)], path)
+
+
+def _chosen_rows(rows: Sequence[Row], choice: str, path: Path) -> list[Row]:
+    """The rows with every name of ``rater#tier``, or with the whole of it as one name."""
+    wanted = set(choice.casefold().split("#"))
+    names_of = {key: {name.casefold() for name in (key[0], *key[1])} for key in map(_key, rows)}
+    keys = {key for key, names in names_of.items() if choice.casefold() in names or wanted <= names}
+    if not keys:
+        names = dict.fromkeys(name for rater, parts in names_of for name in (rater, *parts) if name)
+        raise KinewarpError(
+            f"{path}: has no rater, tier or subject {choice!r} with labels. "
+            + (f"Choose from {some_of(names, 20)}." if names else "Leave out the #.")
+        )
+    return [row for row in rows if _key(row) in keys]
+
+
+def _key(row: Row) -> tuple[str, tuple[str, ...]]:
+    return row.rater, row.parts
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Without hidden files, and without JSON, which OpenPose and sensor apps also write."""
-    paths = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() != ".json")
+    paths = sorted(folder.rglob("*"))
     return [p for p in paths if not any(n.startswith(".") for n in p.relative_to(folder).parts)]
 
 
-def read_rows(source: PathLike) -> list[Row]:
-    """``file#name`` takes only one ELAN tier or BORIS subject."""
-    path, part = _split_part(Path(source))
-    try:
-        rows = _folder_rows(path, part) if path.is_dir() else _file_rows(path, part)
-    except OSError as error:
-        raise KinewarpError(f"{path}: {error.strerror}. Give a segments table.") from None
-    parts = list(dict.fromkeys(row.part for row in rows))
-    if part is not None and part not in parts:
-        raise KinewarpError(f"{path}: has no tier or subject {part!r} with labels. Check its name.")
-    if part is None and len(parts) > 1:
-        warn(f"{path}: took the labels of {some_of(parts)}. For only one, give {path}#{parts[0]}")
-    return [row for row in rows if part in (None, row.part)]
-
-
-def _split_part(path: Path) -> tuple[Path, str | None]:
-    name, _, part = path.name.partition("#")
-    if part and name and not path.exists():
-        return path.with_name(name), part
-    return path, None
-
-
-def _folder_rows(folder: Path, part: str | None) -> list[Row]:
+def _folder_rows(folder: Path, read: Callable[[Path], list[Row]]) -> list[Row]:
+    """A file that names no recording is for the one at its own path below the folder."""
+    if not (paths := label_files(folder)):
+        raise NoLabelsError(f"{folder}: holds no label files. Give a segments table.")
     rows = []
-    if not (paths := list(filter(_is_label_file, _files_in(folder)))):
-        raise KinewarpError(f"{folder}: holds no label files. Give a segments table.")
     for path in paths:
-        name = path.relative_to(folder).with_suffix("").as_posix()
+        below = path.relative_to(folder)
+        renamed = {path.stem: below.with_suffix("").as_posix()}
         rows += [
-            replace(row, recording=name) if row.hints and row.recording == path.stem else row
-            for row in _file_rows(path, part)
+            replace(
+                row,
+                recording=renamed.get(row.recording, row.recording) if row.hints else row.recording,
+                hints=tuple(renamed.get(hint, hint) for hint in row.hints),
+                is_named=row.is_named or len(paths) > 1,
+                rater=row.rater or below.parts[0],
+            )
+            for row in read(path)
         ]
     return rows
-
-
-def _file_rows(path: Path, part: str | None) -> list[Row]:
-    suffix = path.suffix.lower()
-    texts = _sheets(path) if suffix in _SPREADSHEETS else [read_text(path)]
-    if suffix == ".eaf":
-        return elan.read_elan(texts[0], path, part)
-    if suffix == ".vtt":
-        return webvtt.read_webvtt(texts[0], path)
-    if suffix in (".json", ".jsonl"):
-        return table.read_json(texts[0], path)
-    tables = [(text, found) for text in texts if (found := _find_table(text))]
-    if tables:
-        return [
-            row
-            for text, (reader, header, separator) in tables
-            for row in reader(grid.records(text, str(path), header, separator), path)
-        ]
-    if texts and audacity.may_be_label_track(texts[0], path):
-        return audacity.read_audacity(texts[0], path)
-    raise KinewarpError(
-        f"{path}: is not a segments table. It needs the columns recording and label, with "
-        "start_frame and stop_frame or start_s and stop_s."
-    )
-
-
-def _find_table(text: str) -> tuple[_TableReader, int, str] | None:
-    for header, separator, names in grid.headers_in(text):
-        for is_header, reader in _TABLES:
-            if is_header(set(names)):
-                return reader, header, separator
-    return None
-
-
-def _sheets(path: Path) -> list[str]:
-    from kinewarp.io.tables.spreadsheet import sheets_of  # which imports this module
-
-    return list(sheets_of(path).values())

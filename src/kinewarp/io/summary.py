@@ -72,12 +72,13 @@ def describe(recordings: Sequence[Recording]) -> dict[str, Any]:
 
 
 def describe_labels(rows: Sequence[Row]) -> dict[str, Any]:
-    """How many segments a label file has for each recording, label, and tier or subject."""
+    """How many segments a label file has for each recording, label, and rater or tier."""
+    rows = [row for row in rows if not row.is_copy]
     return {
         "segments": len(rows),
         "recordings": dict(Counter(row.recording for row in rows)),
         "labels": dict(Counter(row.label for row in rows if row.label)),
-        "parts": dict(Counter(row.part for row in rows if row.part)),
+        "parts": dict(Counter(name for row in rows for name in (row.rater, *row.parts) if name)),
     }
 
 

@@ -160,7 +160,7 @@ class Model:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a .kw file. Only ``force`` replaces a file that Kinewarp did not write there."""
-        write_file(path, self.to_bytes(), force=force)
+        write_file(path, self.to_bytes(), kind="model", force=force)
 
     def _answers(
         self, clips: Sequence[Recording], sensitivity: float, progress: Progress = no_progress

@@ -9,7 +9,7 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Progress
 from kinewarp.io.exporting import export_download
-from kinewarp.io.label_files.rows import timelines_of
+from kinewarp.io.label_files.timeline import timelines_of
 from kinewarp.io.output import check_replaceable, write_file
 from kinewarp.io.segment_table import write_segments
 from kinewarp.model.model import Model, train

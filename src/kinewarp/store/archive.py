@@ -1,5 +1,6 @@
 """The library's jobs, on files."""
 
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from kinewarp.core.errors import some_of
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import PathLike
+from kinewarp.io.label_files.time_budget import lost_runs
+from kinewarp.io.label_files.timeline import Timeline, timelines_of
 from kinewarp.io.labels import find_labels
 from kinewarp.io.reading import Collection
 from kinewarp.model.model import Model
@@ -63,8 +66,17 @@ class Archive(Passes):
         self.collection.recordings = [each.replace(values=some) for each, some in pairs]
         return self.collection
 
+    def timelines(self, labels: PathLike | None, *, needs_labels: bool = True) -> list[Timeline]:
+        """Each recording with its labels, for the writers, which read its values as they go."""
+        lost = self.survey(Step("Reading", lost_runs))
+        segments = [recording.annotations for recording in self.recordings]
+        if labels or needs_labels:
+            segments, _ = find_labels(self.collection, labels, self._read_options.background)
+        timelines = timelines_of(self.recordings, segments, self.collection.paths)
+        return [replace(each, lost=runs) for each, runs in zip(timelines, lost, strict=True)]
+
     def find_labels(self, table: PathLike | None) -> list[list[Segment]]:
-        segments, source = find_labels(self.collection, table)
+        segments, source = find_labels(self.collection, table, self._read_options.background)
         self.tell(f"Labels come from {source}")
         pairs = zip(self.recordings, segments, strict=True)
         if unlabelled := [recording.name for recording, some in pairs if not some]:

@@ -1,1 +1,1 @@
-"""One module for each format of labels. All read and write ``Row``s."""
+"""One module for each format of labels. Readers give ``Row``s, and writers take ``Timeline``s."""

@@ -1,31 +1,33 @@
 """Each segment as a recording of its own, in a folder for each label."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kinewarp.core.errors import counted
+from kinewarp.core.labels import usual_spellings
 from kinewarp.core.segments import UNKNOWN
 from kinewarp.io.label_files.names import file_name, relative_path
-from kinewarp.io.label_files.rows import Timeline, warn
+from kinewarp.io.label_files.rows import warn
+from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.io.recording_writers import as_csv
 
 _UNNAMED = (None, "", UNKNOWN)  # what cannot be taught
 
 
-def clip_files(timelines: Sequence[Timeline]) -> Iterator[tuple[str, bytes]]:
+def clip_files(timelines: Sequence[Timeline]) -> Iterator[tuple[str, bytes, Timeline]]:
+    """Each clip's path below the output folder, its content, and the timeline that it is from."""
     labels = [row.label for timeline in timelines for row in timeline.rows]
     if unlabelled := sum(label in _UNNAMED for label in labels):
         warn(f"Left out {counted(unlabelled, 'segment')} with no label, or with 'unknown'.")
-    spellings = Counter(label.lower() for label in set(labels) if label)
+    spellings = usual_spellings(labels)
     for timeline in timelines:
         recording, segments = timeline.with_recording()
-        for row, segment in zip(timeline.rows, segments, strict=True):
-            if row.label and row.label not in _UNNAMED:
-                folder = file_name(row.label, capitals=spellings[row.label.lower()] > 1)
+        for segment in segments:
+            if segment.label not in _UNNAMED:
                 name = f"{relative_path(timeline.name)}_{segment.start}-{segment.stop}.csv"
-                yield f"{folder}/{name}", as_csv(recording[segment])
+                folder = file_name(spellings[segment.label])
+                yield f"{folder}/{name}", as_csv(recording[segment]), timeline
 
 
 def earlier_clips(folder: Path, timelines: Sequence[Timeline]) -> list[Path]:

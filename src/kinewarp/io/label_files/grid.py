@@ -2,89 +2,193 @@
 
 import csv
 import io
+import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import TypeAlias
 
 from kinewarp.core.errors import KinewarpError
+from kinewarp.io.label_files.rows import LARGEST
 from kinewarp.io.text import NUMBER
 
-Record: TypeAlias = tuple[str, dict[str, str]]
-"""Where a row is, and its cells by column name. A column that is not there is empty."""
+CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
+"""A time as h:mm:ss.sss or mm:ss.sss."""
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 30_000  # characters
+_SEPARATORS = "\t;,|"
+_HEADER_WITHIN = 30_000  # characters; BORIS writes long descriptions above its header
+_NUMERIC_TITLES = 5  # lines with several numbers that may stand above a header
 _COMMENT = ("#", "//", "%")
-_UNITS = re.compile(r"[\[(]?(s|sec|seconds|frames?|-|)[\])]?", re.IGNORECASE)
-_SHARED = ("observation_id", "time_offset_s")
-"""What BORIS may state once above the header, rather than in a column."""
-_SPELLINGS = {"end_frame": "stop_frame", "end_s": "stop_s", "behaviour": "behavior"}
+_UNITS = re.compile(r"[\[(]?(m?s|sec|seconds|frames?|-+|)[\])]?", re.IGNORECASE)
 
 
-def column_name(cell: str) -> str:
-    """'Start (s)' is start_s."""
-    name = "_".join(re.findall(r"[^\W_]+", cell.lower()))
-    return _SPELLINGS.get(name, name)
+@dataclass(frozen=True)
+class Grid:
+    """A table within a text.
+
+    Attributes:
+        header: The header's line from 0, or -1 if there is none.
+        headings: The header's cells as they are written.
+    """
+
+    text: str
+    source: str
+    separator: str
+    header: int = -1
+    headings: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """The headings in one spelling: see ``column_name``."""
+        return [column_name(heading) for heading in self.headings]
+
+    def above(self) -> list[list[str]]:
+        """The cells of the lines above the header."""
+        return [_cells(line, self.separator) for line in islice(lines_of(self.text), self.header)]
+
+    def rows(self, most: int | None = None) -> list[tuple[str, list[str]]]:
+        """Each row's place and cells, without empty rows, comments, units and repeated headers.
+
+        With ``most``, it takes a sample from the top, and finds no fault in it.
+        """
+        rows = self._numbered_rows(most)
+        width = len(self.headings) or max((len(cells) for _, _, cells in rows), default=0)
+        if most is None:
+            self._check(rows, width)
+        if rows and rows[-1][2][0].lower() in ("total", "sum") and not _has_words(rows[-1][2][1:]):
+            rows.pop()
+        return [
+            (f"{self.source}, line {line}", cells + [""] * (width - len(cells)))
+            for line, _, cells in rows
+        ]
+
+    def _numbered_rows(self, most: int | None) -> list[tuple[int, int, list[str]]]:
+        """Each row's last line from 1, how many lines it takes, and its cells."""
+        lines: Iterable[str] = islice(lines_of(self.text), self.header + 1, None)
+        if self.separator == " ":
+            lines = (" ".join(line.split()) for line in lines)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        rows, previous = [], 0
+        try:
+            for raw in islice(reader, most):
+                cells = [cell.strip() for cell in raw]
+                if tuple(cells) != self.headings and not _is_remark(cells):
+                    line = self.header + 1 + reader.line_num
+                    rows.append((line, reader.line_num - previous, cells))
+                previous = reader.line_num
+        except csv.Error as error:
+            if most is None:
+                raise KinewarpError(
+                    f"{self.source}: is not a regular table ({error}). Save it as CSV."
+                ) from None
+        return rows
+
+    def _check(self, rows: list[tuple[int, int, list[str]]], width: int) -> None:
+        shortest = min((len(cells) for _, _, cells in rows[:-1]), default=0)
+        if rows and len(rows[-1][2]) < shortest and not self.text.endswith(("\n", "\r")):
+            raise KinewarpError(
+                f"{self.source}, line {rows[-1][0]}: is cut off. Complete or delete it."
+            )
+        for line, height, cells in rows:
+            place = f"{self.source}, line {line}"
+            if any(cells[width:]):
+                raise KinewarpError(
+                    f"{place}: has more cells than the header. Quote text with commas."
+                )
+            if height > 1 and any(cell.count(self.separator) >= width - 1 for cell in cells):
+                raise KinewarpError(f"{place}: a quoted cell spans rows. Close its quotation mark.")
 
 
-def headers_in(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """Each way to take a first line as the header: its number from 0, separator and names."""
+def grids_in(text: str, source: str) -> Iterator[Grid]:
+    """A grid for each of the opening lines that could be a header, up to the first data rows."""
+    numeric_lines = 0
     for index, line in enumerate(lines_of(text[:_HEADER_WITHIN])):
-        if re.search(r"start|behaviou?r|label", line, re.IGNORECASE):
-            separator = max(_SEPARATORS, key=line.count)
-            yield index, separator, [column_name(cell) for cell in line.split(separator)]
+        separator = separator_of(line)
+        cells = _cells(line, separator)
+        numeric_lines += sum(map(is_time, cells)) > 1
+        if numeric_lines > _NUMERIC_TITLES:
+            return
+        if _has_words(cells) and not is_time(cells[0]):
+            yield Grid(text, source, separator, index, tuple(cells))
+
+
+def separator_of(line: str) -> str:
+    """The commonest separator outside quotes and numbers; a space if there is none."""
+    line = re.sub(r'"[^"]*"', "", line)
+    if "\t" in line or ";" in line:
+        line = re.sub(r"\d,\d", "", line)
+    return max(_SEPARATORS, key=line.count) if set(line) & set(_SEPARATORS) else " "
+
+
+def column_name(heading: str) -> str:
+    """A heading as lower-case words between underscores.
+
+    >>> column_name("Start (s)"), column_name("endFrame"), column_name("Behaviour")
+    ('start_s', 'end_frame', 'behavior')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", " ", heading)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower())).replace("behaviour", "behavior")
 
 
 def lines_of(text: str) -> Iterable[str]:
+    """The lines with their endings, whichever system wrote them."""
     return io.StringIO(text, newline="")
 
 
-def records(text: str, source: str, header: int, separator: str) -> Iterator[Record]:
-    """The rows below the header, without empty rows, comments, units and repeated headers."""
-    lines = iter(lines_of(text))
-    above = [line.split(separator) for line in islice(lines, header)]
-    settings = {column_name(cells[0]): cells[1].strip('" \r\n') for cells in above if cells[1:]}
-    shared = {name: settings[name] for name in _SHARED if name in settings}
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        heading = next(reader)
-        rows = [(header + reader.line_num, cells) for cells in reader if cells != heading]
-    except csv.Error as error:
+def is_time(cell: str) -> bool:
+    """Whether a cell is a number or a clock time."""
+    return bool(NUMBER.fullmatch(cell) or CLOCK.fullmatch(cell))
+
+
+def number(text: str, column: str, place: str, *, whole: bool = False) -> float | None:
+    """A cell's value, with a clock time in seconds; None when the cell is empty."""
+    if text.lower() in ("", "na", "nan"):  # as R and pandas may write an empty cell
+        return None
+    if not whole and (clock := CLOCK.fullmatch(text)):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        return round(3600 * hours + 60 * minutes + seconds, 9)
+    plain = re.sub(r"(?<=\d)['\s](?=\d{3})", "", text)
+    if grouped := re.fullmatch(r"(\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)", plain):
+        plain = grouped[1].replace(grouped[2], "") + grouped[3]
+    elif whole and re.fullmatch(r"[1-9]\d{0,2}[.,]000", plain):
         raise KinewarpError(
-            f"{source}: is not a regular table ({error}). Save it as CSV."
-        ) from None
-    names = [column_name(cell) for cell in heading]
-    rows = [(line, cells) for line, cells in rows if not _is_remark(cells)]
-    shortest = min((len(cells) for _, cells in rows[:-1]), default=0)
-    if rows and len(rows[-1][1]) < shortest and not text.endswith(("\n", "\r")):
-        raise KinewarpError(f"{source}, line {rows[-1][0]}: is cut off. Complete or delete it.")
-    previous = header
-    for line, cells in rows:
-        place = f"{source}, line {line}"
-        if any(cells[len(names) :]):
-            raise KinewarpError(f"{place}: has more cells than the header. Quote text with commas.")
-        if line > previous + 1 and any(cell.count(separator) >= len(names) - 1 for cell in cells):
-            raise KinewarpError(f"{place}: a quoted cell spans rows. Close its quotation mark.")
-        previous = line
-        record = defaultdict(str, shared | dict(zip(names, map(str.strip, cells), strict=False)))
-        is_total = cells[0].strip().lower() in ("total", "sum") and line == rows[-1][0]
-        if not is_total or record.get("label") or record.get("behavior"):
-            yield place, record
-
-
-def _is_remark(cells: list[str]) -> bool:
-    cells = [cell.strip() for cell in cells]
-    if all(map(_UNITS.fullmatch, cells)):
-        return True
-    return cells[0].startswith(_COMMENT) and not any(map(NUMBER.fullmatch, cells))
+            f"{place}: {column} is {text!r}, which may be thousands or decimals. "
+            "Give a plain number."
+        )
+    elif whole and re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", plain):
+        plain = re.sub(r"\D", "", plain)
+    plain = plain.replace(",", ".").replace("−", "-")
+    value = float(plain) if NUMBER.fullmatch(plain) else math.nan
+    if not abs(value) < LARGEST or (whole and value % 1):
+        raise KinewarpError(f"{place}: {column} is {text[:40]!r}. Give a plain number.")
+    return value
 
 
 def table_text(rows: Iterable[Iterable[object]]) -> str:
-    """CSV. Fractions get four decimals, and None is an empty cell."""
+    """Rows as CSV. Fractions get four decimals, and None is an empty cell."""
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(
         [f"{cell:.4f}" if isinstance(cell, float) else cell for cell in row] for row in rows
     )
     return output.getvalue()
+
+
+def csv_bytes(text: str) -> bytes:
+    """UTF-8, with the byte-order mark that Excel needs if there is more than ASCII."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = " ".join(line.split()) if separator == " " else line.rstrip("\r\n")
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _has_words(cells: Iterable[str]) -> bool:
+    return any(cell and not is_time(cell) for cell in cells)
+
+
+def _is_remark(cells: list[str]) -> bool:
+    if all(map(_UNITS.fullmatch, cells)):
+        return True
+    return cells[0].startswith(_COMMENT) and not any(map(is_time, cells))

@@ -19,30 +19,22 @@ def guarded(text: str) -> str:
 
 
 def unguarded(text: str) -> str:
+    """The inverse of ``guarded``."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def file_name(text: str, *, capitals: bool = False) -> str:
+def file_name(text: str) -> str:
     """One harmless path component, with escapes as in URLs.
-
-    Escaping ``capitals`` too keeps 'Wave' from 'wave' where file names ignore case.
 
     >>> file_name("../x")
     '%2E.%2Fx'
     """
-    unsafe = {match.start() for match in _UNSAFE.finditer(text)}
-    return "".join(
-        "".join(f"%{byte:02X}" for byte in letter.encode())
-        if place in unsafe or (capitals and letter != letter.lower())
-        else letter
-        for place, letter in enumerate(text)
-    )
+    return _UNSAFE.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", text)
 
 
 def text_of(name: str) -> str:
     """The inverse of ``file_name``. A name that it cannot have made stays as it is."""
-    text = unquote(name)
-    return text if name in (file_name(text), file_name(text, capitals=True)) else name
+    return unquote(name) if name == file_name(unquote(name)) else name
 
 
 def relative_path(recording: str) -> str:

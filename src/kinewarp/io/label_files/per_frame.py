@@ -1,82 +1,226 @@
-"""A table with a row for each frame, and its label."""
+"""Tables with a row for each frame: one column of labels, or a 0/1 column for each behaviour."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
+from kinewarp.core.labels import segments_from_indicators
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
-from kinewarp.io.label_files.grid import Record, table_text
+from kinewarp.core.typing import Array
+from kinewarp.io.label_files.grid import Grid, is_time, number, table_text
+from kinewarp.io.label_files.headings import SECONDS_IN, is_label_heading, unit_in
 from kinewarp.io.label_files.names import guarded, unguarded
-from kinewarp.io.label_files.rows import Row, Timeline, number, warn
+from kinewarp.io.label_files.rows import Row, warn
+from kinewarp.io.label_files.timeline import Timeline
 
 COLUMNS = ("recording", "frame", "time_s", "label", "segment")
 """``segment`` counts a recording's segments from 1, which tells apart two that touch."""
-_MOST_FRAMES = 20_000_000
+
+_SAMPLE_ROWS = 2000
+_FRAME = re.compile(r"(frames?|samples?)(_?(id|idx|index|no|nr|num|number))?")
+_INDEX = re.compile(r"|unnamed_0|index|scorer")  # as pandas and SimBA head the rows' numbers
+_TIME = re.compile(r"(t|time|timestamp|seconds)(_[a-z]+)?")
+_ONE = re.compile(r"1([.,]0*)?|true|wahr", re.IGNORECASE)
+_ZERO = re.compile(r"|0([.,]0*)?|-1|false|falsch|nan?", re.IGNORECASE)  # -1 is DeepEthogram's blank
+_CHANNEL = re.compile(r"(.*_)?[xyz](_.*)?|(acc|gyro?|mag)_?[xyz]")
 
 
-def is_header(names: set[str]) -> bool:
-    return {"frame", "label"} <= names <= {*COLUMNS, ""}
+def is_table(grid: Grid) -> bool:
+    """Whether the columns are a clock with either one column of labels or only 0/1 columns."""
+    names = grid.names
+    values = _value_columns(names)
+    if len(values) == 1 and is_label_heading(names[values[0]]) and names[values[0]] != "value":
+        return len(names) > 1 or names == ["label"]
+    is_data = not _FRAME.fullmatch(names[0]) and any(map(is_time, grid.headings))
+    if not values or is_data or any(_CHANNEL.fullmatch(names[place]) for place in values):
+        return False
+    for sample in (3, _SAMPLE_ROWS):  # three rows are enough to rule out most recordings
+        rows = [row for _, row in grid.rows(sample) if len(row) == len(names)]
+        cells = {row[place] for row in rows for place in values}
+        if not all(_ONE.fullmatch(cell) or _ZERO.fullmatch(cell) for cell in cells):
+            return False
+    # Columns with only zeros so far could be a sensor's at rest, unless words head them.
+    are_words = all(re.fullmatch(r"\D{3,}", names[place]) for place in values)
+    return any(map(_ONE.fullmatch, cells)) or (are_words and bool(cells - {""}))
 
 
-def read_per_frame(records: Iterable[Record], path: Path) -> list[Row]:
-    rows: list[Row] = []
-    continuing = None
-    for place, cells in records:
-        frame = number(cells["frame"], "frame", place, whole=True)
-        if frame is None:
-            raise KinewarpError(f"{place}: has no frame number. Give it one.")
-        name, label = cells.get("recording"), unguarded(cells["label"]) or None
-        if continuing == (name, label, cells["segment"], frame) and (begun := rows[-1].frames):
-            rows[-1] = replace(rows[-1], frames=(begun[0], frame + 1))
-        elif label or cells["segment"]:
-            recording, hints = (path.stem, (path.stem,)) if name is None else (unguarded(name), ())
-            rows.append(Row(place, recording, (frame, frame + 1), None, label, hints=hints))
+def read_table(grid: Grid, path: Path) -> list[Row]:
+    """A row for each run of a label."""
+    names, values = grid.names, _value_columns(grid.names)
+    is_binary = len(values) > 1 or not is_label_heading(names[values[0]])
+    table = _read_cells(grid, values if is_binary else ())
+    owners = table[names.index("recording")] if "recording" in names else None
+    rows = []
+    for owner, part in [("", table)] if owners is None else table.groupby(owners, sort=False):
+        edges, unit = _clock(part, grid)
+        if is_binary:
+            flags = np.column_stack([_flags(part[place], grid, place) for place in values])
+            runs = segments_from_indicators([unguarded(grid.headings[n]) for n in values], flags)
         else:
-            continue
-        continuing = (name, label, cells["segment"], frame + 1)
+            keys = [values[0], *(n for n, name in enumerate(names) if name == "segment")]
+            runs = _label_runs(part[keys])
+        name, hints = (path.stem, (path.stem,)) if owners is None else (unguarded(owner), ())
+        for run, (start, stop) in _unbroken(runs, edges):
+            span = float(edges[start, 0]), float(edges[stop - 1, 1])
+            frames, seconds = (span, None) if unit == "frame" else (None, span)
+            place = f"{grid.source}, line {grid.header + 2 + part.index[start]}"
+            rows.append(Row(place, name, frames, seconds, str(run.label) or None, hints=hints))
     return rows
 
 
+def _value_columns(names: Sequence[str]) -> list[int]:
+    """The columns that are neither a clock nor Kinewarp's own bookkeeping."""
+    return [
+        place
+        for place, name in enumerate(names)
+        if not any(pattern.fullmatch(name) for pattern in (_FRAME, _INDEX, _TIME))
+        and name not in ("recording", "segment")
+    ]
+
+
+def _clock_column(names: Sequence[str]) -> tuple[int | None, str]:
+    """The place of the best clock, and its unit."""
+    for pattern in (_FRAME, _TIME, _INDEX):
+        for place, name in enumerate(names):
+            if pattern.fullmatch(name) and (name or not place):
+                return place, unit_in(name.split("_")) if pattern is _TIME else "frame"
+    return None, "frame"
+
+
+def _read_cells(grid: Grid, flags: Sequence[int]) -> Any:
+    """A data frame of the rows, without remarks. All but the clock and ``flags`` is text."""
+    import pandas as pd
+
+    clock, unit = _clock_column(grid.names)
+    places = range(len(grid.headings))
+    try:
+        table = pd.read_csv(
+            io.StringIO(grid.text, newline=None),
+            sep=r"\s+" if grid.separator == " " else grid.separator,
+            skiprows=grid.header + 1,
+            names=list(places),
+            index_col=False,
+            usecols=places if len(places) > 1 else None,
+            dtype={n: "category" if n in flags else str for n in places if n != clock},
+            na_filter=False,
+            skip_blank_lines=len(places) > 1,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except ValueError as error:
+        raise KinewarpError(f"{grid.source}: is not a regular table ({error}).") from None
+    if clock is not None and table[clock].dtype.kind not in "if":
+        texts = table[clock].astype(str).str.strip()
+        is_remark = texts.str.fullmatch(r"\D*|[#%/].*")
+        table, name = table[~is_remark].copy(), grid.headings[clock] or "the first column"
+        table[clock] = [
+            number(text, name, f"{grid.source}, line {grid.header + 2 + n}", whole=unit == "frame")
+            for n, text in texts[~is_remark].items()
+        ]
+    return table
+
+
+def _clock(table: Any, grid: Grid) -> tuple[Array, str]:
+    """Each row's ``(start, end)``, and whether those are in ``frame``s or in seconds."""
+    place, unit = _clock_column(grid.names)
+    starts = np.arange(len(table)) if place is None else table[place].to_numpy(float)
+    steps = np.diff(starts)
+    if unit != "frame":
+        if not unit and len(steps) and np.median(steps) > 1 and (steps % 1 == 0).all():
+            raise KinewarpError(
+                f"{grid.source}: the unit of its times is unclear. Head them time_s or time_ms."
+            )
+        ends = np.append(starts[1:], starts[-1:] + (np.median(steps) if len(steps) else 0))
+        return np.column_stack([starts, ends]) * SECONDS_IN[unit], "s"
+    if "segment" not in grid.names and starts[:1] == 1 and (steps == 1).all():
+        starts = starts - 1  # every frame is listed, and the first is called 1
+    return np.column_stack([starts, starts + 1]), unit
+
+
+def _flags(column: Any, grid: Grid, place: int) -> Array:
+    cells = [str(cell).strip() for cell in column.cat.categories]
+    codes = column.cat.codes.to_numpy()
+    is_flag = np.array([bool(_ONE.fullmatch(cell) or _ZERO.fullmatch(cell)) for cell in cells])
+    if len(odd := np.flatnonzero(~is_flag[codes])):
+        raise KinewarpError(
+            f"{grid.source}, line {grid.header + 2 + column.index[odd[0]]}: "
+            f"{grid.headings[place]} is {cells[codes[odd[0]]][:40]!r}. Give 0 or 1."
+        )
+    return np.array([bool(_ONE.fullmatch(cell)) for cell in cells], bool)[codes]
+
+
+def _label_runs(keys: Any) -> list[Segment]:
+    """Runs of rows with the same label and segment number. With neither, a row is background."""
+    codes = np.column_stack([keys[place].factorize()[0] for place in keys])
+    starts = np.flatnonzero(np.diff(codes, axis=0, prepend=-2).any(axis=1)).tolist()
+    firsts = keys.iloc[starts].to_numpy().tolist()
+    return [
+        Segment(start, stop, unguarded(first[0].strip()))
+        for start, stop, first in zip(starts, [*starts[1:], len(keys)], firsts, strict=False)
+        if any(map(str.strip, first))
+    ]
+
+
+def _unbroken(runs: Sequence[Segment], edges: Array) -> Iterator[tuple[Segment, tuple[int, int]]]:
+    """Each run's rows, split where the table leaves frames out."""
+    breaks = np.flatnonzero(edges[1:, 0] != edges[:-1, 1]) + 1
+    for run in runs:
+        first, last = np.searchsorted(breaks, (run.start + 1, run.stop))
+        cuts = [run.start, *breaks[first:last].tolist(), run.stop]
+        yield from ((run, rows) for rows in pairwise(cuts))
+
+
 def segment_numbers(recording: Recording, segments: Sequence[Segment]) -> list[int]:
-    """For each frame, its segment's number from 1, or 0."""
+    """For each frame, its segment's number from 1, or 0. Where they overlap, the later counts."""
     numbers = [0] * len(recording)
     overlap = False
     for count, segment in sorted(enumerate(segments, 1), key=lambda pair: pair[1].start):
         overlap |= bool(numbers[segment.start])
         numbers[segment.start : segment.stop] = [count] * len(segment)
     if overlap:
-        warn(f"{recording.name}: where segments overlap, a frame has the later one's label.")
+        warn(
+            f"{recording.name}: where segments overlap, a frame has the later one's label. "
+            "--to onehot keeps them all."
+        )
     return numbers
 
 
 def frame_labels(recording: Recording, segments: Sequence[Segment]) -> list[str]:
+    """Each frame's label; empty for background."""
     labels = ["", *("" if each.label is None else str(each.label) for each in segments)]
     return [labels[count] for count in segment_numbers(recording, segments)]
 
 
 def as_per_frame(timelines: Sequence[Timeline]) -> str:
-    return table_text(_lines(timelines))
-
-
-def _lines(timelines: Sequence[Timeline]) -> Iterator[Sequence[object]]:
-    yield COLUMNS
+    """The table with one column of labels."""
+    texts = [table_text([COLUMNS])]
     for timeline in timelines:
-        recording, segments = _with_clock(timeline).with_recording()
-        name, labels = (
-            guarded(timeline.name),
-            ["", *(guarded(r.label or "") for r in timeline.rows)],
+        recording, segments = timeline.with_frames()
+        name = guarded(timeline.name)
+        labels = ["", *(guarded(row.label or "") for row in timeline.rows)]
+        rows = (
+            (name, frame, recording.seconds_at(frame), labels[count], count or None)
+            for frame, count in enumerate(segment_numbers(recording, segments))
         )
-        for frame, count in enumerate(segment_numbers(recording, segments)):
-            yield name, frame, recording.seconds_at(frame), labels[count], count or None
+        texts.append(table_text(rows))
+    return "".join(texts)
 
 
-def _with_clock(timeline: Timeline) -> Timeline:
-    """Without the recording, frames run to the end of the last segment, and have no times."""
-    stops = [row.frames[1] for row in timeline.rows if row.frames]
-    if timeline.recording or len(stops) < len(timeline.rows) or max(stops) > _MOST_FRAMES:
-        return timeline
-    return replace(timeline, recording=Recording(np.broadcast_to(0.0, int(max(stops)))))
+def as_indicators(timelines: Sequence[Timeline]) -> str:
+    """One recording's table with a 0/1 column for each label."""
+    (timeline,) = timelines
+    recording, segments = timeline.with_frames()
+    labels = {label: place for place, label in enumerate(filter(None, timeline.labels))}
+    flags = np.zeros((len(recording), len(labels)), np.uint8)
+    for segment in segments:
+        if segment.label in labels:
+            flags[segment.start : segment.stop, labels[str(segment.label)]] = 1
+    rows = ((frame, recording.seconds_at(frame), *row) for frame, row in enumerate(flags.tolist()))
+    return table_text([("frame", "time_s", *map(guarded, labels))]) + table_text(rows)

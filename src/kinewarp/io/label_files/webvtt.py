@@ -8,7 +8,8 @@ from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.label_files.grid import lines_of
-from kinewarp.io.label_files.rows import Row, Timeline, without_points
+from kinewarp.io.label_files.rows import Row
+from kinewarp.io.label_files.timeline import Timeline
 
 _TIME = r"(?:(\d{1,9}):)?([0-5]\d):([0-5]\d)[.,](\d{3})"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(\s.*)?")
@@ -17,6 +18,7 @@ _NOT_CUES = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b", re.IGNORECASE)
 
 
 def read_webvtt(text: str, path: Path) -> list[Row]:
+    """A row for each cue, with its text as the label, without markup."""
     lines = [(index, line.rstrip("\r\n")) for index, line in enumerate(lines_of(text), 1)]
     blocks = [list(run) for filled, run in groupby(lines, lambda n: bool(n[1].strip())) if filled]
     if not blocks or not blocks[0][0][1].upper().startswith("WEBVTT"):
@@ -35,8 +37,9 @@ def read_webvtt(text: str, path: Path) -> list[Row]:
             span = _seconds(timing.groups()[:4]), _seconds(timing.groups()[4:8])
             marked_up = "\n".join(line for _, line in block[first + 1 : end])
             label = html.unescape(re.sub(r"<[^<>]*>", "", marked_up).strip())
-            rows.append(Row(place, name, None, span, label or None, hints=(path.stem,)))
-    return without_points(rows, path)
+            hints = (name, path.stem)
+            rows.append(Row(place, name, None, span, label or None, hints=hints))
+    return rows
 
 
 def _seconds(parts: Sequence[str | None]) -> float:
@@ -45,6 +48,7 @@ def _seconds(parts: Sequence[str | None]) -> float:
 
 
 def as_webvtt(timelines: Sequence[Timeline]) -> str:
+    """A cue for each segment."""
     blocks = ["WEBVTT"]
     for timeline in timelines:
         blocks.append(_RECORDING + _escaped(timeline.name))

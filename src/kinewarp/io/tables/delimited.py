@@ -16,9 +16,9 @@ from kinewarp.core.roles import Role, label_text
 from kinewarp.core.table.columns import Column, Table, empty_columns
 from kinewarp.core.table.numbers import is_numeric
 from kinewarp.io.clips import clip_recordings
+from kinewarp.io.label_files.detection import is_label_text
 from kinewarp.io.label_files.names import unguarded
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.segment_table import is_segment_table
 from kinewarp.io.tables import captury, deeplabcut, motive, qualisys, vicon
 from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.hands import short_widths
@@ -120,7 +120,7 @@ def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
     if "\r" in text:
         text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     text = opened_rows(text) if has_closed_rows(text) else text
-    if is_segment_table(
+    if is_label_text(
         text[: text.rfind("\n", 0, _OPENING) + 1 if len(text) > _OPENING else None]
     ):
         raise NotARecordingError(

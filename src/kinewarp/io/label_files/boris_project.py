@@ -1,0 +1,154 @@
+"""BORIS's project files (.boris), which are JSON."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from kinewarp.core.errors import KinewarpError
+from kinewarp.io.label_files.boris import Bout, Medium, observation_rows, playlist, unpaired
+from kinewarp.io.label_files.rows import Row
+from kinewarp.io.label_files.timeline import Timeline
+from kinewarp.io.media_names import find_video
+
+_FORMAT_VERSION = "7.0"
+_PLAYERS = [str(number) for number in range(1, 9)]
+_STATE = "State event"
+
+
+def is_project(document: Any) -> bool:
+    """Whether parsed JSON is a BORIS project."""
+    return isinstance(document, dict) and {"observations", "behaviors_conf"} <= set(document)
+
+
+def read_project(project: dict[str, Any], path: Path) -> list[Row]:
+    """The events of every observation.
+
+    An observation with an unpaired state event gives rows with a ``fault``, so that it stops only
+    the work that needs it.
+    """
+    rows: list[Row] = []
+    try:
+        behaviors = project["behaviors_conf"].values()
+        states = {each["code"] for each in behaviors if "state" in each["type"].lower()}
+        stem = path.stem * (len(project["observations"]) == 1)
+        for name, observation in project["observations"].items():
+            if observation["type"] == "IMAGES":
+                continue
+            bouts, fault = _bouts(observation, states, f"{path}, observation {name}")
+            found = observation_rows(bouts, name, list(_players(observation)), stem)
+            rows += [replace(row, fault=fault) for row in found] if fault else found
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        raise KinewarpError(f"{path}: is damaged ({error}). Save it again in BORIS.") from None
+    return rows
+
+
+def _bouts(observation: dict[str, Any], states: set[str], place: str) -> tuple[list[Bout], str]:
+    """The events of a state alternate between its start and its stop."""
+    bouts = []
+    begun: dict[tuple[str, ...], Bout] = {}
+    offset = float(observation.get("time offset") or 0)
+    events = sorted(observation["events"], key=lambda event: float(event[0]))
+    for count, (time, subject, behavior, modifier, *_) in enumerate(events, 1):
+        key, seconds = (subject, behavior, modifier), float(time) - offset
+        bout = Bout(f"{place}, event {count}", seconds, seconds, behavior, subject)
+        if behavior not in states:
+            bouts.append(bout)
+        elif key in begun:
+            bouts.append(begun.pop(key)._replace(stop=seconds))
+        else:
+            begun[key] = bout
+    open_bouts = [bout._replace(stop=bout.start + 1) for bout in begun.values()]
+    fault = "".join(str(unpaired(bout.place, bout.behavior)) for bout in open_bouts[:1])
+    return sorted(bouts + open_bouts, key=lambda bout: bout.start), fault
+
+
+def _players(observation: dict[str, Any]) -> Iterator[list[Medium]]:
+    details = observation.get("media_info", {})
+    for player, files in sorted((observation.get("file") or {}).items()):
+        lengths = [details.get("length", {}).get(file, math.inf) for file in files]
+        if files and observation.get("media_creation_date_as_offset"):
+            starts = [details["media_creation_time"][file] for file in files]
+            yield list(map(Medium, files, starts, lengths))
+        elif files:
+            yield playlist(files, lengths, float(details.get("offset", {}).get(player, 0)))
+
+
+def as_project(timelines: Sequence[Timeline]) -> str:
+    """A project with a state for each label, and an observation for each recording."""
+    date = datetime.now().isoformat(timespec="seconds")
+    labels = sorted({row.label or "unlabelled" for each in timelines for row in each.rows})
+    blank = dict.fromkeys(("key", "description", "color", "category", "excluded", "coding map"), "")
+    project = {
+        "time_format": "hh:mm:ss",
+        "project_date": date,
+        "project_name": "Kinewarp",
+        "project_description": "",
+        "project_format_version": _FORMAT_VERSION,
+        "subjects_conf": {},
+        "behaviors_conf": {
+            str(place): {"type": _STATE, "code": label, "modifiers": {}} | blank
+            for place, label in enumerate(labels)
+        },
+        "observations": {each.name: _observation(each, date) for each in timelines},
+        "behavioral_categories": [],
+        "independent_variables": {},
+        "coding_map": {},
+        "behaviors_coding_map": [],
+        "converters": {},
+    }
+    return json.dumps(project, indent=1) + "\n"
+
+
+def _observation(timeline: Timeline, date: str) -> dict[str, Any]:
+    """With the recording's video if that is found; else a live observation, which needs none."""
+    observation = {
+        "file": {},
+        "type": "LIVE",
+        "date": date,
+        "description": "",
+        "time offset": 0.0,
+        "events": _events(timeline.rows),
+        "observation time interval": [0, 0],
+        "independent_variables": {},
+        "visualize_spectrogram": False,
+        "visualize_waveform": False,
+        "close_behaviors_between_videos": False,
+        "scan_sampling_time": 0,
+    }
+    if not (timeline.recording and timeline.file and (video := find_video(timeline.file))):
+        return observation
+    file, recording = video.resolve().as_posix(), timeline.recording
+    facts = {
+        "length": recording.duration,
+        "fps": recording.fps,
+        "hasVideo": True,
+        "hasAudio": False,
+    }
+    return observation | {
+        "type": "MEDIA",
+        "file": {player: [file] * (player == "1") for player in _PLAYERS},
+        "media_info": {key: {file: fact} for key, fact in facts.items()} | {"offset": {"1": 0.0}},
+    }
+
+
+def _events(rows: Sequence[Row]) -> list[list[Any]]:
+    """Starts and stops in time order.
+
+    BORIS pairs a state's events by turns, and takes no two of them at one time. So bouts of a
+    label that overlap are joined, and one that touches the next ends a millisecond early.
+    """
+    edges: dict[str, list[int]] = {}
+    for row in sorted(rows, key=Row.timed):
+        start, stop = row.milliseconds()
+        times = edges.setdefault(row.label or "unlabelled", [])
+        if times and (start < times[-1] or start - times[-2] < 2):
+            times[-1] = max(times[-1], stop)
+            continue
+        if times and start == times[-1]:
+            times[-1] -= 1
+        times += [start, stop]
+    return sorted([time / 1000, "", label, "", ""] for label in edges for time in edges[label])

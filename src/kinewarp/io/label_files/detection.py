@@ -1,0 +1,150 @@
+"""Telling a label file's format, and a label file from a recording."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kinewarp.core.errors import KinewarpError
+from kinewarp.io.label_files import (
+    audacity,
+    boris,
+    boris_project,
+    caltech,
+    elan,
+    headerless,
+    intervals,
+    label_studio,
+    per_frame,
+    table,
+    webvtt,
+)
+from kinewarp.io.label_files.grid import grids_in
+from kinewarp.io.label_files.rows import DurationOf, NoLabelsError, Row, without_points
+from kinewarp.io.text import decode, read_text
+
+LABEL_SUFFIXES = (".eaf", ".vtt", ".boris", ".annot", ".jsonl")
+"""The suffixes that only label files have."""
+
+_TEXTS = (".csv", ".tsv", ".txt", ".dat", ".lab")
+_SPREADSHEETS = (".xlsx", ".xls", ".ods")
+_OPENING_BYTES = 60_000
+_JSON_KEYS = ('"start', '"onset"', '"begin', '"segments"', '"annotations"', '"behaviors_conf"')
+_RESULT_HEADINGS = (
+    {"recording", "label", "count", "total_s"},
+    {"recording", "from", "to", "count", "probability"},
+)
+
+
+def read_label_file(path: Path, chosen: Sequence[str], duration_of: DurationOf) -> list[Row]:
+    """The rows of one file in any format. ``chosen`` are the tiers or raters asked for."""
+    suffix = path.suffix.lower()
+    texts = _sheets(path) if suffix in _SPREADSHEETS else [read_text(path)]
+    if suffix == ".eaf":
+        rows = elan.read_elan(texts[0], path, chosen)
+    elif suffix == ".vtt":
+        rows = webvtt.read_webvtt(texts[0], path)
+    elif suffix in (".json", ".jsonl", ".boris"):
+        rows = _json_rows(_parsed(texts[0], path), path)
+    elif any(map(_is_result, texts)):
+        raise KinewarpError(f"{path}: is a summary, which has no segments. Give their table.")
+    else:
+        reader_of = partial(_reader_of, path=path, chosen=chosen, duration_of=duration_of)
+        readers = list(filter(None, map(reader_of, texts)))
+        readers = readers or list(filter(None, (reader_of(t, is_expected=True) for t in texts)))
+        if not readers and (suffix != ".txt" or texts[0].strip()):  # Audacity's may be empty
+            raise NoLabelsError(
+                f"{path}: is not a table of labels. It needs a start, an end or a duration, and a "
+                "label, under headings such as start_s, stop_s and label."
+            )
+        rows = [row for reader in readers for row in reader()]
+    return without_points(rows, path)
+
+
+def is_label_text(text: str) -> bool:
+    """Whether a text's opening holds labels, or a summary of labels, and so is no recording."""
+    return _is_result(text) or _reader_of(text, Path()) is not None
+
+
+def is_label_file(path: Path, *, is_expected: bool = False) -> bool:
+    """Whether a file holds labels. If that ``is_expected``, a doubtful table counts too."""
+    suffix = path.suffix.lower()
+    if not path.is_file() or suffix in LABEL_SUFFIXES:
+        return path.is_file()
+    if suffix not in (*_TEXTS, *_SPREADSHEETS, ".json"):
+        return False
+    try:
+        with path.open("rb") as file:
+            opening = file.read(_OPENING_BYTES)
+        whole_lines = opening if len(opening) < _OPENING_BYTES else opening.rpartition(b"\n")[0]
+        if suffix == ".json":
+            keys = opening.replace(b"\0", b"").decode("ascii", "ignore").strip().lower()
+            return keys == "[]" or any(key in keys for key in _JSON_KEYS)
+        texts = _sheets(path) if suffix in _SPREADSHEETS else [_decoded(whole_lines, path)]
+    except KinewarpError:  # it is no text: the reader of recordings will say so
+        return False
+    return any(
+        not _is_result(text) and _reader_of(text, path, is_expected=is_expected) for text in texts
+    )
+
+
+def _decoded(opening: bytes, path: Path) -> str:
+    """In UTF-16, a line break has a second byte."""
+    return decode(opening[: len(opening) // 2 * 2] if b"\0" in opening else opening, path)
+
+
+def _reader_of(
+    text: str,
+    path: Path,
+    chosen: Sequence[str] = (),
+    duration_of: DurationOf = lambda _: None,
+    *,
+    is_expected: bool = False,
+) -> Callable[[], list[Row]] | None:
+    """The function that reads a text's labels; None if it has none."""
+    if caltech.is_annotation_file(text):
+        return partial(caltech.read_caltech, text, path, all_streams=not chosen)
+    if audacity.is_label_track(text) and (is_expected or headerless.is_clear(text)):
+        return partial(audacity.read_audacity, text, path)
+    for grid in grids_in(text, str(path)):
+        if boris.is_table(grid):
+            return partial(boris.read_table, grid, path, duration_of)
+        if intervals.is_table(grid):
+            return partial(intervals.read_table, grid, path)
+        if per_frame.is_table(grid):
+            return partial(per_frame.read_table, grid, path)
+    if found := headerless.find_table(text, str(path), is_expected=is_expected):
+        return partial(headerless.read_table, found, path)
+    return None
+
+
+def _is_result(text: str) -> bool:
+    """Whether the text is a time budget or a table of transitions, even if it was saved again."""
+    return "count" in text[:2000].lower() and any(
+        headings <= set(grid.names) for grid in grids_in(text, "") for headings in _RESULT_HEADINGS
+    )
+
+
+def _parsed(text: str, path: Path) -> Any:
+    """One JSON document or, as 'live' prints them, one on each line."""
+    try:
+        if text.lstrip().startswith("{") and "}\n{" in text.replace("\r", ""):
+            return [json.loads(line) for line in text.split("\n") if line.strip()]
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise KinewarpError(f"{path}: is not JSON ({error}). Export it again.") from None
+
+
+def _json_rows(document: Any, path: Path) -> list[Row]:
+    if boris_project.is_project(document):
+        return boris_project.read_project(document, path)
+    if label_studio.is_export(document):
+        return label_studio.read_label_studio(document, path)
+    return table.read_entries(document, path)
+
+
+def _sheets(path: Path) -> list[str]:
+    from kinewarp.io.tables.spreadsheet import sheets_of  # which imports this module
+
+    return list(sheets_of(path).values())

@@ -1,0 +1,168 @@
+"""Tables with a row for each segment: a start, an end or a duration, and a label.
+
+This reads Kinewarp's segments table, ELAN's text export and the tables that labs make by hand.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.io.label_files.grid import Grid, is_time, number
+from kinewarp.io.label_files.headings import SECONDS_IN, Columns, columns_of, time_heading
+from kinewarp.io.label_files.names import unguarded
+from kinewarp.io.label_files.rows import Row, Span
+from kinewarp.io.media_names import without_suffix
+
+Cells = Sequence[tuple[str, Sequence[str]]]
+"""Each row's place in its file, and its cells."""
+
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_EPOCH = 1e9  # seconds or milliseconds since 1970 are above this; 11 days in ms are below
+
+
+def is_table(grid: Grid) -> bool:
+    """Whether the header names a start with an end or a duration, and no coordinates."""
+    names = grid.names
+    if not any(map(time_heading, names)):
+        return False
+    axes = {word for name in names for word in name.split("_")} & {"x", "y", "z"}
+    own = {"recording"} <= set(names) and {"start_frame", "start_s"} & set(names)
+    return bool(own or (columns_of(names).times and len(axes) < 3))
+
+
+def read_table(grid: Grid, path: Path) -> list[Row]:
+    """The rows of a table with a header."""
+    names, cells = grid.names, grid.rows()
+    columns = columns_of(names)
+    taken = {columns.recording, *columns.media, *columns.details.values()}
+    rest = [n for n, name in enumerate(names) if name and n not in taken and not time_heading(name)]
+    if not columns.tiers and any(re.match(r"begin_time_(hh|ss|ms)", name) for name in names):
+        # ELAN's export with a column for each tier, whatever the tiers are called.
+        columns.labels, columns.subjects, columns.raters = (
+            {n: grid.headings[n] for n in rest},
+            [],
+            [],
+        )
+    elif not columns.labels and columns.recording is None:
+        others = set(rest) - {*columns.subjects, *columns.tiers, *columns.raters}
+        worded = [n for n in others if any(row[n] and not is_time(row[n]) for _, row in cells)]
+        if len(choices := worded or sorted(others) or columns.tiers) > 1:
+            raise KinewarpError(
+                f"{grid.source}: {some_of(grid.headings[n] for n in choices)} may each hold the "
+                "labels. Head the right column 'label'."
+            )
+        columns.labels = dict.fromkeys(choices, "")
+    return rows_of(cells, columns, names, path)
+
+
+def rows_of(cells: Cells, columns: Columns, names: Sequence[str], path: Path) -> list[Row]:
+    """The rows of a table whose columns are known. ``names`` are the columns' names in messages."""
+    spans = {unit: _spans(cells, edges, names, unit) for unit, edges in columns.times.items()}
+    has_unit = True
+    if "" in spans and len(spans) == 1:
+        edges = [row[n] for _, row in cells for n in columns.times[""].values()]
+        if not (has_unit := not all(re.fullmatch(r"\d*", edge) for edge in edges)):
+            spans = {"frame": spans[""]}
+    frames = spans.pop("frame", [None] * len(cells))
+    seconds = next(iter(spans.values()), [None] * len(cells))
+    if "stop_frame" not in names and any(frames):
+        frames = _half_open(frames, cells, columns, is_sure=has_unit)
+    # A column that numbers the rows tells nothing of their recordings.
+    subjects = [n for n in columns.subjects if not _counts_rows([row[n] for _, row in cells])]
+    naming = next((n for n in subjects if len({row[n] for _, row in cells}) > 1), None)
+    rows = []
+    for (place, row), frame_span, second_span in zip(cells, frames, seconds, strict=True):
+        if frame_span is None and second_span is None:
+            raise KinewarpError(
+                f"{place}: has no start_frame and stop_frame, or start_s and stop_s. Fill them in."
+            )
+        parts = tuple(row[n] for n in (*subjects, *columns.tiers))
+        media = tuple(filter(None, (row[n] for n in columns.media)))
+        hints: tuple[str, ...] = ()
+        if columns.recording is not None:
+            name = unguarded(row[columns.recording])
+        elif media:
+            name, hints = without_suffix(media[0]), (*media, *filter(None, parts))
+        else:
+            name = path.stem if naming is None else row[naming]
+            hints = (path.stem, *filter(None, parts))
+        details = {key: row[n] for key, n in columns.details.items()}
+        repetitions = number(details.get("repetitions", ""), "repetitions", place, whole=True)
+        labels = [(unguarded(row[n]), tier) for n, tier in columns.labels.items()]
+        rows += [
+            Row(
+                place,
+                name,
+                frame_span,
+                second_span,
+                label or None,
+                number(details.get("score", ""), "score", place),
+                None if repetitions is None else int(repetitions),
+                unguarded(details.get("best_guess", "")) or None,
+                hints=hints,
+                is_named=bool(media),
+                has_unit=has_unit,
+                parts=(*parts, tier) if tier else parts,
+                rater="".join(row[n] for n in columns.raters),
+            )
+            for label, tier in labels or [("", "")]
+            if label or not tier
+        ]
+    return rows
+
+
+def _spans(
+    cells: Cells, edges: dict[str, int], names: Sequence[str], unit: str
+) -> list[Span | None]:
+    """Each row's start and end in one unit's columns, as frames or seconds."""
+
+    def value(place: str, row: Sequence[str], edge: str) -> float | None:
+        if edge not in edges:
+            return None
+        text, name = row[edges[edge]], names[edges[edge]]
+        found = None if _DATE.match(text) else number(text, name, place, whole=unit == "frame")
+        if _DATE.match(text) or (found or 0) > _EPOCH:
+            raise KinewarpError(
+                f"{place}: {name} is a date ({text[:40]}). Give the seconds or frames since the "
+                "recording began."
+            )
+        return found and found * (1 if ":" in text else SECONDS_IN.get(unit, 1))
+
+    spans: list[Span | None] = []
+    for place, row in cells:
+        start, end = value(place, row, "start"), value(place, row, "end")
+        if start is not None and end is None:
+            duration = value(place, row, "duration")
+            end = None if duration is None else start + duration
+        spans.append(None if start is None or end is None else (round(start, 9), round(end, 9)))
+    return spans
+
+
+def _half_open(
+    frames: Sequence[Span | None], cells: Cells, columns: Columns, *, is_sure: bool
+) -> list[Span | None]:
+    """Frames from 0 without their end, where the table shows that it counts otherwise.
+
+    Its ends are included if bouts follow each other at the next number and never at the same one,
+    or if its durations say so. Such a table counts from 1 if its first bout starts there.
+    """
+    spans = list(filter(None, frames))
+    edges = columns.times.get("frame") or columns.times[""]
+    steps = Counter(after[0] - before[1] for before, after in pairwise(spans))
+    are_included = steps[1] > 0.5 * len(spans) - 0.5 and steps[1] > 0 and not steps[0]
+    if "end" not in edges:
+        are_included = False
+    elif "duration" in edges and frames[0]:
+        are_included = cells[0][1][edges["duration"]] == f"{frames[0][1] - frames[0][0] + 1:.0f}"
+    # Whole seconds often follow each other like this by chance, but not when bouts are long.
+    if not are_included or not (is_sure or min(stop - start for start, stop in spans) > 5):
+        return list(frames)
+    first = int(min(spans)[0] == 1)
+    return [span and (span[0] - first, span[1] + 1 - first) for span in frames]
+
+
+def _counts_rows(column: Sequence[str]) -> bool:
+    return all(map(str.isdigit, column)) and len(set(column)) == len(column) > 1
