@@ -145,6 +145,12 @@ def without_exports(
     return [path for path in files if path not in exports or is_wanted(path)]
 
 
+def is_exported_recording(path: Path) -> bool:
+    """Whether a file's receipt says that it is a recording or a clip, made from another."""
+    kinds = (entry["kind"] for entry in _entries(path.resolve()) if "depth" in entry)
+    return any(kind.endswith(("recording", "clips")) for kind in kinds)
+
+
 def cache_beside(path: PathLike) -> Path:
     """The hidden folder for the partial results that lead to an output."""
     target = Path(path).resolve()

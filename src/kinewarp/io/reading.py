@@ -220,7 +220,8 @@ def _sources_in(root: Path) -> list[Path]:
 def _recordings_among(files: list[Path], root: Path) -> list[Path]:
     """A folder's files, without other formats, Kinewarp's exports and the videos of its tracks."""
     known = {*SUFFIXES, *[".asf"] * any(path.suffix.lower() == ".amc" for path in files)}
-    files = [p for p in without_exports(files, root) if p.is_dir() or p.suffix.lower() in known]
+    files = [p for p in files if p.is_dir() or p.suffix.lower() in known]
+    files = without_exports(files, root, lambda path: not holds_labels(path))
     videos = {p: name_forms(p.name)[-1] for p in files if p.suffix.lower() in VIDEO_SUFFIXES}
     filmed = set(videos.values())
     tracked = {

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.formats import reader_of
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.options import ReadOptions
+from kinewarp.io.output import is_exported_recording
 from kinewarp.io.reading import Collection, find_sources, name_of, read_file, read_source
 from kinewarp.preprocess.clock import is_uneven
 from kinewarp.preprocess.gaps import gaps_of, lost_frames
@@ -106,9 +107,12 @@ def reading_notes(collection: Collection, missing: Sequence[float]) -> list[str]
     folders = (root if root.is_dir() else root.parent for root in collection.roots)
     above = "|".join(re.escape(f"{folder}{os.sep}") for folder in folders)
     notes = [f"Skipped {re.sub(f'^({above})', '', reason)}" for reason in collection.unusable]
-    if collection.passed_over:
-        names = some_of((path.name for path in collection.passed_over), 4)
-        notes.append(f"Passed over, as not recordings: {names}")
+    reasons = defaultdict(list)
+    for path in collection.passed_over:
+        is_export = is_exported_recording(path)
+        reason = "exports, which are read only when named" if is_export else "not recordings"
+        reasons[reason].append(path.name)
+    notes += [f"Passed over, as {reason}: {some_of(some, 4)}" for reason, some in reasons.items()]
     for note, count in Counter(note for each in recordings for note in each.notes).items():
         first = next(each.name for each in recordings if note in each.notes)
         notes.append(f"{first if count == 1 else counted(count, 'recording')}: {note}")

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 from kinewarp.core.errors import KinewarpError
+from kinewarp.core.table.numbers import NUMBER, parse_number
 from kinewarp.io.label_files.rows import LARGEST
-from kinewarp.io.text import NUMBER
+from kinewarp.io.text import WHITESPACE, split_line
 
 CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
 """A time as h:mm:ss.sss or mm:ss.sss."""
 
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 30_000  # characters; BORIS writes long descriptions above its header
 _NUMERIC_TITLES = 5  # lines with several numbers that may stand above a header
@@ -142,23 +144,23 @@ def is_time(cell: str) -> bool:
 
 def number(text: str, column: str, place: str, *, whole: bool = False) -> float | None:
     """A cell's value, with a clock time in seconds; None when the cell is empty."""
-    if text.lower() in ("", "na", "nan"):  # as R and pandas may write an empty cell
-        return None
     if not whole and (clock := CLOCK.fullmatch(text)):
-        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        hours, minutes, seconds = map(parse_number, clock.groups("0"))
         return round(3600 * hours + 60 * minutes + seconds, 9)
-    plain = re.sub(r"(?<=\d)['\s](?=\d{3})", "", text)
-    if grouped := re.fullmatch(r"(\d{1,3}([.,])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)", plain):
-        plain = grouped[1].replace(grouped[2], "") + grouped[3]
-    elif whole and re.fullmatch(r"[1-9]\d{0,2}[.,]000", plain):
+    # Thousands are taken for such where a decimal mark, or the need for a whole number, proves it.
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and whole and re.fullmatch(r"\d+[.,]000", text):
         raise KinewarpError(
             f"{place}: {column} is {text!r}, which may be thousands or decimals. "
             "Give a plain number."
         )
-    elif whole and re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", plain):
-        plain = re.sub(r"\D", "", plain)
-    plain = plain.replace(",", ".").replace("−", "-")
-    value = float(plain) if NUMBER.fullmatch(plain) else math.nan
+    is_certain = grouped and (whole or grouped[2] or grouped[1] not in ".,")
+    try:
+        value = parse_number(text.replace(grouped[1], "") if grouped and is_certain else text)
+    except ValueError:
+        value = math.inf
+    if math.isnan(value):
+        return None
     if not abs(value) < LARGEST or (whole and value % 1):
         raise KinewarpError(f"{place}: {column} is {text[:40]!r}. Give a plain number.")
     return value
@@ -179,9 +181,7 @@ def csv_bytes(text: str) -> bytes:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = " ".join(line.split()) if separator == " " else line.rstrip("\r\n")
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    return split_line(line.rstrip("\r\n"), WHITESPACE if separator == " " else separator)
 
 
 def _has_words(cells: Iterable[str]) -> bool:

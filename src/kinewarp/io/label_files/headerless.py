@@ -16,6 +16,7 @@ from kinewarp.io.label_files.rows import Row
 from kinewarp.io.media_names import without_suffix
 
 _SAMPLE_ROWS = 40
+_STAMP = re.compile(r"\d+([-/.:])\d+\1\d+")  # a date or a timecode
 _MOST_COLUMNS = 20  # ELAN's export with every time format has 17
 
 
@@ -78,7 +79,7 @@ def _columns_of(cells: Cells) -> tuple[Columns, bool] | None:
     others = [n for n in distinct if n not in (first, second)]
     others = [n for n in others if not _agree(distinct[n], distinct[second] - distinct[first])]
     columns.media = [n for n in texts if all(cell != without_suffix(cell) for cell in table[n])]
-    words = [n for n in texts if n not in columns.media and not _is_timecode(table[n][0])]
+    words = [n for n in texts if n not in columns.media and not _STAMP.match(table[n][0])]
     choices = [n for n in words if n > second] or words[::-1] or others[::-1]
     columns.labels = dict.fromkeys(choices[:1], "")
     before = [n for n in (*words, *others) if n < first and n not in columns.labels]
@@ -116,7 +117,3 @@ def _repeats(times: dict[int, Array]) -> set[int]:
 
 def _agree(first: Array, second: Array) -> bool:
     return bool(np.allclose(first, second, rtol=0, atol=0.002))
-
-
-def _is_timecode(cell: str) -> bool:
-    return bool(re.fullmatch(r"(\d+[:;]){3}\d+", cell))

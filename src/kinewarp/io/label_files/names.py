@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from kinewarp.io.text import NUMBER
+from kinewarp.core.table.numbers import NUMBER
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 # What some file system forbids, hides or drops, and a % that would read as an escape.

@@ -120,9 +120,7 @@ def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
     if "\r" in text:
         text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     text = opened_rows(text) if has_closed_rows(text) else text
-    if is_label_text(
-        text[: text.rfind("\n", 0, _OPENING) + 1 if len(text) > _OPENING else None]
-    ):
+    if is_label_text(text[: text.rfind("\n", 0, _OPENING) + 1 if len(text) > _OPENING else None]):
         raise NotARecordingError(
             f"{source}: is a segments table, not a recording. Use it with --labels or --truth."
         )
