@@ -15,6 +15,7 @@ from kinewarp.cli import (
     segment,
     spot,
     studio,
+    teach,
     train,
 )
 from kinewarp.cli.terminal import Commands
@@ -35,6 +36,7 @@ for command in (
     segment.segment,
     discover.discover,
     studio.studio,
+    teach.teach,
     train.train,
     classify.classify,
     spot.spot,

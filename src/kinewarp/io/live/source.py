@@ -8,6 +8,7 @@ from threading import Event, Thread
 
 import numpy as np
 
+from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.core.typing import Array
 
 POLL_SECONDS = 0.05
@@ -30,6 +31,16 @@ class Chunk:
     def __getitem__(self, frames: slice) -> "Chunk":
         times = None if self.times is None else self.times[frames]
         return Chunk(self.values[frames], self.channels, self.fps, times)
+
+    @property
+    def rate(self) -> float:
+        """The frame rate that the algorithms work with."""
+        return self.fps or ASSUMED_FPS
+
+    def recording(self) -> Recording:
+        """The frames as a recording, whose rate is that of their own times if they have any."""
+        fps = self.fps if self.times is None or self.times[0] == self.times[-1] else None
+        return Recording.from_channels(self.values, fps, self.channels, times=self.times)
 
 
 Chunks = Generator[Chunk, None, None]

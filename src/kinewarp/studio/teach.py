@@ -1,0 +1,208 @@
+"""The routes of the teach page: thin calls into a teaching session, and its state as JSON."""
+
+import struct
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta
+from starlette.routing import Route
+
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.recording import Recording
+from kinewarp.io.formats import SUFFIXES
+from kinewarp.io.pose import pose_of
+from kinewarp.report.clips import pack_clip
+from kinewarp.report.scene import Scene, scene_of
+from kinewarp.studio.requests import api_route
+from kinewarp.teaching.session import TeachingSession
+
+_WAIT_SECONDS = 1.0  # before a request for news is answered without any
+_SCENE_SECONDS = 1.0  # between two attempts to settle the live scene
+_MOST_ROWS = 60  # of frames in one answer
+_MOST_SUGGESTIONS = 200
+_TIME = struct.Struct("<d")
+
+_Text = Annotated[str, Meta(max_length=4096)]
+_Count = Annotated[int, Meta(ge=1, le=1000)]
+_Point = tuple[Annotated[float, Meta(ge=-1e6, le=1e6)], Annotated[float, Meta(ge=-1e6, le=1e6)]]
+
+
+def routes(session: TeachingSession) -> list[Route]:
+    """``POST /api/NAME`` for each thing that the page can ask."""
+    view, last_stroke = _View(session), ""
+
+    def source(
+        kind: Literal["", "camera", "draw", "osc", "file"],
+        name: _Text,
+        pose: Literal["body", "hands"] | None,
+    ) -> int:
+        session.use_source(kind, name, pose)
+        return id(session.source)
+
+    def picture(body: bytes) -> None:
+        """Eight bytes of time, and then a JPEG."""
+        seconds = _TIME.unpack_from(body.ljust(_TIME.size))[0]
+        session.push_picture(body[_TIME.size :], seconds)
+
+    def stroke(points: Annotated[list[_Point], Meta(max_length=100_000)], name: _Text) -> None:
+        """A finished stroke has a name, so that sending it again does no harm."""
+        nonlocal last_stroke
+        if not name or name != last_stroke:
+            session.push_stroke(points, is_done=bool(name))
+            last_stroke = name or last_stroke
+
+    def record(label: _Text, count: _Count | None) -> None:
+        session.record(label, count)
+
+    def delete(examples: list[int]) -> None:
+        with session.editing() as folder:
+            folder.delete(examples)
+
+    def relabel(examples: list[int], label: _Text) -> None:
+        with session.editing() as folder:
+            folder.relabel(examples, label)
+
+    def undo() -> None:
+        with session.editing() as folder:
+            folder.undo()
+
+    def sensitivity(value: Annotated[float, Meta(ge=0, le=1)]) -> None:
+        session.set_sensitivity(value)
+
+    calls: dict[str, Callable[..., Any]] = {
+        each.__name__: each
+        for each in (source, picture, stroke, record, delete, relabel, undo, sensitivity, files)
+    }
+    calls |= {"news": view.news, "example": view.example, "entry": view.entry}
+    for name in ("stop_recording", "trim", "teach_entry", "teach_missed", "send_osc_to"):
+        calls[name] = getattr(session, name)
+    return [api_route(name, function) for name, function in calls.items()]
+
+
+def files() -> list[str]:
+    """Files in the working folder that may be recordings, to suggest as a source."""
+    found = (path for path in Path().glob("[!.]*") if path.suffix.lower() in SUFFIXES)
+    return sorted(map(str, found))[:_MOST_SUGGESTIONS]
+
+
+class _View:
+    """What the page shows of a session."""
+
+    def __init__(self, session: TeachingSession) -> None:
+        self._session = session
+        self._scene: Scene | None = None
+        self._scene_source: object = None
+        self._scene_time = 0.0
+
+    def news(self, revision: int, frames: int, scene: float) -> dict[str, Any]:
+        """Wait for anything newer than what the page has: its revision, frames and scene."""
+        session, monitor = self._session, self._session.monitor
+        with session.lock:
+            session.lock.wait_for(
+                lambda: (session.revision, monitor.frames) != (revision, frames), _WAIT_SECONDS
+            )
+            recorder, source = session.recorder, session.source
+            count = monitor.frames - frames if 0 <= frames <= monitor.frames else monitor.frames
+            latest = monitor.recent(min(count, _MOST_ROWS)) if count else None
+            is_due = time.monotonic() > self._scene_time + _SCENE_SECONDS
+            if source is not self._scene_source:
+                self._scene, self._scene_source, is_due = None, source, True
+            is_unsettled = self._scene is None or not self._scene.is_settled
+            sample = monitor.recent() if latest and is_due and is_unsettled else None
+            news: dict[str, Any] = {
+                "revision": session.revision,
+                "frames": monitor.frames,
+                "seconds": monitor.seconds,
+                "current": monitor.current,
+                "scores": list(monitor.scores.items()),
+                "take": recorder
+                and {
+                    "label": recorder.label,
+                    "count": recorder.count,
+                    "saved": len(recorder.saved),
+                    "countdown": recorder.countdown,
+                    "progress": recorder.progress,
+                },
+                "state": self._state() if session.revision != revision else None,
+            }
+        if sample is not None and np.isfinite(sample.values).any():
+            self._scene, self._scene_time = _live_scene(sample, source.kind), time.monotonic()
+        if latest is not None:
+            news["isLost"] = not np.isfinite(latest.values[-1]).any()
+        if (live := self._scene) and latest is not None:
+            rows = live.frames(latest.values).astype(float).round(4)
+            news["rows"] = np.where(np.isnan(rows), np.array(None), rows).tolist()
+            news["step"] = 1 / latest.rate
+        if live and scene != self._scene_time:
+            news["scene"] = {"id": self._scene_time, "description": live.description}
+        return news
+
+    def example(self, number: int) -> dict[str, Any]:
+        """An example, packed for the viewer."""
+        return _packed(self._session.folder[number].clip)
+
+    def entry(self, number: int) -> dict[str, Any]:
+        """A log entry's clip, packed for the viewer."""
+        for entry in self._session.monitor.log:
+            if entry.id == number:
+                return _packed(entry.clip)
+        raise KinewarpError("That is no longer in the log.")
+
+    def _state(self) -> dict[str, Any]:
+        session = self._session
+        folder, learner, source = session.folder, session.learner, session.source
+        return {
+            "folder": str(folder.path),
+            "usualSource": session.usual_source,
+            "source": {
+                "id": id(source),
+                "kind": source.kind,
+                "name": source.name,
+                "problem": source.problem,
+                "hasEnded": source.has_ended,
+            },
+            "examples": [
+                {
+                    "id": each.id,
+                    "label": each.label,
+                    "frames": len(each.clip),
+                    "seconds": each.clip.duration or len(each.clip) / each.clip.rate,
+                }
+                for each in folder.examples
+            ],
+            "log": [
+                {
+                    "id": each.id,
+                    "label": each.label,
+                    "score": each.score,
+                    "time": each.time,
+                    "taughtAs": each.taught_as,
+                }
+                for each in session.monitor.log
+            ],
+            "canUndo": folder.can_undo,
+            "hasModel": learner.model is not None,
+            "isFitting": learner.is_fitting,
+            "fitSeconds": learner.seconds,
+            "confused": learner.confused,
+            "problems": [*folder.problems[:3], *filter(None, [learner.problem, session.message])],
+            "sensitivity": session.sensitivity,
+            "oscTarget": session.osc_target,
+        }
+
+
+def _live_scene(sample: Recording, kind: str) -> Scene:
+    """A camera's landmarks keep their own unit, picture heights, to be drawn over its picture."""
+    return scene_of(sample, (2, 1) if kind == "camera" else None)
+
+
+def _packed(clip: Recording) -> dict[str, Any]:
+    if pose_of(clip.layout):  # as in a mirror, like the camera's view
+        signs = [-1 if name.endswith(".x") else 1 for name in clip.channels]
+        clip = clip.replace(values=clip.values * signs)
+    scene = scene_of(clip)
+    packed = pack_clip(scene, clip, 0, len(clip), longest=np.inf)
+    return {"scene": scene.description, "clip": packed}
