@@ -8,7 +8,8 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.io.live.source import Chunk
-from kinewarp.model.takes import Take, is_one_way, trimmed
+from kinewarp.model.take_cutting import is_one_way, trimmed
+from kinewarp.model.takes import Take
 from kinewarp.teaching.folder import Example, ExampleFolder
 
 COUNTDOWN_SECONDS = 3.0

@@ -21,7 +21,7 @@ from kinewarp.io.pictures import read_options_for
 from kinewarp.io.pose import CHANNELS as POSE_CHANNELS
 from kinewarp.io.pose import pose_of
 from kinewarp.model.spotting.stream import Event
-from kinewarp.model.takes import repetitions
+from kinewarp.model.take_cutting import repetitions
 from kinewarp.teaching import strokes
 from kinewarp.teaching.folder import MODEL_NAME, ExampleFolder
 from kinewarp.teaching.learner import Learner
