@@ -23,8 +23,8 @@ class Studio:
 
 
 @contextmanager
-def serving(*words):
-    command = [sys.executable, "-m", "kinewarp", "studio", *map(str, words), "--no-browser"]
+def serving(*words, name="studio"):
+    command = [sys.executable, "-m", "kinewarp", name, *map(str, words), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
             studio = Studio(process)

@@ -53,7 +53,10 @@ def teach(
         click.echo(f"Kinewarp teach: {address}")
         note(f"Each example is saved in {folder} as you make it. Stop with Ctrl+C.")
 
-    with listen(port) as socket, TeachingSession(folder, ReadOptions(**read_options), maps) as session:
+    with (
+        listen(port) as socket,
+        TeachingSession(folder, ReadOptions(**read_options), maps) as session,
+    ):
         session.set_sensitivity(sensitivity)
         session.send_osc_to(osc_out or "")
         if source in ("camera", "draw"):

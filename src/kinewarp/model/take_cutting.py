@@ -12,7 +12,7 @@ from kinewarp.decode.cutting import segment
 from kinewarp.features.channels import channel_scales
 from kinewarp.io.pose import pose_of
 from kinewarp.io.rigs import HAND
-from kinewarp.preprocess.gaps import bridge
+from kinewarp.preprocess.filling import bridge
 
 _HESITATION_SECONDS = 0.35  # a stop this short is part of a movement, and a loss is a flicker
 _APPEARANCE_SECONDS = 3.5  # a hand that is in view no longer than this makes one gesture

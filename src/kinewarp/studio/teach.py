@@ -40,7 +40,7 @@ def routes(session: TeachingSession) -> list[Route]:
         pose: Literal["body", "hands"] | None,
     ) -> int:
         session.use_source(kind, name, pose)
-        return id(session.source)
+        return session.source.id
 
     def picture(body: bytes) -> None:
         """Eight bytes of time, and then a JPEG."""
@@ -129,13 +129,9 @@ class _View:
                 "state": self._state() if session.revision != revision else None,
             }
         if sample is not None and np.isfinite(sample.values).any():
-            self._scene, self._scene_time = _live_scene(sample, source.kind), time.monotonic()
-        if latest is not None:
-            news["isLost"] = not np.isfinite(latest.values[-1]).any()
+            self._scene, self._scene_time = scene_of(sample), time.monotonic()
         if (live := self._scene) and latest is not None:
-            rows = live.frames(latest.values).astype(float).round(4)
-            news["rows"] = np.where(np.isnan(rows), np.array(None), rows).tolist()
-            news["step"] = 1 / latest.rate
+            news |= _shown_frames(live, latest, is_camera=source.kind == "camera")
         if live and scene != self._scene_time:
             news["scene"] = {"id": self._scene_time, "description": live.description}
         return news
@@ -158,7 +154,8 @@ class _View:
             "folder": str(folder.path),
             "usualSource": session.usual_source,
             "source": {
-                "id": id(source),
+                "id": source.id,
+                "pose": source.read_options.pose,
                 "kind": source.kind,
                 "name": source.name,
                 "problem": source.problem,
@@ -194,9 +191,16 @@ class _View:
         }
 
 
-def _live_scene(sample: Recording, kind: str) -> Scene:
-    """A camera's landmarks keep their own unit, picture heights, to be drawn over its picture."""
-    return scene_of(sample, (2, 1) if kind == "camera" else None)
+def _shown_frames(scene: Scene, latest: Recording, *, is_camera: bool) -> dict[str, Any]:
+    """Rows for the viewer or, to draw over a camera's picture, the last frame's own x and y."""
+    is_seen = bool(np.isfinite(latest.values).any())
+    if is_camera:
+        points = latest.values[-1][scene.columns][:, :2]
+        shown = [point.tolist() if np.isfinite(point).all() else None for point in points]
+        return {"isSeen": is_seen, "landmarks": shown}
+    rows = scene.frames(latest.values)
+    shown = np.where(np.isnan(rows), np.array(None), rows).tolist()
+    return {"isSeen": is_seen, "rows": shown, "step": 1 / latest.rate}
 
 
 def _packed(clip: Recording) -> dict[str, Any]:

@@ -43,4 +43,6 @@ def confused_pair(
             if scores[rival] >= _CLOSE * own:
                 slips[min(rival, labels[index]), max(rival, labels[index])] += 1
     shares = {pair: count / (sizes[pair[0]] + sizes[pair[1]]) for pair, count in slips.items()}
-    return max((pair for pair in shares if shares[pair] >= _OFTEN), key=shares.__getitem__, default=None)
+    return max(
+        (pair for pair in shares if shares[pair] >= _OFTEN), key=shares.__getitem__, default=None
+    )

@@ -120,7 +120,10 @@ class Monitor:
         """Log those movements in ``recording``, which ends at frame ``stop``, that gave no event."""
         first, is_new = stop - len(recording), False
         for movement in movements:
-            if first + (movement.start + movement.stop) // 2 >= self._explained and not self.current:
+            if (
+                first + (movement.start + movement.stop) // 2 >= self._explained
+                and not self.current
+            ):
                 self._explained, is_new = first + movement.stop, True
                 self._log(UNKNOWN, 0.0, recording[movement])
         return is_new

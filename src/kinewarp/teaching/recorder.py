@@ -99,7 +99,9 @@ class Recorder:
     def _save(self, spans: list[Segment]) -> None:
         """A longer take is cut better, so examples whose edges have moved are saved again."""
         recording, same = self._take.recording(), 0
-        while self._spans[same:] and spans[same:] and _edges(spans[same]) == _edges(self._spans[same]):
+        while (
+            self._spans[same:] and spans[same:] and _edges(spans[same]) == _edges(self._spans[same])
+        ):
             same += 1
         outdated, self.saved, self._spans = self.saved[same:], self.saved[:same], self._spans[:same]
         for example in outdated:

@@ -296,7 +296,11 @@ class TeachingSession:
         while not self._closed.wait(_SEARCH_SECONDS):
             with self.lock:
                 source, silence = self.source, time.monotonic() - self._heard
-                if self.recorder and source.kind in ("camera", "osc") and silence > _SILENCE_SECONDS:
+                if (
+                    self.recorder
+                    and source.kind in ("camera", "osc")
+                    and silence > _SILENCE_SECONDS
+                ):
                     self.stop_recording(is_interrupted=True)
                 if self.recorder or self._model is None or silence > _SILENCE_SECONDS:
                     continue

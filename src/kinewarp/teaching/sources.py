@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 from PIL import Image
@@ -27,6 +28,7 @@ class Source:
         kind: ``camera``, ``draw``, ``osc`` or ``file``; empty for none.
         name: The landmarks, the OSC address or the file's path.
         problem: Why it stopped, with the remedy.
+        id: A later source has a higher one.
     """
 
     kind: str = ""
@@ -34,6 +36,7 @@ class Source:
     read_options: ReadOptions = field(default_factory=ReadOptions)
     problem: str = ""
     has_ended: bool = False
+    id: int = field(default_factory=count(1).__next__)
     stop: threading.Event = field(default_factory=threading.Event)
 
     def follow(self, maps: Sequence[str], push: Callable[[Chunk], None]) -> None:
@@ -65,7 +68,9 @@ class Camera:
                 image.thumbnail((PICTURE_SIZE, PICTURE_SIZE))
                 picture = np.asarray(image.convert("RGB"))
         except (OSError, ValueError, Image.DecompressionBombError):
-            raise KinewarpError("The camera's picture is damaged. Choose the camera again.") from None
+            raise KinewarpError(
+                "The camera's picture is damaged. Choose the camera again."
+            ) from None
         with self._lock:
             self._latest = max(self._latest, seconds)
             values = self._tracker(picture)[None]

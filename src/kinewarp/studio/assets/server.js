@@ -7,7 +7,7 @@ let running = 0;
 
 export async function request(name, ...values) {
   const lost = (message) => Object.assign(new Error(message), { isLost: true });
-  const response = await fetch(`/api/${name}?token=${TOKEN}`, { method: "POST", body: JSON.stringify(values) }).catch(() => {
+  const response = await fetch(`/api/${name}?token=${TOKEN}`, { method: "POST", body: values[0] instanceof Blob ? values[0] : JSON.stringify(values) }).catch(() => {
     throw lost("The studio has stopped. Every edit shown as saved is on disk. Start it again to go on.");
   });
   if (response.status === 403) throw lost("The studio was started again. Open the new address that it printed.");

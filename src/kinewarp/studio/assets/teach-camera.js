@@ -58,13 +58,14 @@ export class Camera {
   }
 
   // `points` are in picture heights, or null where unseen. The picture is shown as in a mirror.
-  draw(points, bones, colour) {
+  draw(points, bodies, colour) {
     const { pen, width, height } = penOf(this.canvas);
     if (!points) return;
     const aspect = this.video.videoWidth / this.video.videoHeight;
     const scale = Math.min(height, width / aspect);
     const shown = points.map((point) => point && [(width + scale * aspect) / 2 - scale * point[0], (height - scale) / 2 + scale * point[1]]);
-    for (const [ink, weight] of [["#0008", 6], [colour, 3.5]]) for (const bone of bones) stroke(pen, bone.map((joint) => shown[joint]), ink, weight);
+    const bones = bodies.flatMap((body) => body.bones.map((bone) => bone.map((joint) => shown[body.points[joint]])));
+    for (const [ink, weight] of [["#0008", 6], [colour, 3.5]]) for (const bone of bones) stroke(pen, bone, ink, weight);
     for (const point of shown) if (point) disc(pen, point, 3, "#fff");
   }
 }

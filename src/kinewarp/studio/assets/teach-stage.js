@@ -32,7 +32,6 @@ let following = null; // the id of the server's source that is on the stage
 let isChoosing = false;
 let latest = null; // the last entry of the log, and until when it is shown
 let seenAt = 0;
-let bones = [];
 
 fill(byId("sources"), Object.entries(SOURCES).map(([key, [name]]) => make("button", { "data-source": key, onclick: () => choose(key) }, name)));
 
@@ -141,9 +140,8 @@ export function showFrames(news) {
   const label = news.current ?? (latest?.until > performance.now() ? latest.label : null);
   const colour = take ? colourOf(take.label) : label ? colourOf(label) : "#7aa2ff";
   if (news.isSeen) seenAt = performance.now();
-  if (news.scene?.bones) bones = news.scene.bones;
-  else if (news.scene) viewer.setScene(news.scene.description);
-  if (news.landmarks && camera.stream) camera.draw(news.landmarks, bones, colour);
+  if (news.scene) viewer.setScene(news.scene.description);
+  if (news.landmarks && camera.stream) camera.draw(news.landmarks, viewer.scene.bodies, colour);
   viewer.colour = colour;
   if (viewer.scene) news.rows?.forEach((row, index, all) => viewer.push(row, news.seconds - (all.length - 1 - index) * news.step));
 
