@@ -13,7 +13,7 @@ test: .venv/tools-installed
 # MediaPipe pins protobuf and needs Python 3.11 or 3.12, so it gets an environment of its own.
 test-pose: .venv-pose/installed
 	.venv-pose/bin/python -c "import mediapipe"
-	.venv-pose/bin/pytest -q -rs tests/test_pose.py
+	.venv-pose/bin/pytest -q -rs tests/test_pose.py tests/test_teach_camera.py
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check .
@@ -52,5 +52,5 @@ bench: .venv-bench/installed
 
 .venv-pose/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-pose
-	.venv-pose/bin/pip install -q -e ".[pose]" hypothesis pytest
+	.venv-pose/bin/pip install -q -e ".[pose]" httpx hypothesis playwright pytest
 	touch $@

@@ -6,7 +6,8 @@ import av
 import numpy as np
 import pytest
 from matplotlib.cbook import get_sample_data
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image
+from teaching import drawn_palm
 
 import kinewarp as kw
 from kinewarp.core.layout import layout_of
@@ -23,24 +24,6 @@ def portrait_at(left, top=40):
     with get_sample_data("grace_hopper.jpg") as file:
         picture.paste(Image.open(file).resize((205, 240)), (round(left), round(top)))
     return np.asarray(picture)
-
-
-def drawn_palm():
-    """A right hand with its palm to the camera, so that its thumb is on the picture's right."""
-    picture = Image.new("RGB", (480, 320), (60, 70, 90))
-    draw, skin = ImageDraw.Draw(picture), (224, 172, 140)
-    draw.rounded_rectangle((195, 145, 285, 255), 30, skin)
-    draw.rectangle((210, 240, 268, 320), skin)
-    for line in (
-        (205, 165, 180, 100),
-        (228, 155, 218, 68),
-        (251, 155, 253, 55),
-        (273, 160, 288, 70),
-        (272, 230, 330, 175),
-    ):
-        draw.line(line, skin, 22)
-        draw.circle(line[2:], 11, skin)
-    return np.asarray(picture.filter(ImageFilter.GaussianBlur(1.5)))
 
 
 def write_video(path, pictures):

@@ -81,7 +81,11 @@ class Learner:
         model.stream()  # fits the spotter here, and not when the next frame comes
         self.model, self.seconds, self.problem = model, time.perf_counter() - start, ""
         self._publish()
-        model.save(self._path)
+        try:
+            model.save(self._path)
+        except KinewarpError as error:  # its remedy would be --force, which teach does not have
+            cause = str(error).rpartition(". ")[0]
+            self.problem = f"The model is not saved. {cause}. Move it away, or free some space."
         self.confused = confused_pair(model, clips, labels, self._is_overtaken)
 
     def _publish(self) -> None:

@@ -117,7 +117,7 @@ class Monitor:
         return [Event(label, *frames, answer.score or 0.0, self.frames - 1)]
 
     def log_unexplained(self, recording: Recording, stop: int, movements: list[Segment]) -> bool:
-        """Log those movements in ``recording``, which ends at frame ``stop``, that gave no event."""
+        """Log the movements that gave no event. ``recording`` ends at the frame ``stop``."""
         first, is_new = stop - len(recording), False
         for movement in movements:
             if (

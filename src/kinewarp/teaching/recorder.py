@@ -129,7 +129,7 @@ def _repetitions(recording: Recording, found: list[Segment]) -> list[Segment]:
 
 
 def _losses(unseen: Array) -> list[int]:
-    """The frame after the last one that was lost along with its neighbour. A lone one is a blink."""
+    """Where the last loss of two frames or more ends, if there is one."""
     return (unseen[1:][np.diff(unseen) == 1][-1:] + 1).tolist()
 
 

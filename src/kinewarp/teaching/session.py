@@ -85,7 +85,7 @@ class TeachingSession:
         return "draw" if is_drawn else "".join(pose_of(layout) or "" for layout in layouts)
 
     def use_source(self, kind: str, name: str = "", pose: str | None = None) -> None:
-        """Follow ``camera``, ``draw``, ``osc`` or ``file``, or with an empty kind nothing.
+        """Follow ``camera``, ``draw``, ``osc``, ``file``, or ``frames`` given to ``push``.
 
         Args:
             name: ``[HOST:]PORT`` for OSC, or a file's path.
@@ -298,7 +298,7 @@ class TeachingSession:
                 source, silence = self.source, time.monotonic() - self._heard
                 if (
                     self.recorder
-                    and source.kind in ("camera", "osc")
+                    and source.kind not in ("draw", "file")
                     and silence > _SILENCE_SECONDS
                 ):
                     self.stop_recording(is_interrupted=True)

@@ -25,7 +25,7 @@ class Source:
     """Where frames come from, and how that is going.
 
     Attributes:
-        kind: ``camera``, ``draw``, ``osc`` or ``file``; empty for none.
+        kind: ``camera``, ``draw``, ``osc``, ``file`` or ``frames``; empty for none.
         name: The landmarks, the OSC address or the file's path.
         problem: Why it stopped, with the remedy.
         id: A later source has a higher one.

@@ -63,7 +63,7 @@ function fail(key, message) {
   camera.stop();
   const retry = button("Try again", () => choose(key));
   const canDraw = key !== "draw" && !session.state.examples.length;
-  show(key, notice(`${SOURCES[key][0]} cannot be used`, message, make("form", {}, retry, canDraw && button("Draw instead", () => choose("draw")), button("Other sources", welcome))));
+  show(key, notice(`${{ draw: "Drawing", osc: "OSC", file: "The file" }[key] ?? "The camera"} cannot be used`, message, make("form", {}, retry, canDraw && button("Draw instead", () => choose("draw")), button("Other sources", welcome))));
 }
 
 async function start(key, kind, name = "", pose = null) {

@@ -6,6 +6,7 @@ import { Player, groupColour } from "./viewer.js";
 
 export const NOTHING = "nothing";
 export const UNKNOWN = "unknown";
+const STROKE_LOOP_SECONDS = 3.5;
 const TOAST_MILLISECONDS = 6000;
 
 // `state` changes with the examples, source and log. `take` is the recording under way, or null.
@@ -52,7 +53,9 @@ export async function change(name, values, done) {
 export function screen(kind, id, colour, options) {
   const canvas = make("canvas");
   const node = make("div.screen", { "data-state": "loading" }, canvas);
-  const player = new Player(canvas, options);
+  const began = performance.now();
+  const lingering = (now) => (Math.max(0, now - began) / 1000) % STROKE_LOOP_SECONDS; // a stroke takes one, and then stays whole
+  const player = new Player(canvas, { clock: session.state.usualSource === "draw" ? lingering : null, ...options });
   call(kind, id).then(
     ({ scene, clip }) => {
       node.dataset.state = "shown";
