@@ -86,7 +86,7 @@ class Learner:
         except KinewarpError as error:  # its remedy would be --force, which teach does not have
             cause = str(error).rpartition(". ")[0]
             self.problem = f"The model is not saved. {cause}. Move it away, or free some space."
-        self.confused = confused_pair(model, clips, labels, self._is_overtaken)
+        self.confused = confused_pair(clips, labels, self._is_overtaken)
 
     def _publish(self) -> None:
         with self._turn:
