@@ -43,14 +43,14 @@ class PoseTracker:
         # Of the body models, only this one is bundled: the others would be downloaded.
         solution = solutions.pose.Pose if kind == "body" else solutions.hands.Hands
         self._sides = HandSides()
+        warnings.filterwarnings("ignore", category=UserWarning, module="google.protobuf")
         with _quietly():
             self._model = solution(model_complexity=1)
             self(np.zeros((64, 64, 3), np.uint8))  # waits until the models have loaded
 
     def __call__(self, picture: Array) -> Array:
         """A value for each channel, NaN where unseen, from ``(height, width, 3)`` RGB bytes."""
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # protobuf's
-            found = self._model.process(np.ascontiguousarray(picture))
+        found = self._model.process(np.ascontiguousarray(picture))
         aspect = picture.shape[1] / picture.shape[0]
         if self.kind == "body":
             return _body_values(found.pose_landmarks, aspect)

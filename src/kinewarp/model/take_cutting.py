@@ -16,8 +16,9 @@ from kinewarp.preprocess.filling import bridge
 
 _HESITATION_SECONDS = 0.35  # a stop this short is part of a movement, and a loss is a flicker
 _APPEARANCE_SECONDS = 3.5  # a hand that is in view no longer than this makes one gesture
-_LEAST_REACH = {"hands": 0.25, "body": 0.05}
-"""In lengths of the hand or body, so about 5 cm. A held pose sways less before a camera."""
+_LEAST_REACH = {"hands": 0.1, "body": 0.04}
+"""In lengths of the hand or body: a pinch, or a nod. A held pose changes less before a camera."""
+_TRAVEL_WEIGHT = 0.6  # a held pose drifts as a whole more than it changes its shape
 _STILL_SHARE = 0.1  # of a clip's farthest departure from where it begins or ends
 _ONE_WAY_SHARE = 0.6  # of that departure, still left at the clip's end
 
@@ -96,5 +97,7 @@ def _reach(clip: Recording, pose: str) -> float:
         if (body := body[np.isfinite(body).all(axis=(1, 2))]).size:
             body = median_filter(body, (3, 1, 1))  # against single misplaced landmarks
             size = np.median(np.linalg.norm(np.ptp(body, axis=1), axis=1))
-            reach = max(reach, np.linalg.norm(np.ptp(body, axis=0), axis=1).max() / (size or 1))
+            shape = body - np.median(body - body[0], axis=1, keepdims=True)
+            ranges = np.ptp([shape, _TRAVEL_WEIGHT * body], axis=1)
+            reach = max(reach, np.linalg.norm(ranges, axis=2).max() / (size or 1))
     return float(reach)

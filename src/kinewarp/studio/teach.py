@@ -204,9 +204,17 @@ def _shown_frames(scene: Scene, latest: Recording, *, is_camera: bool) -> dict[s
 
 
 def _packed(clip: Recording) -> dict[str, Any]:
-    if pose_of(clip.layout):  # as in a mirror, like the camera's view
-        signs = [-1 if name.endswith(".x") else 1 for name in clip.channels]
-        clip = clip.replace(values=clip.values * signs)
+    if pose_of(clip.layout):
+        clip = _as_in_a_mirror(clip)
     scene = scene_of(clip)
     packed = pack_clip(scene, clip, 0, len(clip), longest=np.inf)
     return {"scene": scene.description, "clip": packed}
+
+
+def _as_in_a_mirror(clip: Recording) -> Recording:
+    """The landmarks that a camera saw, flat and mirrored as on the stage."""
+    is_seen = np.isfinite(clip.values).any(axis=0)
+    columns = [c for c, name in enumerate(clip.channels) if is_seen[c] and not name.endswith(".z")]
+    channels = [clip.channels[column] for column in columns]
+    signs = [-1 if name.endswith(".x") else 1 for name in channels]
+    return clip.replace(values=clip.values[:, columns] * signs, channels=channels)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError, NotARecordingError
 from kinewarp.core.recording import Recording
-from kinewarp.io.image_folder import in_number_order
 from kinewarp.io.label_files.names import text_of
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.output import check_replaceable
@@ -44,13 +43,13 @@ class ExampleFolder:
         self._all: dict[int, Example] = {}
         self._ids = count(1)
         self._history: list[list[Example]] = []  # the examples as they were before each edit
-        for folder in in_number_order(path.glob("[!.]*/")):
-            for source in find_sources(folder).sources:
-                for outcome in read_source(source, read_options):
-                    if isinstance(outcome, Recording):
-                        self._list(text_of(folder.name), source.path, outcome)
-                    else:
-                        self.problems.append(str(outcome))
+        found = [(each, s) for each in path.glob("[!.]*/") for s in find_sources(each).sources]
+        for folder, source in sorted(found, key=lambda pair: pair[1].path.stat().st_mtime):
+            for outcome in read_source(source, read_options):
+                if isinstance(outcome, Recording):
+                    self._list(text_of(folder.name), source.path, outcome)
+                elif not isinstance(outcome, NotARecordingError):
+                    self.problems.append(str(outcome))
 
     @property
     def examples(self) -> list[Example]:

@@ -119,7 +119,7 @@ def latest_pose(recording: Recording, seconds: float) -> Recording | None:
         start = max(0, len(recording) - round(seconds * recording.rate))
     else:
         start = int(np.searchsorted(recording.times, recording.times[-1] - seconds))
-    seen = np.isfinite(recording.values[start:]).any(axis=1)
+    seen: Array = np.any(np.isfinite(recording.values[start:]), axis=1)
     return recording[start:] if seen.sum() > max(1, len(seen) / 2) else None
 
 
