@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_info
 
 import kinewarp as kw
 from kinewarp.discovery import sampling
-from kinewarp.store import cache, sources, training
+from kinewarp.model import budget
+from kinewarp.store import cache, sources
 from kinewarp.store.archive import Archive
 from kinewarp.store.workers import Workers
 
@@ -69,23 +70,15 @@ def test_training_on_files_gives_the_model_of_the_recordings(folder, people, cli
     assert model.spot(people[0]) == expected.spot(people[0])
 
 
-def test_a_bounded_part_of_large_recordings_gives_the_background(people, monkeypatch):
-    monkeypatch.setattr(training, "_CONTEXT_VALUES", 1500 * 48)
-    monkeypatch.setattr(training, "_BLOCKS", 5)
-
-    def context_of(recordings):
-        archive = Archive(recordings)
-        archive.segment()
-        return training.fetch_context(archive, [each.annotations for each in recordings])
-
-    context = context_of(people)
-    assert 1200 < sum(len(block) for block, _ in context) <= 1500
-    assert [some for _, some in context_of(people[::-1])] == [some for _, some in context]
-    truth = {p[s].values.tobytes(): s.label for p in people for s in p.annotations}
-    for block, segments in context:
-        assert [truth.get(block[s].values.tobytes()) for s in segments] == [
-            s.label for s in segments
-        ]
+def test_files_give_the_same_bounded_sample_as_memory(folder, people, tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "MOST_VALUES", 2000 * 48)
+    truth = [person.annotations for person in people]
+    kw.write_segments(tmp_path / "truth.csv", people, truth)
+    model, expected = Archive(folder).train(tmp_path / "truth.csv"), kw.train(people, truth)
+    assert len(model.examples) < sum(map(len, truth))
+    for (frames, marks), (same, theirs) in zip(model.training, expected.training, strict=True):
+        np.testing.assert_array_equal(frames.values, same.values)
+        assert marks.marks == theirs.marks
 
 
 def test_jobs_change_nothing_and_leave_blas_one_thread(folder, small_sample):

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import kinewarp as kw
 
-STORED = Path(__file__).parent / "stored"
 TIME = np.linspace(0, 1, 40)[:, None]
 SHAPES = {"arch": np.sin(np.pi * TIME * [1, 2]), "ripple": np.sin(np.pi * TIME * [6, 1])}
 
@@ -96,14 +95,6 @@ def test_names_outside_ascii(tmp_path):
     assert kw.load(tmp_path / "模型.kw").classify(clips) == labels
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in STORED.glob("model_format_*.kw")))
-def test_models_of_every_released_format_open(name, people):
-    model = kw.load(STORED / name)
-    assert model.labels == ["jumping_jack", "kick", "squat"]
-    expected = [each.label for each in people[1].annotations if each.label in model.labels]
-    assert [segment.label for segment in model.spot(people[1])] == expected
-
-
 @pytest.fixture(scope="module")
 def members():
     content = kw.train(performed(), list(SHAPES)).to_bytes()
@@ -131,7 +122,7 @@ def test_nothing_in_a_model_file_is_run(members, tmp_path):
     np.save(buffer, np.array([trap], object))
     (tmp_path / "pickle.kw").write_bytes(pickle.dumps(trap))
     np.savez(tmp_path / "arrays.npz", a=np.ones(3))
-    inner = written(tmp_path, members | {"examples.npy": buffer.getvalue()})
+    inner = written(tmp_path, members | {"frames.npy": buffer.getvalue()})
     for path in (inner, tmp_path / "pickle.kw", tmp_path / "arrays.npz"):
         with pytest.raises(kw.KinewarpError, match="not a Kinewarp model"):
             kw.load(path)

@@ -1,11 +1,15 @@
 import json
+import warnings
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kinewarp as kw
 from kinewarp.evaluation.segment_metrics import score_segments
+
+STORED = sorted((Path(__file__).parent / "stored").glob("model_format_*.kw"))
 
 
 @pytest.fixture
@@ -68,8 +72,8 @@ def test_it_learns_from_segments_and_spots_in_new_recordings(people):
 
 def test_unusable_segments_are_left_out_with_a_warning(people):
     with pytest.warns(kw.KinewarpWarning, match="Left out 1 segment"):
-        model = kw.train(people[0], [*people[0].annotations, kw.Segment(0, 1, "slip")])
-    assert "slip" not in model.labels
+        model = kw.train(people[0], [*people[0].annotations, kw.Segment(0, 1, "wave")])
+    assert len(model.examples) == len(people[0].annotations)
 
 
 def test_a_joint_that_no_example_shows_is_not_needed(clips, labels):
@@ -87,7 +91,8 @@ def test_a_model_of_another_engine_is_refitted_from_its_examples(model, saved, c
         del members["fitted/priors.npy"]
 
     rewrite(saved, age)
-    np.testing.assert_allclose(kw.load(saved).scores(clips), model.scores(clips))
+    with pytest.warns(kw.KinewarpWarning, match="answers may change"):
+        np.testing.assert_allclose(kw.load(saved).scores(clips), model.scores(clips))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +100,8 @@ def test_a_model_of_another_engine_is_refitted_from_its_examples(model, saved, c
     [
         (lambda description, _: description.update(version=99), "Upgrade"),
         (lambda description, _: description["channels"].pop(), "damaged"),
-        (lambda _, members: members.pop("examples.npy"), "damaged"),
+        (lambda _, members: members.pop("frames.npy"), "damaged"),
+        (lambda description, _: description["excerpts"][0]["marks"][0].reverse(), "damaged"),
         (
             lambda _, m: m.update({"fitted/0/references.npy": m["fitted/1/references.npy"]}),
             "damaged",
@@ -112,3 +118,29 @@ def test_a_truncated_file_is_refused(saved):
     saved.write_bytes(saved.read_bytes()[:5000])
     with pytest.raises(kw.KinewarpError, match="damaged"):
         kw.load(saved)
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_models_of_every_released_format_open(path, people, tmp_path):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*its answers may change")
+        model = kw.load(path)
+    assert model.labels == ["jumping_jack", "kick", "squat"]
+    expected = [each.label for each in people[1].annotations if each.label in model.labels]
+    assert [segment.label for segment in model.spot(people[1])] == expected
+
+
+@pytest.mark.parametrize("path", STORED[:2], ids=lambda path: path.stem)
+def test_earlier_formats_keep_their_examples_and_nearly_their_scores(path, people, tmp_path):
+    with pytest.warns(kw.KinewarpWarning, match="its answers may change"):
+        kw.load(path).save(tmp_path / "m.kw")
+    model = kw.load(tmp_path / "m.kw")
+    assert model.example_labels == ["squat", "kick", "jumping_jack"]
+    sums = [each.values.sum() for each in model.examples]
+    np.testing.assert_allclose(sums, [5279.32, 3545.23, 3933.54], atol=0.01)
+    assert sum(len(frames) for frames, _ in model.training) <= 284  # no frame is there twice
+    # As the release that wrote the files scored them.
+    released = [[0.84, 0, 0], [0.28, 0.01, 0.01], [0.14, 0.05, 0.04], [0.08, 0.05, 0.04]]
+    released += [[0.01, 0.84, 0.03], [0.01, 0, 0.85]]
+    scores = model.scores([people[1][each] for each in people[1].annotations[:6]])
+    np.testing.assert_allclose(scores, released, atol=0.1)

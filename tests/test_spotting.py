@@ -184,9 +184,9 @@ def test_the_order_of_actions_is_learned_and_saved(people, tmp_path):
     assert [event.next_label for event in events[:6]] == [*taught[1:], None]
 
 
-def test_a_papers_model_can_stream(clips, labels, people):
-    model = kw.train(clips[:2], labels[:2], method="dtw")
-    assert {event.label for event in streamed(model, people[0].values, 500)} == set(labels[:2])
+def test_a_papers_model_does_not_stream_with_another_method(clips, labels):
+    with pytest.raises(kw.KinewarpError, match=r"'dtw'.*cannot stream"):
+        kw.train(clips[:2], labels[:2], method="dtw").stream()
 
 
 @given(

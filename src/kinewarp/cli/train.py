@@ -19,6 +19,7 @@ from kinewarp.core.errors import counted
 )
 @options.labels_option
 @options.takes_method
+@click.option("--mirror", is_flag=True, help="Either side of the body means the same action.")
 @options.seed_option
 @options.force_option
 def train(
@@ -27,6 +28,7 @@ def train(
     settings: dict[str, Any],
     output: Path,
     labels: Path | None,
+    mirror: bool,
     seed: int,
     force: bool,
 ) -> None:
@@ -37,7 +39,9 @@ def train(
     """
     options.check_outputs(output, kind="model", force=force)
     with inputs.archive(output) as archive:
-        model = archive.train(labels, method=method, seed=seed, **settings)
+        model = archive.train(labels, method=method, seed=seed, mirror=mirror, **settings)
+        if model.has_context:  # a model of clips may only ever classify
+            model.fit_spotter()
     model.save(output, force=force)
     counts = Counter(model.example_labels)
     click.echo(table(("label", "examples"), [(label, counts[label]) for label in model.labels]))

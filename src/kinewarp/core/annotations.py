@@ -1,7 +1,8 @@
 """What a person said about some ``Frames``."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -81,9 +82,24 @@ class Annotations:
     def __getitem__(self, rows: slice) -> "Annotations":
         """The annotations of ``frames[rows]``."""
         start, stop, _ = rows.indices(self.length)
-        inside = (mark for mark in self if mark.start < stop and mark.stop > start)
-        marks = tuple(mark.within(start, stop) for mark in inside)
-        return replace(self, marks=marks, length=stop - start)
+        first = bisect_right(self.marks, start, key=lambda mark: mark.stop)
+        last = bisect_left(self.marks, stop, key=lambda mark: mark.start)
+        marks = tuple(mark.within(start, stop) for mark in self.marks[first:last])
+        return Annotations(marks, stop - start, self.source)
+
+    def check(self) -> None:
+        """Raise ``ValueError`` unless these are well formed, as a stored file's may not be."""
+        edges = [0, *(edge for mark in self for edge in (mark.start, mark.stop)), self.length]
+        counts = [self.source.number, self.source.mark_count, self.source.subject or 0, *edges]
+        counts += [count for mark in self for count in (mark.before, mark.after, mark.example or 0)]
+        if not (
+            all(isinstance(count, int) and 0 <= count < 2**40 for count in counts)
+            and edges == sorted(edges)
+            and all(len(mark) and isinstance(mark.label, Label | None) for mark in self)
+            and 0 <= self.source.marked_share <= 1
+            and self.length
+        ):
+            raise ValueError("the marks do not fit their frames")
 
     @property
     def is_clip(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinewarp.core.layout import Layout
+from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 
@@ -77,6 +78,17 @@ class Frames:
         """Rows ``start`` to ``stop`` as a ``Segment`` of at least one source frame."""
         first, last = int(self.edges[start]), int(self.edges[stop])
         return Segment(first, max(last, first + 1), *details, **named)
+
+    def select(self, columns: Array, layout: Layout) -> "Frames":
+        """A copy of some columns, which are the arranged channels of ``layout``."""
+        values = self.values.take(columns, axis=1)
+        missing = self.missing[:, columns] if self.has_gaps else none_missing(values.shape)
+        return replace(self, values=values, missing=missing, layout=layout)
+
+    def to_recording(self, fps: float | None, name: str) -> Recording:
+        """A copy for users, with the channels in their source's order."""
+        values = self.values.take(np.argsort(self.layout.order), axis=1)
+        return Recording.from_channels(values, fps, self.layout.channels, name=name)
 
     def with_values(self, values: Array) -> "Frames":
         """The same rows with other values."""

@@ -234,7 +234,8 @@ def _layout_of_bodies(channels: tuple[str, ...]) -> Layout | None:
     names = numbered + sorted(set(names) - set(numbered), key=lambda name: (words_of(name), name))
 
     # Each entry is a channel's key, column and part. Numbered bodies are keyed by their rank.
-    points, others, bodies = [], [], []
+    points: list[tuple[str, int, str]] = []
+    others, bodies = [], []
     for rank, name in enumerate(names):
         each, start = own[name], len(points)
         key, part = (

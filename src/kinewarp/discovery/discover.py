@@ -19,7 +19,7 @@ from kinewarp.discovery.neighbourhood import Neighbourhood
 from kinewarp.discovery.sampling import Cuts, Sample, draw_sample, nearest_members
 from kinewarp.io.options import ReadOptions
 from kinewarp.learn.recogniser import Batch
-from kinewarp.model.examples import Context
+from kinewarp.model.marking import Context
 from kinewarp.model.methods import method_named
 from kinewarp.model.model import Model, train
 from kinewarp.papers.neighbour_methods import DTW, Centres

@@ -46,7 +46,8 @@ def mend_all(cuts: Cuts, sample: Sample, model: Model, labelled: list[Labelled])
     }
     if not given:
         return labelled
-    key = sample.key, digest(model.to_bytes())  # which fits the spotter once for all workers
+    model.fit_spotter()  # once for all workers
+    key = sample.key, digest(model.to_bytes())
     step = Step("Mending", partial(_mended, model, sample.preprocessor, sample.likeness), key)
     found = dict(cuts.passes.revisit(step, given))
     mended = [found.get(place, before) for place, before in enumerate(labelled)]

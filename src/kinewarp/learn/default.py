@@ -58,6 +58,8 @@ class RidgeRule:
 class Default(Method):
     """It has no options."""
 
+    labels_frames = True
+
     def fit(self, batch: Batch, classes: Array, seed: int) -> RidgeRule:
         generator = np.random.default_rng(seed)
         sizes = np.bincount(classes)

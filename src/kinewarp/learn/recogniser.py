@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -66,6 +66,9 @@ class Method(ABC):
     """A way to recognise, with its options as fields. ``cutting`` is how its models spot."""
 
     cutting: str = field(default="default", kw_only=True)
+
+    labels_frames: ClassVar[bool] = False
+    """Whether its models label frame by frame, and so can stream. Others cut, then classify."""
 
     @abstractmethod
     def fit(self, batch: Batch, classes: Array, seed: int) -> Rule: ...

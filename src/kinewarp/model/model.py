@@ -1,9 +1,10 @@
-"""A model: the examples of some actions, and the recogniser and spotter fitted to them."""
+"""A model: its training data, and the recogniser and spotter fitted to that."""
 
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,33 +14,23 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.layout import Layout, layout_of
 from kinewarp.core.matching import shared_layout, warn_of_sharing
 from kinewarp.core.recording import ASSUMED_FPS, Recording, as_recording, as_recordings
-from kinewarp.core.segments import UNKNOWN, Label, Segment, is_nothing
+from kinewarp.core.segments import UNKNOWN, Label, Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.io.output import write_file
-from kinewarp.learn.default import Default
 from kinewarp.learn.movement import Movement, MovingRule
 from kinewarp.learn.recogniser import Recogniser
-from kinewarp.model.axes import taught_in_one_stance
-from kinewarp.model.clips import conform, cut
-from kinewarp.model.examples import (
-    Clips,
-    Context,
-    Labels,
-    excerpts,
-    kept,
-    labelled,
-    order_in,
-    some_of_each,
-    source_of,
-    within_budget,
-)
-from kinewarp.model.methods import method_named
-from kinewarp.model.model_file import Contents, pack, unpack
-from kinewarp.model.rigs import check_shared_joints
+from kinewarp.model.clips import conform
+from kinewarp.model.gathering import Fetcher, gather, usual_fps
+from kinewarp.model.marking import Clips, Context, Labels, Marked, marked_recordings
+from kinewarp.model.methods import method_named, name_of
+from kinewarp.model.model_file import Contents, Settings, pack, unpack
+from kinewarp.model.rigs import on_shared_joints, with_mirror_images
+from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.stream import Stream
 from kinewarp.model.spotting.teaching import teach_spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, event_thresholds, known_threshold
+from kinewarp.model.training_data import Excerpt, canonical, examples_in, preprocessor_for, without
 
 
 class Model:
@@ -50,21 +41,66 @@ class Model:
 
     Attributes:
         labels: The actions that it knows, sorted.
-        examples: The clips that it learned from. They are saved with it.
+        examples: The clips that it learned from, cleaned. They are saved with it.
         example_labels: The label of each example.
         method: How it recognises, with the options in use.
     """
 
-    _contents: Contents
+    def __init__(
+        self,
+        training: list[Excerpt],
+        settings: Settings,
+        recogniser: Recogniser,
+        spotter: Spotter | None = None,
+    ) -> None:
+        self.training, self.settings = training, settings
+        self.recogniser, self.spotter, self.method = recogniser, spotter, settings.method
+        self.example_labels = [example.label for example in examples_in(training)]
+        self.labels = _distinct(self.example_labels)
+        self._by_rig: dict[Layout, Model] = {}
 
-    def __init__(self, contents: Contents, context: Context = ()) -> None:
-        self._adopt(contents, context)
+    @classmethod
+    def fit(cls, training: list[Excerpt], settings: Settings) -> "Model":
+        """Fit the clip recogniser to clean training data. ``fit_spotter`` does the rest."""
+        examples = examples_in(with_mirror_images(training) if settings.mirror else training)
+        places = {label: i for i, label in enumerate(_distinct(each.label for each in examples))}
+        classes = np.array([places[each.label] for each in examples])
+        clips, preprocessor = [each.frames for each in examples], preprocessor_for(training)
+        recogniser = Recogniser.fit_frames(
+            preprocessor, clips, classes, settings.method, settings.seed
+        )
+        return cls(training, replace(settings, method=recogniser.method), recogniser)
+
+    def fit_spotter(self) -> Self:
+        """Fit what ``spot`` and ``stream`` need, unless that is done. They call it themselves.
+
+        It takes a second or two, which a model that only classifies is spared. Call it before
+        ``save``, and the saved model starts spotting at once.
+        """
+        if self.spotter is None and self.method.labels_frames:
+            training = with_mirror_images(self.training) if self.settings.mirror else self.training
+            self.spotter = teach_spotter(training, self.labels, self.recogniser, self.settings.seed)
+        return self
 
     def __repr__(self) -> str:
-        return f"Model(labels=[{some_of(self.labels)}], examples={len(self.examples)})"
+        return f"Model(labels=[{some_of(self.labels)}], examples={len(self.example_labels)})"
+
+    @cached_property
+    def examples(self) -> list[Recording]:
+        """The clips that it learned from."""
+        return [
+            frames.to_recording(self.settings.fps, f"{label}_{number}")
+            for number, (frames, label, _) in enumerate(examples_in(self.training))
+        ]
+
+    @property
+    def has_context(self) -> bool:
+        """Whether it learned from marked recordings, and not only from isolated clips."""
+        return not all(annotations.is_clip for _, annotations in self.training)
 
     @property
     def layout(self) -> Layout:
+        """The meaning of its channels."""
         return self.recogniser.preprocessor.layout
 
     @property
@@ -98,7 +134,7 @@ class Model:
         """The taught actions in a recording: the events that ``stream`` gives for its frames."""
         recording = as_recording(recording)
         model = self._for_rig(recording.layout, recording.name)
-        if not isinstance(self.method, Default):
+        if not self.method.labels_frames:
             return model._cut_and_classified(recording)
         stream = model._stream(recording.layout, recording.fps, sensitivity, recording.name)
         if recording.fps is None:
@@ -129,34 +165,30 @@ class Model:
 
     def add(self, clips: Clips, labels: Labels) -> Self:
         """Learn more examples, of old labels or new. It takes what ``train`` takes."""
-        examples, names, context = labelled(clips, labels)
-        examples = [self._adapted(example) for example in examples]
-        self._refit(self.examples + examples, self.example_labels + names, context)
-        return self
+        marked = marked_recordings(clips, labels)
+        training = gather(marked, self.settings.fps, self.training)
+        return self._refit(training)
 
     def remove(self, label: Label | None = None, *, examples: Iterable[int] = ()) -> Self:
-        """Forget a whole label, or the ``examples`` at some places in ``self.examples``."""
-        places = range(len(self.examples))
+        """Forget a whole label, or the ``examples`` at some places in ``self.examples``.
+
+        Their frames are erased from the model.
+        """
+        places = range(len(self.example_labels))
         gone = set(examples)
         if not gone <= set(places):
             raise KinewarpError(f"The model's examples are numbered 0 to {places[-1]}.")
         if label is not None and label not in self.labels:
             raise KinewarpError(f"The model has no label {label!r}, only {some_of(self.labels)}.")
-        rest = [i for i in places if i not in gone and self.example_labels[i] != label]
-        if not rest:
+        if all(i in gone or self.example_labels[i] == label for i in places):
             raise KinewarpError("That would leave the model with no examples. Train a new one.")
-        self._refit(
-            [self.examples[i] for i in rest],
-            [self.example_labels[i] for i in rest],
-            doubted={source_of(self.examples[i]) for i in gone},
-        )
-        return self
+        labels = {label} - {None}
+        training = without(self.training, lambda m: m.example in gone or m.label in labels)
+        return self._refit(canonical(training))
 
     def to_bytes(self) -> bytes:
         """What ``save`` writes."""
-        if isinstance(self.method, Default) and not all(map(is_nothing, self.labels)):
-            self._spotter()
-        return pack(self._contents)
+        return pack(Contents(self.training, self.settings, self.recogniser, self.spotter))
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a .kw file. Only ``force`` replaces a file that Kinewarp did not write there."""
@@ -184,26 +216,24 @@ class Model:
         from kinewarp.decode.cutting import segment  # slow to import; the default needs none
 
         segments = segment(conform(recording, self.layout), method=self.method.cutting)
-        return relabelled(segments, self.recognise(cut(recording, segments)))
+        return relabelled(segments, self.recognise([recording[each] for each in segments]))
 
     def _stream(self, given: Layout, fps: float | None, sensitivity: float, source: str) -> Stream:
-        if not isinstance(self.method, Default):  # the papers' methods cannot score a stream
-            twin = Model(replace(self._contents, method=Default(), recogniser=None))
-            return twin._stream(given, fps, sensitivity, source)
-        rates = [example.fps for example in self.examples if example.fps]
+        if not self.method.labels_frames:
+            raise KinewarpError(
+                f"A model of the method {name_of(self.method)!r} cuts a whole recording before it "
+                "classifies, so it cannot stream. Use spot, or train with the default method."
+            )
         # Where either side has no rate, a frame of one counts as a frame of the other.
-        fps = (fps or float(np.median(rates))) if rates else ASSUMED_FPS
-        parts = self._spotter(), self.recogniser, self.labels, self._contents.order
-        demands = event_thresholds(self.recogniser, sensitivity, bool(self._contents.context))
-        return Stream(*parts, given, fps, demands, source)
-
-    def _spotter(self) -> Spotter:
-        """Fitted on first use, since classifying needs none."""
-        if (spotter := (contents := self._contents).spotter) is None:
-            taught = self.examples, self.example_labels, self.labels, contents.context
-            spotter = teach_spotter(*taught, self.recogniser, contents.seed)
-            self._contents = replace(contents, spotter=spotter)
-        return spotter
+        fps = (fps or self.settings.fps) if self.settings.fps else ASSUMED_FPS
+        spotter = self.fit_spotter().spotter
+        assert spotter is not None
+        order = Order.of(
+            [m.label for m in each if m.label is not None and m.is_action]
+            for _, each in self.training
+        )
+        demands = event_thresholds(self.recogniser, sensitivity, self.has_context)
+        return Stream(spotter, self.recogniser, self.labels, order, given, fps, demands, source)
 
     def _for_rig(self, given: Layout, source: str) -> "Model":
         """This model or, for another rig, one fitted to the joints that both have."""
@@ -211,75 +241,25 @@ class Model:
         if shared is self.layout:
             return self
         if shared not in self._by_rig:
-            check_shared_joints(self.examples, self.example_labels, shared, source)
+            training = on_shared_joints(self.training, shared, source)
             warn_of_sharing(f"{source} and the model have different rigs", shared)
-            examples, context = (
-                [conform(each, shared) for each in some]
-                for some in (self.examples, self._contents.context)
-            )
-            contents = replace(self._contents, examples=examples, context=context, recogniser=None)
-            self._by_rig[shared] = Model(contents)
+            self._by_rig[shared] = Model.fit(training, self.settings)
         return self._by_rig[shared]
 
-    def _adapted(self, example: Recording) -> Recording:
-        """A new example in this model's channels and, if it is of another rig, in its axes."""
-        if example.layout.keys == self.layout.keys or not example.joints:
-            return conform(example, self.layout)
-        return kept([example], self.recogniser.preprocessor)[0]
+    def _refit(self, training: list[Excerpt]) -> Self:
+        """Become the model of other data. Nothing changes if fitting fails."""
+        self.__dict__ = vars(Model.fit(training, self.settings))
+        return self
 
-    def _refit(
-        self,
-        examples: list[Recording],
-        labels: list[Label],
-        context: Context = (),
-        doubted: Iterable[str] = (),
-    ) -> None:
-        """``doubted`` names the recordings whose marks are no longer to be learned from."""
-        trusted = [each for each in self._contents.context if source_of(each) not in doubted]
-        changes: dict[str, Any] = {"examples": examples, "labels": labels, "context": trusted}
-        self._adopt(replace(self._contents, recogniser=None, **changes), context)
-
-    def _adopt(self, contents: Contents, context: Context) -> None:
-        """Fit unless already fitted. Nothing changes if that fails."""
-        distinct = sorted(set(contents.labels), key=lambda label: (isinstance(label, str), label))
-        if (recogniser := contents.recogniser) is None:
-            places = {label: place for place, label in enumerate(distinct)}
-            classes = np.array([places[label] for label in contents.labels])
-            recogniser = Recogniser.fit(contents.examples, classes, contents.method, contents.seed)
-            contents = replace(
-                contents,
-                examples=kept(contents.examples, recogniser.preprocessor),
-                context=within_budget(
-                    contents.context + excerpts(context, recogniser.preprocessor)
-                ),
-                order=contents.order + order_in(context),
-                method=recogniser.method,
-                recogniser=recogniser,
-                spotter=None,
-            )
-        self.labels, self.examples, self.example_labels = (
-            distinct,
-            contents.examples,
-            contents.labels,
-        )
-        self.recogniser, self.method, self._contents = recogniser, recogniser.method, contents
-        self._by_rig: dict[Layout, Model] = {}
-        self._scorer = _wary_of_stillness(
-            recogniser, some_of_each(self.examples, contents.labels), distinct
-        )
-
-
-def _wary_of_stillness(
-    recogniser: Recogniser, members: dict[Label, list[Recording]], labels: list[Label]
-) -> Recogniser:
-    if not isinstance(recogniser.method, Default):
-        return recogniser
-    layout = recogniser.preprocessor.layout
-    clips = [layout.arrange(each.values) for label in labels for each in members[label]]
-    classes = np.repeat(np.arange(len(labels)), [len(members[label]) for label in labels])
-    return replace(
-        recogniser, rule=MovingRule(recogniser.rule, Movement.fit(clips, classes, layout))
-    )
+    @cached_property
+    def _scorer(self) -> Recogniser:
+        if not self.method.labels_frames:
+            return self.recogniser
+        examples = sorted(examples_in(self.training), key=lambda e: e.frames.values.tobytes())
+        clips = [each.frames.values for each in examples]
+        classes = np.array([self.labels.index(each.label) for each in examples])
+        rule = MovingRule(self.recogniser.rule, Movement.fit(clips, classes, self.layout))
+        return replace(self.recogniser, rule=rule)
 
 
 def train(
@@ -287,8 +267,10 @@ def train(
     labels: Labels,
     *,
     context: Context = (),
+    unmarked: str = "auto",
     method: str = "default",
     seed: int = 0,
+    mirror: bool = False,
     **options: Any,
 ) -> Model:
     """Learn from clips with a label each, or from recordings with a list of segments each.
@@ -298,21 +280,51 @@ def train(
 
     Args:
         context: Pairs of a recording and its segments that teach only those two things.
+        unmarked: What the time outside the segments is: ``background``, ``unknown``, or by
+            default whichever the share that is marked suggests.
+        mirror: Whether either side of the body means the same action.
         method: The default, or a paper's: see ``docs/papers.md`` for the names and ``options``.
 
     >>> time = np.linspace(0, 1, 40)
     >>> train([time, 1 - time], ["rise", "fall"]).classify([time[::3] ** 1.3])
     ['rise']
     """
-    examples, names, sources = labelled(clips, labels)
-    context = [*sources, *context]
-    examples = taught_in_one_stance(examples, context)
-    return Model(Contents(examples, names, method_named(method, options), seed), context)
+    marked = marked_recordings(clips, labels, context, unmarked)
+    return train_marked(marked, method=method, seed=seed, mirror=mirror, **options)
+
+
+def train_marked(
+    marked: Sequence[Marked],
+    fetch: Fetcher | None = None,
+    *,
+    method: str = "default",
+    seed: int = 0,
+    mirror: bool = False,
+    **options: Any,
+) -> Model:
+    """``train`` for checked marks, on recordings that ``fetch`` may bring from their files."""
+    settings = Settings(method_named(method, options), seed, usual_fps(marked), mirror)
+    return Model.fit(gather(marked, settings.fps, fetch=fetch), settings)
 
 
 def load(path: PathLike) -> Model:
-    """Open a .kw file."""
-    return Model(unpack(path))
+    """Open a .kw file. One from an earlier release is fitted again from its training data."""
+    contents = unpack(path)
+    if contents.is_outdated:
+        warnings.warn(
+            f"{path}: was made by another release of Kinewarp and is fitted again, so its answers "
+            "may change. Train or save it anew to keep the new fit.",
+            KinewarpWarning,
+            stacklevel=2,
+        )
+    if contents.recogniser is None:
+        return Model.fit(contents.training, contents.settings)
+    return Model(contents.training, contents.settings, contents.recogniser, contents.spotter)
+
+
+def _distinct(labels: Iterable[Label]) -> list[Label]:
+    """Each label once, sorted, with numbers before text."""
+    return sorted(set(labels), key=lambda label: (isinstance(label, str), label))
 
 
 def relabelled(segments: Sequence[Segment], answers: Sequence[Segment]) -> list[Segment]:

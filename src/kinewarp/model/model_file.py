@@ -1,74 +1,96 @@
-"""The .kw file: a zip of JSON and .npy arrays. Nothing in it is ever run."""
+"""The .kw file: a zip of JSON and .npy arrays. Nothing in it is ever run.
+
+``model.json`` has the settings, the channels and each excerpt's marks. ``frames.npy`` has the
+excerpts end to end, and ``missing.npy`` a bit for each value that was filled in. The arrays under
+``fitted/`` and ``spotter/`` can all be made again from those.
+"""
 
 import io
 import json
 import zipfile
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from kinewarp.core.annotations import Annotations, Mark, Source
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.recording import Recording
-from kinewarp.core.segments import Label, Segment
+from kinewarp.core.frames import Frames
+from kinewarp.core.layout import layout_of
+from kinewarp.core.recording import ASSUMED_FPS, Recording
+from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array, PathLike
 from kinewarp.io.arrays import DAMAGE
-from kinewarp.learn.recogniser import Method, Recogniser
+from kinewarp.learn.recogniser import Batch, Method, Recogniser
 from kinewarp.model.fitted import restored, stored
+from kinewarp.model.gathering import gather, usual_fps
+from kinewarp.model.marking import marked_recordings
 from kinewarp.model.methods import method_named, name_of
-from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.storage import restored_spotter, stored_spotter
-from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.model.training_data import Excerpt, examples_in, preprocessor_for
+from kinewarp.preprocess.gaps import LARGEST_VALUE
 
 FORMAT = "kinewarp-model"
-VERSION = 2
+VERSION = 3
 
-_LARGEST_EXPANSION = 100
+_LARGEST_EXPANSION = 100  # a member that unpacks to more times its size is a zip bomb
+
+_Arrays: TypeAlias = Callable[[str], Array]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All but the training data that decides what is fitted."""
+
+    method: Method
+    seed: int
+    fps: float | None
+    """The rate of the training data; None if no recording stated one."""
+    mirror: bool = False
 
 
 @dataclass(frozen=True)
 class Contents:
-    examples: list[Recording]
-    labels: list[Label]
-    method: Method
-    seed: int
-    context: list[Recording] = field(default_factory=list)
-    """Annotated excerpts of the recordings that the examples came from."""
-    order: Order = field(default_factory=lambda: Order(Counter()))
+    """What a file holds. A part that is None is fitted when it is needed."""
+
+    training: list[Excerpt]
+    settings: Settings
     recogniser: Recogniser | None = None
     spotter: Spotter | None = None
+    is_outdated: bool = False
+    """Whether it had fitted parts that this release cannot use."""
 
 
 def pack(contents: Contents) -> bytes:
     """The same contents always give the same bytes."""
-    recogniser = contents.recogniser
-    assert recogniser is not None
-    facts, fitted = stored(recogniser)
+    training, settings = contents.training, contents.settings
+    layout, back = training[0].frames.layout, np.argsort(training[0].frames.layout.order)
+    facts, fitted = stored(contents.recogniser) if contents.recogniser else (None, {})
     spotter_facts, spotter = stored_spotter(contents.spotter) if contents.spotter else (None, {})
     description = {
         "format": FORMAT,
         "version": VERSION,
-        "method": name_of(contents.method),
-        "options": asdict(contents.method),
-        "seed": contents.seed,
-        "channels": contents.examples[0].channels,
-        "examples": [
-            {"label": label} | _entry(example)
-            for example, label in zip(contents.examples, contents.labels, strict=True)
+        "method": name_of(settings.method),
+        "options": asdict(settings.method),
+        "seed": settings.seed,
+        "fps": settings.fps,
+        "mirror": settings.mirror,
+        "channels": layout.channels,
+        "excerpts": [
+            {"rows": each.length, "source": astuple(each.source), "marks": list(map(astuple, each))}
+            for _, each in training
         ],
-        "context": [
-            _entry(each) | {"segments": [(s.start, s.stop, s.label) for s in each.annotations]}
-            for each in contents.context
-        ],
-        "order": sorted(contents.order.counts.items(), key=str),
         "fitted": facts,
         "spotter": spotter_facts,
     }
+    missing = np.zeros(0, bool)
+    if any(frames.has_gaps for frames, _ in training):
+        missing = np.concatenate([frames.missing[:, back] for frames, _ in training])
     arrays = {
-        "examples": np.concatenate([each.values for each in contents.examples + contents.context]),
+        "frames": np.concatenate([frames.values.take(back, axis=1) for frames, _ in training]),
+        "missing": np.packbits(missing),
         **{f"fitted/{name}": array for name, array in fitted.items()},
         **{f"spotter/{name}": array for name, array in spotter.items()},
     }
@@ -83,6 +105,7 @@ def pack(contents: Contents) -> bytes:
 
 
 def unpack(path: PathLike) -> Contents:
+    """Read a file of this format or an earlier one."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -92,7 +115,8 @@ def unpack(path: PathLike) -> Contents:
             if description["format"] != FORMAT:
                 raise ValueError("another format")
             if description["version"] <= VERSION:
-                return _contents(description, lambda name: _array(archive, name))
+                read = _contents if description["version"] == VERSION else _earlier_contents
+                return read(description, lambda name: _array(archive, name))
     except OSError as error:
         raise KinewarpError(f"{path}: {error.strerror or error}. Give a .kw model file.") from None
     except (*DAMAGE, RuntimeError, AttributeError, ArithmeticError, MemoryError):
@@ -106,10 +130,6 @@ def unpack(path: PathLike) -> Contents:
     )
 
 
-def _entry(recording: Recording) -> dict[str, Any]:
-    return {"name": recording.name, "frames": len(recording), "fps": recording.fps}
-
-
 def _array(archive: zipfile.ZipFile, name: str) -> Array:
     with archive.open(f"{name}.npy") as member:
         array = np.lib.format.read_array(member, allow_pickle=False)
@@ -118,51 +138,71 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
     return array
 
 
-def _contents(description: dict[str, Any], array: Callable[[str], Array]) -> Contents:
-    """Version 1 has no context, order, preprocessor or spotter, so it is always fitted again."""
+def _settings(description: dict[str, Any], fps: float | None) -> Settings:
+    if fps is not None and not 0 < fps < np.inf:
+        raise ValueError("the rate is not positive")
+    method = method_named(description["method"], description["options"])
+    return Settings(method, abs(int(description["seed"])), fps, bool(description.get("mirror")))
+
+
+def _contents(description: dict[str, Any], array: _Arrays) -> Contents:
+    settings = _settings(description, description["fps"])
+    training = _training(description, array, settings.fps or ASSUMED_FPS)
+    examples, layout = examples_in(training), training[0].frames.layout
+    facts, spotter_facts = description["fitted"], description["spotter"]
+    recogniser = restored(facts, lambda name: array(f"fitted/{name}"), layout, settings.method)
+    if recogniser is None:
+        return Contents(training, settings, is_outdated=facts["engine"] is not None)
+    recogniser = replace(recogniser, preprocessor=preprocessor_for(training))
+    # One trial shows whether the arrays fit together.
+    decisions = recogniser.rule(Batch.of_frames([examples[0].frames]))[0]
+    if decisions.shape != (1, len({e.label for e in examples})) or not np.isfinite(decisions).all():
+        raise ValueError("the fitted arrays do not fit the examples")
+    spotter = spotter_facts and restored_spotter(
+        spotter_facts, lambda name: array(f"spotter/{name}"), recogniser
+    )
+    return Contents(training, settings, recogniser, spotter, bool(spotter_facts) and not spotter)
+
+
+def _training(description: dict[str, Any], array: _Arrays, rate: float) -> list[Excerpt]:
+    layout, values, bits = (
+        layout_of(tuple(description["channels"])),
+        array("frames"),
+        array("missing"),
+    )
+    stops = np.cumsum([entry["rows"] for entry in description["excerpts"]]).tolist()
+    is_clean = values.dtype == np.float32 and np.abs(values).max() <= 10 * LARGEST_VALUE
+    if values.shape != (stops[-1], len(layout.order)) or not is_clean:
+        raise ValueError("the frames are not those described")
+    whole = Frames.of(layout.arrange(values), rate, layout)
+    if len(bits):
+        missing = np.unpackbits(bits, count=values.size).view(bool).reshape(values.shape)
+        whole = replace(whole, missing=layout.arrange(missing))
+    training = []
+    for entry, stop in zip(description["excerpts"], stops, strict=True):
+        frames = whole[stop - entry["rows"] : stop]
+        marks = tuple(Mark(*fields) for fields in entry["marks"])
+        annotations = Annotations(marks, len(frames), Source(*entry["source"]))
+        annotations.check()
+        training.append(Excerpt(replace(frames, edges=frames.edges - frames.edges[0]), annotations))
+    return training
+
+
+def _earlier_contents(description: dict[str, Any], array: _Arrays) -> Contents:
+    """Formats 1 and 2 hold example clips and, in 2, marked excerpts that repeat their frames."""
     entries = description["examples"] + description.get("context", [])
-    frames, stops = array("examples"), np.cumsum([entry["frames"] for entry in entries])
-    if stops[-1] != len(frames):
+    values, stops = array("examples"), np.cumsum([entry["frames"] for entry in entries])
+    if stops[-1] != len(values):
         raise ValueError("the examples do not add up")
     recordings = [
-        Recording(
-            values,
-            entry["fps"],
-            description["channels"],
-            name=str(entry["name"]),
-            annotations=[Segment(*segment) for segment in entry.get("segments", ())],
-        )
-        for values, entry in zip(np.split(frames, stops[:-1]), entries, strict=True)
+        Recording.from_channels(part, entry["fps"], description["channels"])
+        for part, entry in zip(np.split(values, stops[:-1]), entries, strict=True)
     ]
     labels = [entry["label"] for entry in description["examples"]]
-    if not all(isinstance(label, Label) for label in labels):
-        raise ValueError("a label is neither text nor a number")
-    contents = Contents(
-        recordings[: len(labels)],
-        labels,
-        method_named(description["method"], description["options"]),
-        abs(int(description["seed"])),
-        recordings[len(labels) :],
-        Order(Counter({tuple(run): int(count) for run, count in description.get("order", ())})),
-    )
-    return contents if description["version"] == 1 else _with_fits(contents, description, array)
-
-
-def _with_fits(
-    contents: Contents, description: dict[str, Any], array: Callable[[str], Array]
-) -> Contents:
-    layout = contents.examples[0].layout
-    recogniser = restored(
-        description["fitted"], lambda name: array(f"fitted/{name}"), layout, contents.method
-    )
-    if recogniser is None:
-        return contents
-    recogniser = replace(recogniser, preprocessor=Preprocessor.fit(contents.examples))
-    # One trial shows whether the arrays fit together.
-    decisions = recogniser(contents.examples[:1])[0]
-    if decisions.shape != (1, len(set(contents.labels))) or not np.isfinite(decisions).all():
-        raise ValueError("the fitted arrays do not fit the examples")
-    spotter = description["spotter"] and restored_spotter(
-        description["spotter"], lambda name: array(f"spotter/{name}"), recogniser
-    )
-    return replace(contents, recogniser=recogniser, spotter=spotter)
+    context = [
+        (recording, [Segment(*fields) for fields in entry["segments"]])
+        for recording, entry in zip(recordings[len(labels) :], entries[len(labels) :], strict=True)
+    ]
+    marked = marked_recordings(recordings[: len(labels)], labels, context)
+    settings = _settings(description, usual_fps(marked))
+    return Contents(gather(marked, settings.fps), settings, is_outdated=True)

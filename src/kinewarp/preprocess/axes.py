@@ -67,7 +67,8 @@ class AxisCorrection(Correction):
         frames, starts = end_to_end(clips)
         lines = np.add.reduceat(frames[:, : len(line)] @ line, starts)
         doubtful = lines @ self._up < _UPRIGHT * np.sqrt(np.square(lines).sum(axis=1))
-        for place in np.flatnonzero(doubtful | self._some_lie | np.array(is_foreign or False)):
+        doubtful |= self._some_lie | np.array(is_foreign or False)
+        for place in np.flatnonzero(doubtful).tolist():
             choices[place] = self.misfits(_some_frames(clips[place].values)).sum(axis=0).argmin()
         return choices
 
@@ -120,14 +121,14 @@ class AxisCorrection(Correction):
         return bool((heights < _UPRIGHT).any())
 
 
-def up_axis(frames: Array, layout: Layout) -> int | None:
-    """Which of +y, +z, +x, -y, -z and -x a whole 3-D body is usually held along, from 0."""
-    if (line := _body_line(layout)) is None:
+def up_axis(clips: Sequence[Frames]) -> int | None:
+    """Which of +x, +y, +z, -x, -y and -z a whole 3-D body is usually held along, from 0."""
+    if (line := _body_line(clips[0].layout)) is None:
         return None
-    used = line.any(axis=1)
-    lines = (frames[:, : len(line)][:, used] @ line[used])[:, [1, 2, 0]]
-    lines = lines[np.isfinite(lines).all(axis=1) & lines.any(axis=1)]
-    return int(np.bincount(np.c_[lines, -lines].argmax(axis=1)).argmax()) if len(lines) else None
+    lines = (
+        np.concatenate([clip.values[:: len(clip) // 50 + 1, : len(line)] for clip in clips]) @ line
+    )
+    return int(np.bincount(np.c_[lines, -lines].argmax(axis=1)).argmax())
 
 
 def _upending(up: Array) -> Array:

@@ -105,7 +105,7 @@ class Cleaner:
             missing = find_gaps(values, layout, self._template.at_origin)
             if not (layout.joints or self._zero_is_lost):
                 return missing, ~missing.all(axis=1)
-            return missing, (~missing & (values != 0)).any(axis=1)
+            return missing, ~(missing | (values == 0)).all(axis=1)
         if self._zero_is_lost and not values[:, 0].all():
             return none_missing(values.shape), np.asarray(values.any(axis=1))
         return none_missing(values.shape), np.ones(len(values), bool)

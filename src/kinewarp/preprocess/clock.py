@@ -83,7 +83,7 @@ class Resampler:
             samples = _interpolated(rows, places, wanted, closing)
         values = samples.values
         if parts > 1:
-            values = sum(values[part::parts] for part in range(parts)) / np.float32(parts)
+            values = sum((values[part::parts] for part in range(1, parts)), values[::parts]) / parts
         edges = np.append(samples.numbers[::parts], samples.numbers[-1] + 1)
         missing, ready = samples.missing[parts // 2 :: parts], samples.ready[parts - 1 :: parts]
         return Frames(values, missing, self._rate, self._layout, edges, ready)

@@ -61,15 +61,26 @@ class Correction(ABC):
             choices.append(int((self.prior + costs.sum(axis=0)).argmin()))
         return np.array(choices)
 
+    def undo(self, values: Array, choice: int, source: str, noted: set[int]) -> Array:
+        """``apply``, with messages that name the source. A choice in ``noted`` gives no note."""
+        try:
+            values = self.apply(values, choice)
+        except KinewarpError as error:
+            raise KinewarpError(f"{source}: {error}") from None
+        if choice not in noted and (note := self.note(choice)):
+            warnings.warn(f"{source}: {note}", KinewarpWarning, stacklevel=2)
+        noted.add(choice)
+        return values
+
     def corrected(self, clips: Sequence[Frames], sources: Sequence[Recording]) -> list[Frames]:
         """Each clip as its best choice reads it. Each note is given once."""
         wanted, noted = clips[0].layout.channels, set[int]()
         choices = self.choose(clips, [source.channels != wanted for source in sources])
         clips = list(clips)
-        for place in np.flatnonzero(choices):
+        for place in np.flatnonzero(choices).tolist():
             choice, clip = int(choices[place]), clips[place]
             clips[place] = clip.with_values(
-                _applied(self, clip.values, choice, sources[place].name, noted)
+                self.undo(clip.values, choice, sources[place].name, noted)
             )
         return clips
 
@@ -97,7 +108,7 @@ class OnlineCorrection:
         opening = self._correction.costs(frames.values[None, : self._size])[0]
         choices = self._choices(frames.values)
         choices[: self._size] = (self._correction.prior + opening).argmin()
-        decided = frames.ready[self._size - 1] if rows >= self._size else closing
+        decided = frames.ready[self._size - 1] if rows >= self._size else closing or 0
         return self._corrected(replace(frames, ready=frames.ready.clip(decided)), choices)
 
     def _choices(self, values: Array) -> Array:
@@ -123,26 +134,11 @@ class OnlineCorrection:
         if not choices.any():
             return frames
         values = frames.values.copy()
-        for choice in np.flatnonzero(np.bincount(choices)[1:]) + 1:
+        for choice in (np.flatnonzero(np.bincount(choices)[1:]) + 1).tolist():
             rows = choices == choice
-            values[rows] = _applied(
-                self._correction, values[rows], choice, self._source, self._noted
-            )
+            values[rows] = self._correction.undo(values[rows], choice, self._source, self._noted)
         return frames.with_values(values)
 
 
 def _is_studied(blocks: Array, stride: int) -> Array:
     return (blocks < _OPENING_BLOCKS) | (blocks % stride == 0)
-
-
-def _applied(
-    correction: Correction, values: Array, choice: int, source: str, noted: set[int]
-) -> Array:
-    try:
-        values = correction.apply(values, choice)
-    except KinewarpError as error:
-        raise KinewarpError(f"{source}: {error}") from None
-    if choice not in noted and (note := correction.note(choice)):
-        warnings.warn(f"{source}: {note}", KinewarpWarning, stacklevel=2)
-    noted.add(choice)
-    return values

@@ -96,7 +96,7 @@ class GapFiller:
         self, body: Body, points: Array, seen: Array, gaps: "_Gaps", first_part: int
     ) -> Array:
         """``points`` is ``(rows, joints, dimensions)``, and ``seen`` is ``(joints, rows)``."""
-        usual, visible = self._template.pose(body), seen.any(axis=0)
+        usual, visible = self._template.pose(body), np.asarray(seen.any(axis=0))
         if body not in self._poses and visible.any():
             row = visible.argmax()
             self._poses[body] = aligned(usual, np.where(seen[:, row, None], points[row], np.nan))
@@ -113,8 +113,8 @@ class GapFiller:
         ends = before % length, after % length
         anchors = _first_seen(self._template.anchors[body], joints, shown, (rows, *ends)) * length
         flat, own = known.reshape(-1, points.shape[2]), joints * length
-        offsets = [flat.take(own + end, axis=0) - flat.take(anchors + end, axis=0) for end in ends]
-        flat[own + rows] = flat.take(anchors + rows, axis=0) + _between(*offsets, share[:, None])
+        old, new = (flat.take(own + end, axis=0) - flat.take(anchors + end, axis=0) for end in ends)
+        flat[own + rows] = flat.take(anchors + rows, axis=0) + _between(old, new, share[:, None])
 
         known[:-1, -1] = usual
         if len(rows := np.flatnonzero(~visible)):

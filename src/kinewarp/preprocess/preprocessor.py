@@ -100,15 +100,17 @@ class Preprocessor:
         times = recording.times if is_uneven(recording.times) else None
         return runs_in(cleaner.push(recording.values, times) + cleaner.flush())
 
-    def clips(self, recordings: Sequence[Recording]) -> list[Frames]:
-        """Each recording as one clip at its own rate, with all gaps interpolated."""
+    def clips(self, recordings: Sequence[Recording], rate: float | None = None) -> list[Frames]:
+        """Each recording as one clip at ``rate`` or its own, with all gaps interpolated."""
         layout = self.layout
         arranged = [_arranged(each, layout) for each in recordings]
         are_whole = not may_have_gaps(np.concatenate(arranged), layout)
         clips = [
             Frames.of(values, each.rate, layout)
-            if (are_whole or not may_have_gaps(values, layout)) and not is_uneven(each.times)
-            else self._mended(each)
+            if (are_whole or not may_have_gaps(values, layout))
+            and not is_uneven(each.times)
+            and rate in (None, each.rate)
+            else self._mended(each, rate)
             for values, each in zip(arranged, recordings, strict=True)
         ]
         return self.corrected(clips, recordings)
@@ -123,10 +125,10 @@ class Preprocessor:
         """The values of ``clips``."""
         return [clip.values for clip in self.clips(recordings)]
 
-    def _mended(self, clip: Recording) -> Frames:
+    def _mended(self, clip: Recording, rate: float | None) -> Frames:
         # Only a pause in the clock breaks a clip, and it is closed up.
         longest = {} if is_uneven(clip.times) else {"longest_loss": np.inf}
-        runs = replace(self, corrections=()).runs(clip, horizon=np.inf, **longest)
+        runs = replace(self, corrections=()).runs(clip, rate, horizon=np.inf, **longest)
         if not runs:
             raise KinewarpError(
                 f"{clip.name}: has no data at all, only gaps or values beyond {LARGEST_VALUE:g}. "

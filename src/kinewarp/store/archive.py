@@ -41,7 +41,8 @@ class Archive(Passes):
         return self.survey(Step("Cutting", partial(segment, method=method), method))
 
     def spot(self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY) -> list[list[Segment]]:
-        key = digest(model.to_bytes()), sensitivity  # which fits the spotter once for all workers
+        model.fit_spotter()  # once for all workers
+        key = self.cache and digest(model.to_bytes()), sensitivity
         step = Step("Spotting", partial(model.spot, sensitivity=sensitivity), key)
         return self.survey(step, layout=model.layout)
 
