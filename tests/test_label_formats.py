@@ -204,7 +204,7 @@ def test_a_boris_project_has_offsets_players_and_observations(spans):
     both = observation({"1": ["partA.mp4", "partB.mp4"], "2": ["take.avi"]}, 105, 107)
     unpaired = observation({"1": ["other.mp4"]}, 1)
     text = project(good=both | {"time offset": 100}, bad=unpaired)
-    with pytest.warns(kw.KinewarpWarning, match="not among the inputs: bad"):
+    with pytest.warns(kw.KinewarpWarning, match="Left out .*observation bad"):
         found = spans(text, [*PARTS, TAKE], "a.boris")
     assert found == [[], [(20, 60, "rear")], [(50, 90, "rear")]]
     with pytest.raises(kw.KinewarpError, match="lacks its START or"):

@@ -137,3 +137,41 @@ def test_convert_summarises_over_time(run):
     run("convert", "take.csv", "-o", "bins.csv", "--bin", 10)
     assert Path("bins.csv").read_text().splitlines()[2].startswith("take,0.0000,10.0000,walk,2,3.0")
     run("convert", "take.csv", "-o", "a.eaf", "--bin", 10, "--to", "elan", code=2)
+
+
+def test_a_summary_of_several_raters_keeps_them_apart(run):
+    Path("m1.csv").write_text("rater,start_s,stop_s,label\nann,1,3,rear\nbob,2,3,rear\n")
+    run("convert", "m1.csv", "--to", "summary", "-o", "budget.csv")
+    rows = [line.split(",")[:4] for line in Path("budget.csv").read_text().splitlines()[1:]]
+    assert rows == [["m1 (ann)", "rear", "1", "2.0000"], ["m1 (bob)", "rear", "1", "1.0000"]]
+
+
+def test_the_video_shows_each_frame_s_points_and_labels(run):
+    av = pytest.importorskip("av")
+    with av.open("m1.mov", "w") as container:
+        stream, sound = container.add_stream("mpeg4", 10), container.add_stream("aac", 8000)
+        stream.width, stream.height = 320, 240
+        for _ in range(20):
+            container.mux(stream.encode(av.VideoFrame.from_image(Image.new("RGB", (320, 240)))))
+        silence = av.AudioFrame.from_ndarray(np.zeros((2, 16000), "f4"), "fltp", "stereo")
+        silence.sample_rate = 8000
+        container.mux([*stream.encode(), *sound.encode(silence), *sound.encode()])
+    x = 60 + 10.0 * np.arange(20)
+    points = np.column_stack([x, 0 * x + 100, x - 30, 0 * x + 140])
+    tracks = kw.Recording(points, channels=["nose.x", "nose.y", "tail.x", "tail.y"])
+    kw.write_recordings("m1_tracks.csv", tracks)
+    Path("bouts.csv").write_text("start_s,stop_s,label\n1,1.5,rear\n")  # the video gives the rate
+    run("convert", "m1_tracks.csv", "--labels", "bouts.csv", "-o", "check.mp4")
+    with av.open("check.mp4") as container:
+        assert len(container.streams.audio) == 1
+        frames = list(container.decode(video=0))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(20) / 10, abs=0.01)
+    pictures = [frame.to_ndarray(format="rgb24") for frame in frames]
+    assert all(
+        each[100, int(at), 2] > 150 > each[100, int(at) + 10, 2]
+        for each, at in zip(pictures, x, strict=True)
+    )
+    assert [n for n, each in enumerate(pictures) if each[6:16, 6:30].mean() > 50] == [
+        *range(10, 15)
+    ]
+    assert "one of the inputs" in run("convert", "m1_tracks.csv", "-o", "m1.mov", code=1).stderr

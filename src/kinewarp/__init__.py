@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from kinewarp.papers.classifiers import RTWClassifier as RTWClassifier
     from kinewarp.papers.comparison import Comparison as Comparison
     from kinewarp.papers.comparison import compare as compare
+    from kinewarp.report.labelled_video import write_video as write_video
     from kinewarp.report.page import write_report as write_report
     from kinewarp.report.plots import plot_comparison as plot_comparison
     from kinewarp.review.review import Review as Review
@@ -71,6 +72,7 @@ _HOMES = {
     "write_recordings": "io.converting",
     "write_report": "report.page",
     "write_segments": "io.segment_table",
+    "write_video": "report.labelled_video",
 }
 
 if not TYPE_CHECKING:

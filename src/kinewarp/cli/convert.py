@@ -1,5 +1,7 @@
 """The ``convert`` command."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,7 +13,7 @@ from kinewarp.core.errors import counted
 
 FORMATS = (
     "csv npz segments json elan eaf boris audacity webvtt vtt frames onehot summary transitions "
-    "ethogram png svg clips"
+    "ethogram png svg video clips"
 )
 
 
@@ -34,6 +36,14 @@ FORMATS = (
     metavar="SECONDS",
     help="Give the summary for each period of this length.",
 )
+@click.option(
+    "--video",
+    "videos",
+    type=options.PATH,
+    multiple=True,
+    metavar="FILE",
+    help="The video to draw on, or a folder of them. [default: the one beside the recording]",
+)
 @options.force_option
 def convert(
     inputs: Inputs,
@@ -41,6 +51,7 @@ def convert(
     to: str | None,
     labels: Path | None,
     bin_seconds: float | None,
+    videos: Sequence[Path],
     force: bool,
 ) -> None:
     """Put recordings or labels into another format, or summarise them.
@@ -60,6 +71,7 @@ def convert(
     summary      the time budget: bouts, durations, share of time, latency
     transitions  how often each label follows each other
     ethogram     a picture of the labels over time (.png, .svg)
+    video        a copy of the video, with the tracks and labels drawn on it (.mp4)
     clips        a folder of clips for each label, which 'train' takes
     """
     from kinewarp.io import converting
@@ -67,15 +79,19 @@ def convert(
     from kinewarp.io.segment_table import holds_labels, label_files
 
     of_labels = labels is None and all(map(holds_labels, inputs.paths))
-    to = to or ("summary" if bin_seconds else None)
+    to = to or ("summary" if bin_seconds else "video" if videos else None)
     name = converting.chosen_format(output, to, of_labels=of_labels)
-    if bin_seconds and name != "summary":
-        raise click.UsageError("--bin goes with --to summary.")
+    if (bin_seconds and name != "summary") or (videos and name != "video"):
+        raise click.UsageError("--bin goes with --to summary, and --video with --to video.")
+    if name == "video":
+        paths, videos, labels = converting.split_videos(inputs.paths, videos, labels)
+        note(f"Wrote {_draw(replace(inputs, paths=paths), videos, labels, output, force)}")
+        return
     sources = inputs.paths if of_labels else [labels] if labels else []
     read = [file for source in sources for file in label_files(source)]
     if of_labels:
-        fps, background = inputs.read_options["fps"], inputs.read_options.get("background")
-        timelines = converting.read_timelines(inputs.paths, fps, background)
+        fps, background = inputs.read_options["fps"], inputs.read_options["background"]
+        timelines = converting.read_timelines(inputs.paths, name, fps, background)
         if name == "summary":
             note("For shares of time, give the recordings as INPUT, and the labels with --labels.")
     else:
@@ -89,3 +105,15 @@ def convert(
         output, name, timelines, bin_seconds=bin_seconds, inputs=read, force=force
     )
     note(f"Wrote {written}: {counted(sum(len(each.rows) for each in timelines), 'segment')}")
+
+
+def _draw(
+    inputs: Inputs, videos: Sequence[Path], labels: Path | None, output: Path, force: bool
+) -> Path:
+    from kinewarp.report.labelled_video import VideoFinder, write_videos
+
+    is_for_one = len(inputs.paths) == 1 and inputs.paths[0].is_file()
+    finder = VideoFinder(videos, is_for_one=is_for_one)
+    with inputs.archive() as archive:
+        timelines = archive.timelines(labels, needs_labels=False, rate_of=finder.rate)
+        return write_videos(output, timelines, finder, force=force, progress=archive.progress)

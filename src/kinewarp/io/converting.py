@@ -1,6 +1,7 @@
 """From one format to another."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,13 +13,15 @@ from kinewarp.io.label_files import matching
 from kinewarp.io.label_files.names import relative_path
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline, timelines_of, with_shared_labels
+from kinewarp.io.media_names import VIDEO_SUFFIXES
 from kinewarp.io.recording_writers import as_csv, as_npz, fit_one_npz
-from kinewarp.io.segment_table import Background, read_rows
+from kinewarp.io.segment_table import Background, holds_labels, read_rows
 
 RECORDING_FORMATS = ("csv", "npz")
 
 _BY_SUFFIX = BY_SUFFIX | {".csv": "csv", ".npz": "npz", ".txt": "audacity"}
-_BY_SUFFIX |= dict.fromkeys((".mp4", ".mov", ".mkv", ".avi"), "video")
+_BY_SUFFIX |= dict.fromkeys((".mp4", ".mov", ".mkv"), "video")
+_COMPARISONS = ("summary", "transitions", "png", "svg")
 _SPELLINGS = {"eaf": "elan", "vtt": "webvtt"}
 
 
@@ -37,16 +40,63 @@ def chosen_format(output: Path, to: str | None, *, of_labels: bool = False) -> s
     return "segments" if of_labels and name == "csv" else str(name)
 
 
+def split_videos(
+    paths: Sequence[Path], videos: Sequence[Path], labels: Path | None
+) -> tuple[list[Path], list[Path], Path | None]:
+    """The recordings, videos and labels for drawing, however they were spread over the arguments.
+
+    With no other recording, the videos are the recordings.
+    """
+    named = [path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]
+    others = [path for path in paths if path not in named]
+    if labels is None and len(label_paths := list(filter(holds_labels, others))) == 1:
+        others.remove(labels := label_paths[0])
+    if not others and not (named or videos):
+        raise KinewarpError(f"{labels}: holds only labels. Give their video with --video.")
+    return others or [*named, *videos], [*named, *videos] if others else [], labels
+
+
 def read_timelines(
-    paths: Sequence[Path], fps: float | None = None, background: Background = None
+    paths: Sequence[Path], name: str, fps: float | None = None, background: Background = None
 ) -> list[Timeline]:
-    """Label files without their recordings. ``fps`` supplies frames or seconds that they lack."""
-    rows = [row for path in paths for row in read_rows(path, background=background)]
-    rows_of = matching.by_own_name(rows)
-    groups = matching.with_units(list(rows_of.values()), [(None, None)] * len(rows_of))
-    matching.check_rows(groups, paths[0])
-    timed = [[_at_rate(row, fps) for row in rows] for rows in groups] if fps else groups
-    return with_shared_labels(map(Timeline, rows_of, timed))
+    """Label files without their recordings, for writing in the format ``name``.
+
+    ``fps`` supplies frames or seconds that they lack. Where several raters or files mark the same
+    bouts, a summary or a picture shows each of them apart.
+    """
+    timelines: list[Timeline] = []
+    for path in paths:
+        rows_of = matching.by_own_name(read_rows(path, background=background))
+        groups = matching.with_units(list(rows_of.values()), [(None, None)] * len(rows_of))
+        if name in _COMPARISONS:
+            groups = [some for rows in groups for some in _by_rater(rows)]
+        matching.check_raters(groups, path)
+        for rows in groups:
+            timed = [_at_rate(row, fps) for row in rows] if fps else rows
+            timelines.append(Timeline(rows[0].recording, timed, file=path))
+    return with_shared_labels(_joined(timelines, keeps_rivals=name in _COMPARISONS))
+
+
+def _by_rater(rows: list[Row]) -> list[list[Row]]:
+    if not matching.has_rival_raters(rows):
+        return [rows]
+    renamed = [replace(row, recording=f"{row.recording} ({row.rater})") for row in rows]
+    return [some for _, some in sorted(matching.by_own_name(renamed).items())]
+
+
+def _joined(timelines: Sequence[Timeline], *, keeps_rivals: bool) -> Iterator[Timeline]:
+    """One timeline for each name, although several files may have rows for it."""
+    by_name = defaultdict(list)
+    for timeline in timelines:
+        by_name[timeline.name].append(timeline)
+    for name, some in by_name.items():
+        rows = [replace(row, rater=str(each.file), parts=()) for each in some for row in each.rows]
+        if keeps_rivals and matching.has_rival_raters(rows):
+            yield from (
+                replace(each, name=f"{name} ({each.file.name})") for each in some if each.file
+            )
+        else:
+            yield Timeline(name, rows)
 
 
 def _at_rate(row: Row, fps: float) -> Row:

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from kinewarp.io.label_files.grid import csv_bytes
 from kinewarp.io.label_files.names import relative_path
 from kinewarp.io.label_files.rows import warn
 from kinewarp.io.label_files.timeline import Timeline
-from kinewarp.io.output import Export, check_replaceable, write_file
+from kinewarp.io.output import Export, check_replaceable, writing
 
 
 @dataclass(frozen=True)
@@ -146,9 +147,13 @@ class Exporter:
 
     def write(self, path: Path, content: bytes, source: Path | None = None) -> None:
         """Write one file, which was made from ``source``."""
-        write_file(
+        with self.writing(path, source) as partial_file:
+            partial_file.write_bytes(content)
+
+    def writing(self, path: Path, source: Path | None = None) -> AbstractContextManager[Path]:
+        """As ``write``, for a file that is filled bit by bit."""
+        return writing(
             path,
-            content,
             kind=self._kind,
             inputs=self._like(path),
             export=Export(self.root, source),

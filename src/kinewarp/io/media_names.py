@@ -114,7 +114,8 @@ def find_video(file: Path, videos: Sequence[Path] | None = None) -> Path | None:
     if videos is None:
         beside = sorted(file.parent.iterdir()) if file.parent.is_dir() else []
         videos = [path for path in beside if path.suffix.lower() in VIDEO_SUFFIXES]
-    # DeepLabCut's own preview, NAME_labeled.mp4, has the points drawn on it already.
-    videos = [path for path in videos if not path.stem.endswith("_labeled")] or videos
+    # These have the points drawn on them already, by DeepLabCut or by Kinewarp.
+    drawn = ("_labeled", "_labelled")
+    videos = [path for path in videos if not path.stem.endswith(drawn)] or videos
     places = NameIndex(path.with_suffix("").as_posix() for path in videos).matches(file.as_posix())
     return videos[places[0]] if len(places) == 1 else None

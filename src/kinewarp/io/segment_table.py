@@ -132,7 +132,7 @@ def match_segments(
         warn(f"{source}: left out the labels of recordings that are not among the inputs: {others}")
     groups = groups[: len(recordings)]
     groups = matching.with_units(groups, [(len(each), each.duration) for each in recordings])
-    matching.check_rows(groups, source)
+    matching.check_raters(groups, source)
     return list(map(matching.segments_in, recordings, groups))
 
 

@@ -1,8 +1,10 @@
 """The library's jobs, on files."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from kinewarp.core.errors import some_of
@@ -67,9 +69,20 @@ class Archive(Passes):
         self.collection.recordings = [each.replace(values=some) for each, some in pairs]
         return self.collection
 
-    def timelines(self, labels: PathLike | None, *, needs_labels: bool = True) -> list[Timeline]:
-        """Each recording with its labels, for the writers, which read its values as they go."""
+    def timelines(
+        self,
+        labels: PathLike | None,
+        *,
+        needs_labels: bool = True,
+        rate_of: Callable[[Path], float | None] = lambda _: None,
+    ) -> list[Timeline]:
+        """Each recording with its labels, for the writers, which read its values as they go.
+
+        ``rate_of`` gives the frame rate for a file that states none.
+        """
         lost = self.survey(Step("Reading", lost_runs))
+        for recording in self.recordings:
+            recording.fps = recording.fps or rate_of(self.collection.paths[recording.name])
         segments = [recording.annotations for recording in self.recordings]
         if labels or needs_labels:
             segments, _ = find_labels(self.collection, labels, self._read_options.background)

@@ -3,14 +3,13 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.label_files.boris import Bout, Medium, observation_rows, playlist, unpaired
-from kinewarp.io.label_files.rows import Row
+from kinewarp.io.label_files.rows import Row, warn
 from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.io.media_names import find_video
 
@@ -24,29 +23,35 @@ def is_project(document: Any) -> bool:
     return isinstance(document, dict) and {"observations", "behaviors_conf"} <= set(document)
 
 
-def read_project(project: dict[str, Any], path: Path) -> list[Row]:
-    """The events of every observation.
+def read_project(project: dict[str, Any], path: Path, chosen: Sequence[str]) -> list[Row]:
+    """The events of the ``chosen`` observation, or else of all.
 
-    An observation with an unpaired state event gives rows with a ``fault``, so that it stops only
-    the work that needs it.
+    Among several observations, one with an unpaired state event is left out, as in BORIS's own
+    exports.
     """
     rows: list[Row] = []
     try:
-        behaviors = project["behaviors_conf"].values()
+        behaviors, observations = project["behaviors_conf"].values(), project["observations"]
         states = {each["code"] for each in behaviors if "state" in each["type"].lower()}
-        stem = path.stem * (len(project["observations"]) == 1)
-        for name, observation in project["observations"].items():
-            if observation["type"] == "IMAGES":
+        names = [name for name in observations if name in chosen] or list(observations)
+        for name in (name for name in names if observations[name]["type"] != "IMAGES"):
+            try:
+                bouts = _bouts(observations[name], states, f"{path}, observation {name}")
+            except KinewarpError as error:
+                if len(names) == 1:
+                    raise
+                warn(f"Left out {error}")
                 continue
-            bouts, fault = _bouts(observation, states, f"{path}, observation {name}")
-            found = observation_rows(bouts, name, list(_players(observation)), stem)
-            rows += [replace(row, fault=fault) for row in found] if fault else found
+            players = list(_players(observations[name]))
+            rows += observation_rows(bouts, name, players, path.stem * (len(observations) == 1))
+    except KinewarpError:
+        raise
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         raise KinewarpError(f"{path}: is damaged ({error}). Save it again in BORIS.") from None
     return rows
 
 
-def _bouts(observation: dict[str, Any], states: set[str], place: str) -> tuple[list[Bout], str]:
+def _bouts(observation: dict[str, Any], states: set[str], place: str) -> list[Bout]:
     """The events of a state alternate between its start and its stop."""
     bouts = []
     begun: dict[tuple[str, ...], Bout] = {}
@@ -61,9 +66,9 @@ def _bouts(observation: dict[str, Any], states: set[str], place: str) -> tuple[l
             bouts.append(begun.pop(key)._replace(stop=seconds))
         else:
             begun[key] = bout
-    open_bouts = [bout._replace(stop=bout.start + 1) for bout in begun.values()]
-    fault = "".join(str(unpaired(bout.place, bout.behavior)) for bout in open_bouts[:1])
-    return sorted(bouts + open_bouts, key=lambda bout: bout.start), fault
+    if begun:
+        raise unpaired(place, next(iter(begun.values())).behavior)
+    return sorted(bouts, key=lambda bout: bout.start)
 
 
 def _players(observation: dict[str, Any]) -> Iterator[list[Medium]]:

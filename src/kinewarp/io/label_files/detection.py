@@ -46,7 +46,7 @@ def read_label_file(path: Path, chosen: Sequence[str], duration_of: DurationOf) 
     elif suffix == ".vtt":
         rows = webvtt.read_webvtt(texts[0], path)
     elif suffix in (".json", ".jsonl", ".boris"):
-        rows = _json_rows(_parsed(texts[0], path), path)
+        rows = _json_rows(_parsed(texts[0], path), path, chosen)
     elif any(map(_is_result, texts)):
         raise KinewarpError(f"{path}: is a summary, which has no segments. Give their table.")
     else:
@@ -136,9 +136,9 @@ def _parsed(text: str, path: Path) -> Any:
         raise KinewarpError(f"{path}: is not JSON ({error}). Export it again.") from None
 
 
-def _json_rows(document: Any, path: Path) -> list[Row]:
+def _json_rows(document: Any, path: Path, chosen: Sequence[str]) -> list[Row]:
     if boris_project.is_project(document):
-        return boris_project.read_project(document, path)
+        return boris_project.read_project(document, path, chosen)
     if label_studio.is_export(document):
         return label_studio.read_label_studio(document, path)
     return table.read_entries(document, path)

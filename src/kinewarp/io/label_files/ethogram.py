@@ -19,7 +19,7 @@ _COLOURS = (
     *("#2f74c0", "#e8842c", "#35a065", "#d6404e", "#8a63c4", "#1fa9b8"),
     *("#d663ad", "#a3a826", "#96603f", "#e6b71e", "#26467f", "#7cc47f"),
 )
-_GREY, _UNTRACKED = "#8d939b", "#e3e5e8"
+_GREY, _UNTRACKED = "#8d939b", "#dcdee2"
 _MOST_LANES = 64  # beyond this many, a recording gets one lane rather than one for each label
 _LANE_INCHES, _WIDTH_INCHES, _MOST_INCHES = 0.3, 11, 100
 _LONGEST_NAME = 40  # letters
@@ -135,7 +135,7 @@ def _name_lanes(axes: "Axes", names: Sequence[str]) -> None:
     axes.set_yticks(range(0, len(names), step), shown)
     axes.set(ylim=(len(names) - 0.4, -0.6), xmargin=0, axisbelow=True)
     axes.tick_params(axis="y", length=0)
-    axes.grid(color="#d5d8dc", linewidth=0.5)
+    axes.grid(axis="y", color="#d5d8dc", linewidth=0.5)
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 

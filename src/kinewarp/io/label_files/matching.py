@@ -104,20 +104,25 @@ def _may_take_all(rows: Sequence[Row], name: str) -> bool:
     return not (is_tracker_name(name) and suffixes & set(VIDEO_SUFFIXES))
 
 
-def check_rows(groups: Sequence[Sequence[Row]], source: object) -> None:
-    """Refuse faulty rows and bouts that two raters both marked; tell of tiers taken together."""
-    for rows in groups:
-        if fault := next((row.fault for row in rows if row.fault), ""):
-            raise KinewarpError(fault)
-        latest: dict[object, Row] = {}
-        for row in sorted(rows, key=lambda row: row.span):
-            before = latest.setdefault((row.label, row.parts), row)
-            if before.rater != row.rater and row.span[0] < before.span[1]:
-                raise KinewarpError(
-                    f"{source}: {some_of(sorted({each.rater for each in rows}))} mark the same "
-                    f"bouts of {row.recording}. Choose one, as in '{source}#{before.rater}'."
-                )
-            latest[row.label, row.parts] = max(before, row, key=lambda each: each.span[1])
+def has_rival_raters(rows: Sequence[Row]) -> bool:
+    """Whether two raters mark the same label at the same time, so that bouts would count twice."""
+    latest: dict[object, Row] = {}
+    for row in sorted(rows, key=lambda row: row.span):
+        before = latest.setdefault((row.label, row.parts), row)
+        if before.rater != row.rater and row.span[0] < before.span[1]:
+            return True
+        latest[row.label, row.parts] = max(before, row, key=lambda each: each.span[1])
+    return False
+
+
+def check_raters(groups: Sequence[Sequence[Row]], source: object) -> None:
+    """Refuse bouts that two raters both marked, and tell of tiers that are taken together."""
+    for rows in filter(has_rival_raters, groups):
+        raters = sorted({row.rater for row in rows})
+        raise KinewarpError(
+            f"{source}: {some_of(raters)} mark the same bouts of {rows[0].recording}. "
+            f"Choose one, as in '{source}#{raters[0]}'."
+        )
     for rows in groups:
         values: dict[int, dict[str, None]] = defaultdict(dict)
         for choices in dict.fromkeys((row.rater, *row.parts) for row in rows):

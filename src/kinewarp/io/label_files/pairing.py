@@ -6,7 +6,7 @@ from dataclasses import replace
 from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.labels import with_usual_spellings
 from kinewarp.core.segments import Segment
-from kinewarp.io.label_files.matching import by_own_name, check_rows, group_rows, with_units
+from kinewarp.io.label_files.matching import by_own_name, check_raters, group_rows, with_units
 from kinewarp.io.label_files.rows import Row, warn
 
 _Groups = list[list[Row]]
@@ -36,7 +36,7 @@ def paired_segments(
     if any(row.has_unit for row in (*found, *truth)):  # else the unit makes no difference
         ours, theirs = _in_known_units(ours, theirs, fps), _in_known_units(theirs, ours, fps)
     for groups, source in zip((ours, theirs), sources, strict=True):
-        check_rows(groups, source)
+        check_raters(groups, source)
     rows = [row for group in ours + theirs for row in group]
     in_frames = all(row.frames or fps for row in rows)
     if not in_frames and not all(row.seconds for row in rows):

@@ -34,7 +34,6 @@ class Row:
         has_unit: False for whole numbers of no stated unit, which are kept in ``frames``.
         parts: Its tier, subject and the like, by which ``file#name`` can choose it.
         rater: Who marked it, or in which observation or file. It can be chosen too.
-        fault: Why the row cannot be used. It is raised only if the row is needed.
     """
 
     place: str
@@ -51,7 +50,6 @@ class Row:
     has_unit: bool = True
     parts: tuple[str, ...] = ()
     rater: str = ""
-    fault: str = ""
 
     def __post_init__(self) -> None:
         for start, stop in filter(None, (self.frames, self.seconds)):
