@@ -1,8 +1,10 @@
 """Generated recordings as ordinary files, for the demo."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from kinewarp.core.recording import Recording
+from kinewarp.datasets import animals, wearables
 from kinewarp.datasets.generator import generate
 from kinewarp.io.output import write_file
 from kinewarp.io.recording_writers import as_csv
@@ -10,6 +12,7 @@ from kinewarp.io.segment_table import write_segments
 
 PEOPLE = 8
 NEW_PEOPLE = 4
+_ANIMAL_SECONDS, _WATCH_SECONDS = 120, 180  # enough for a few bouts of each behaviour
 
 
 def write_demo_files(folder: Path, *, force: bool = False) -> None:
@@ -26,6 +29,24 @@ def write_demo_files(folder: Path, *, force: bool = False) -> None:
     for segment in teacher.annotations:
         path = folder / "examples" / str(segment.label) / f"{teacher.name}.csv"
         write_file(path, _rounded_csv(teacher[segment]), force=force)
+    for name, text in _lab_files():
+        write_file(folder / name, text.encode(), force=force)
+
+
+def _lab_files() -> Iterator[tuple[str, str]]:
+    """Two sessions of a pair of rats, a mouse with two raters, and two wearers of a watch."""
+    for number in (1, 2):
+        rats = animals.generate_rodents(_ANIMAL_SECONDS, is_pair=True, seed=number)
+        yield (
+            f"rats/day{number}/pair{number}{animals.SCORER}.csv",
+            animals.deeplabcut_csv(rats, number),
+        )
+        yield f"rats/day{number}/pair{number}_annot.txt", animals.annotator_text(rats)
+        watch = wearables.generate_watch(_WATCH_SECONDS, seed=number)
+        yield f"watch/wearer{number}.csv", wearables.watch_csv(watch)
+    mouse = animals.generate_rodents(_ANIMAL_SECONDS, is_pair=False, seed=0)
+    yield f"open_field/mouse1{animals.SCORER}.csv", animals.deeplabcut_csv(mouse, 0)
+    yield "open_field/raters.csv", animals.raters_csv(mouse, "mouse1.mp4", 0)
 
 
 def _rounded_csv(recording: Recording) -> bytes:
