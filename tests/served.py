@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -17,6 +18,12 @@ class Studio:
     def post(self, name, *arguments, **options):
         return self.client.post(f"/api/{name}?token={self.token}", json=arguments, **options)
 
+    def settled(self):
+        """The news, once the review is open and the model has learned from the last edit."""
+        while (news := self.post("news", None).json())["refitted"] != news.get("revision"):
+            time.sleep(0.05)
+        return news
+
     def edit(self, action, *arguments):
         news = self.post("news", None).json()
         return self.post("edit", action, arguments, news["revision"], news["version"])
@@ -29,6 +36,7 @@ def serving(*words, name="studio"):
         try:
             studio = Studio(process)
             with studio.client:
+                studio.post("formats").raise_for_status()  # waits until the review is open
                 yield studio
         finally:
             process.kill()

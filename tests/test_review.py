@@ -7,7 +7,6 @@ from test_docs import blocks
 
 import kinewarp as kw
 from kinewarp.review.review import Review
-from kinewarp.review.searching import sliding_distances
 
 
 @pytest.fixture(scope="module")
@@ -106,11 +105,46 @@ def test_a_refit_never_changes_what_was_confirmed_however_wrong(review):
     assert all(mark.is_open for mark in review.questions(99))
 
 
-def test_an_odd_segment_is_asked_about_first_and_gets_a_label(review):
+def test_a_segment_added_without_a_name_gets_one_and_keeps_its_edges(review):
+    name_groups(review)
+    first = review.state.members("kick")[0]
+    review.delete([first.id])
+    ((_, added),) = [pair for pair in review.add([first.stretch]).marks if not pair[0]]
+    review.refit()
+    assert review.state.marks[added.id] in review.state.members("kick")
+    assert review.state.marks[added.id].stretch == first.stretch
+
+
+def test_labelling_inside_a_segment_keeps_both_sides(review):
     first = review.state.live[0]
-    review.add([(0, 0, first.start - 2)])
-    question = review.questions()[0]
-    assert (question.start, question.group is None) == (0, False)
+    inside = first.start + 5, first.start + 15
+    review.add([(0, *inside)], "twitch")
+    review.refit()
+    assert edges(review)[:3] == [(first.start, inside[0]), inside, (inside[1], first.stop)]
+
+
+def test_no_edit_drops_a_persons_work_without_a_word(review):
+    first, second, third = review.state.live[:3]
+    review.resize(second.id, second.start + 1, second.stop)
+    with pytest.raises(kw.KinewarpError, match="cut by hand"):
+        review.resize(first.id, first.start, second.stop)
+    review.label([second.id], "one")
+    review.label([third.id], "two")
+    with pytest.raises(kw.KinewarpError, match="confirmed as one, two"):
+        review.join([second.id, third.id])
+    assert "over 2 reviewed" in review.mark((0, second.start, third.stop), "three").what
+
+
+def test_a_label_keeps_its_key_and_has_one_spelling(review):
+    name_groups(review)
+    keys = {group.name: group.key for group in review.state.groups.values()}
+    first = min(keys, key=keys.get)
+    review.discard(first)
+    review.label([review.state.live[0].id], "NOTHING")
+    review.rename(*(["kick", "WAVE"] if first not in ("kick", "wave") else ["bow", "SQUAT"]))
+    now = {group.name: group.key for group in review.state.groups.values()}
+    assert (now.pop("nothing"), len(now)) == (None, 4)
+    assert now.items() < keys.items()
 
 
 def test_splitting_a_merged_group_finds_its_halves(review):
@@ -128,14 +162,6 @@ def test_find_like_finds_an_action_where_there_is_no_segment(review):
     matches = review.find_like(query.recording, query.start, query.stop, len(others))
     assert [truth_of(review, match) for match in matches] == ["squat"] * len(others)
     assert {match.segment for match in matches} == {others[0].id, None}
-
-
-def test_sliding_distances_are_those_of_centred_windows():
-    series, pattern = np.random.default_rng(0).normal(size=(2, 20, 3))
-    centred = [part - part.mean(axis=0) for part in (pattern[:5], series[7:12])]
-    assert sliding_distances(series, pattern[:5])[7] == pytest.approx(
-        np.square(centred[0] - centred[1]).sum() / 5
-    )
 
 
 def test_why_names_the_limb_and_aligns_in_order(review):
@@ -174,7 +200,7 @@ def test_folds_share_recordings_only_where_the_labels_force_it(review):
     name_groups(review)
     pairs = [review.state.members(name)[:4] for name in ("bow", "kick")]
     review.confirm([mark.id for some in pairs for mark in some[:2]])
-    assert review.accuracy().protocol == "4 folds, which share recordings"
+    assert review.accuracy().protocol == "2 folds, which share recordings"
     review.confirm([mark.id for some in pairs for mark in some[2:]])
     assert review.accuracy().protocol == "2 folds, recordings kept apart"
 

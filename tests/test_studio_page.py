@@ -1,5 +1,6 @@
 """The studio in a real browser."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -36,6 +37,7 @@ def opened(browser):  # noqa: F811
         page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda asked: studio.root in asked.url or faults.append(asked.url))
+        studio.settled()
         page.goto(studio.address)
         expect(page.locator(".stage .message")).to_be_empty()
         yield page
@@ -84,14 +86,21 @@ def drag(page, start, stop):
     page.mouse.up()
 
 
+def frame_position(page, review, place=0):
+    """A function from a frame to its place on the timeline, which shows the whole recording."""
+    box, frames = page.locator(".track").bounding_box(), review.state.recordings[place].frames
+
+    def at(frame, ruler=False):
+        return box["x"] + box["width"] * frame / frames, box["y"] + (10 if ruler else 90)
+
+    return at
+
+
 def test_correcting_on_the_timeline(opened, out):
     review = Review(out)
     first, second = review.state.live[:2]
     with serving(out) as studio, opened(studio) as page:
-        box, frames = page.locator(".track").bounding_box(), review.state.recordings[0].frames
-
-        def at(frame):
-            return box["x"] + box["width"] * frame / frames, box["y"] + 90
+        at = frame_position(page, review)
 
         def edges():
             return [(mark.start, mark.stop) for mark in review.state.live[:3]]
@@ -100,7 +109,7 @@ def test_correcting_on_the_timeline(opened, out):
         with saved(page):
             drag(page, at(first.stop), at(first.stop + 8))
         assert edges()[0] == (first.start, first.stop + 8)
-        page.mouse.click(at(first.start + 20.5)[0], box["y"] + 10)
+        page.mouse.click(*at(first.start + 20.5, ruler=True))
         press(page, "s")
         assert edges()[:2] == [(first.start, first.start + 20), (first.start + 20, first.stop + 8)]
         drag(page, at(first.start - 12), at(first.stop + 15))
@@ -116,7 +125,7 @@ def test_correcting_on_the_timeline(opened, out):
         assert (edges()[0], review.state.label_of(review.state.live[0])) == ((5, 25), MARKUP)
         expect(page.locator(".summary h2")).to_have_text(MARKUP)
         press(page, "Control+a", "2")
-        assert {(m.group, m.state) for m in review.state.live[:6]} == {(1, "confirmed")}
+        assert {(m.group, m.state) for m in review.state.live[:3]} == {(1, "confirmed")}
         assert changes(page, ".track", lambda: page.keyboard.press("+"))
         assert changes(page, ".stage canvas", lambda: page.keyboard.press("Space"))
 
@@ -149,8 +158,9 @@ def test_from_unnamed_groups_to_an_exported_model(opened, out, tmp_path):
         page.locator(".gallery .tile").first.click()
         page.keyboard.press("w")
         expect(page.locator(".figures [data-state=shown]")).to_have_count(4)
-        expect(page.locator(".scales")).to_contain_text(f"more like {truth[0]}")
-        page.keyboard.press("Escape")
+        with saved(page):
+            page.locator(".verdicts").get_by_role("button", name=truth[0]).click()
+        assert [mark.state for mark in review.state.live].count("confirmed") == 1
         page.keyboard.press("f")
         with saved(page):
             page.get_by_role("button", name="Label 4 segments").click()
@@ -165,14 +175,12 @@ def test_from_unnamed_groups_to_an_exported_model(opened, out, tmp_path):
         page.mouse.up()
         expect(page.locator(".summary h2")).to_have_text("12 segments")
 
-        page.keyboard.press("q")
-        for _ in range(8):
-            expect(page.locator(".sheet:not(.waiting) .answers h2")).to_contain_text("Is this")
-            press(page, "Enter")
-        expect(page.locator("main")).to_contain_text("Every segment is confirmed")
+        press(page, "Enter")
 
         page.keyboard.press("r")
-        expect(page.locator(".verdict b")).to_have_text("100.0%")
+        expect(page.locator(".learned tr")).to_have_count(4)
+        page.get_by_text("Which labels are confused").click()
+        expect(page.locator(".accuracy .verdict b")).to_have_text("100.0%")
         with page.expect_download() as download:
             page.get_by_role("button", name="Model").click()
         download.value.save_as(tmp_path / download.value.suggested_filename)
@@ -192,13 +200,107 @@ def test_two_tabs_follow_each_other_and_a_stale_one_cannot_overwrite(opened, out
         expect(second.locator("#toast")).to_contain_text("changed elsewhere")
         second.unroute("**/api/news?*")
         expect(second.locator(".summary h2")).to_have_text(MARKUP)
-        for key, place in [("g", ".inspector"), ("q", ".cards"), ("r", ".counts")]:
+        for key, place in [("g", ".inspector"), ("q", ".cards"), ("r", ".scrolls .counts")]:
             second.keyboard.press(key)
             expect(second.locator(place)).to_contain_text(MARKUP)
             assert second.locator("main img").count() == 0
         studio.process.kill()
         first.keyboard.press("Delete")
         expect(first.locator("#status")).to_have_text("Not connected")
+
+
+def test_labelling_from_nothing_with_keys(opened, discovered, tmp_path):
+    truth = kw.generate(6, actions=ACTIONS, seed=0).annotations
+    words = discovered / "recordings", "-o", tmp_path / "out", "--no-discovery"
+    with serving(*words) as studio, opened(studio) as page:
+        review = Review(tmp_path / "out")
+        for name in ACTIONS:
+            type_label(page, name)
+        page.keyboard.press("Space")
+        page.keyboard.press("n")
+        expect(page.locator(".badge")).to_contain_text("marking")
+        expect(page.locator(".frame")).to_have_text(re.compile(r"frame \d\d"))
+        press(page, "n")
+        page.keyboard.press("1")
+        page.keyboard.press("Escape")
+        page.keyboard.press("Space")
+        assert [review.state.label_of(mark) for mark in review.state.live] == ["nothing"]
+
+        at = frame_position(page, review)
+        for each in truth[:4]:
+            key = str(ACTIONS.index(each.label) + 1)
+            for frame in (each.start, each.stop):
+                page.mouse.click(*at(frame + 0.5, ruler=True))
+                page.keyboard.press(key)
+        expect(page.locator(".recording").last).not_to_contain_text("0 segments")
+        marked = [
+            m for m in review.state.live if m.state == "confirmed" and review.state.is_action(m)
+        ]
+        assert [review.state.label_of(mark) for mark in marked] == [s.label for s in truth[:4]]
+        assert np.allclose([m[2:4] for m in marked], [(s.start, s.stop) for s in truth[:4]], atol=1)
+        assert changes(page, ".certainty", lambda: page.keyboard.press("]"))
+
+        at = frame_position(page, review, 1)
+        drag(page, at(1), at(200))
+        press(page, "Enter")
+        assert sum(m.length for m in review.state.by_recording[1] if m.state == "confirmed") > 190
+        page.keyboard.press("[")
+        press(page, "Control+z")
+        expect(page.locator(".recording[aria-current=true]")).to_contain_text("generated_1")
+
+
+def test_each_gesture_makes_the_one_edit_that_it_means(opened, out):
+    review = Review(out)
+
+    def names():
+        return [group.name for group in review.state.groups.values()]
+
+    with serving(out) as studio, opened(studio) as page:
+        at, first = frame_position(page, review), review.state.live[0]
+        page.mouse.move(*at(first.stop))
+        page.mouse.down()
+        page.mouse.move(*at(first.stop + 9), steps=3)
+        page.keyboard.press("Escape")
+        page.mouse.up()
+        page.keyboard.press("g")
+        fields, before = page.get_by_label("Group name"), names()
+        fields.first.click()
+        for _ in range(2):  # the same name twice merges, and undo takes back only that
+            page.keyboard.type("front right kick")
+            press(page, "Enter")
+        press(page, "Control+z")
+        page.get_by_role("heading", name="Label as").click()
+        expect(fields.first).to_have_value("front right kick")
+        assert (names()[0], sorted(names()[1:])) == ("front right kick", sorted(before[1:]))
+        assert review.state.marks[first.id].stretch == first.stretch
+
+        fields.first.fill("typed")  # a name without Enter, then a button of the same group
+        expect(page.locator("#status")).to_contain_text("Enter saves")
+        page.get_by_role("button", name="Split", exact=True).first.dblclick()
+        expect(fields.nth(1)).to_have_value("typed_2")
+        page.get_by_role("button", name="Discard").nth(1).dblclick(delay=150)
+        expect(page.locator("#toast")).to_contain_text("Discarded typed_2")
+        assert sorted(names()) == sorted(["typed", *before[1:]])
+        fields.first.fill("front right kick")
+        press(page, "Enter")
+        expect(page.locator("#toast button")).to_be_hidden()  # its Undo would undo the renaming
+        fields.last.fill("left behind")
+        page.reload()
+        expect(fields.last).to_have_value("left behind")
+
+        page.locator(".gallery .tile").last.click()
+        type_label(page, "RIGHT k")  # part of a name means that label
+        assert len(names()) == 3
+
+        page.keyboard.press("q")
+        cut = "cards => cards.some(card => card.scrollWidth > card.clientWidth)"
+        expect(page.locator(".cards .name")).to_have_count(3)
+        assert not page.locator(".cards .name").evaluate_all(cut)
+        page.locator(".cards button:not(.selected)").first.focus()
+        press(page, "Enter")
+        asked = page.locator(".answers .label").inner_text()
+        press(page, "Enter")
+        assert review.undo().what == f"Mark {asked}"
 
 
 @pytest.mark.parametrize("kind", ["flat", "curves", "video"])

@@ -1,8 +1,10 @@
 import asyncio
 import io
 import shutil
+import signal
 import sys
 import threading
+import time
 import zipfile
 
 import httpx
@@ -11,7 +13,10 @@ from reviewed import discovered_project, write_people
 from served import serving
 
 import kinewarp as kw
+from kinewarp.core.errors import KinewarpWarning
+from kinewarp.core.typing import no_progress
 from kinewarp.io.exporting import FORMATS
+from kinewarp.review.opening import Opening
 from kinewarp.review.review import Review
 from kinewarp.studio.api import routes
 from kinewarp.studio.server import listen, make_app
@@ -33,9 +38,11 @@ def out(discovered, tmp_path):
 @pytest.fixture
 def ask(out):
     """Sends a request to the application, with no socket."""
-    app = make_app("index.html", routes(Session(Review(out))), 8000, "secret", "ticket")
+    session = Session(lambda _: Review(out), discovers=False)
+    app = make_app("index.html", routes(session), 8000, "secret", "ticket")
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=ROOT)
-    return lambda *request, **options: asyncio.run(client.request(*request, **options))
+    with session:
+        yield lambda *request, **options: asyncio.run(client.request(*request, **options))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +83,7 @@ def test_the_browser_ticket_works_once(ask):
         ("window", [0, 10**9, 10, 1]),
         ("window", [0, 0, 10, 10**30]),
         ("pictures", [0, 0, 2, 100]),
-        ("like", [0, 9, 3]),
+        ("like", [[0, 9, 3], 24]),
         ("export", ["../studio.json"]),
     ],
 )
@@ -107,42 +114,62 @@ def test_killing_the_server_loses_no_acknowledged_edit(out):
     assert {path: path.read_bytes() for path in (out.parent / "recordings").iterdir()} == sources
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="terminate() kills outright there")
-def test_recordings_are_discovered_first_and_stopping_writes_the_outputs(tmp_path):
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
+def test_closing_the_terminal_writes_the_outputs_and_reopening_changes_nothing(tmp_path):
     write_people(tmp_path, [0], count=6, actions=["wave", "kick"])
-    with serving(tmp_path) as studio:
-        studio.edit("rename", "right_ankle_1", "kick").raise_for_status()
-        studio.process.terminate()
-        studio.process.wait()
     folder = tmp_path / "kinewarp-studio"
-    assert (folder / "segments.csv").read_text().count(",kick,") == 3
-    assert "kick" in kw.load(folder / "model.kw").labels
+
+    def files():
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.glob("[!.]*")}
+
+    with serving(tmp_path) as studio:
+        first = studio.settled()["groups"][0]["name"]
+        studio.edit("rename", first, "mine").raise_for_status()
+        studio.edit("confirm", [0], []).raise_for_status()
+        studio.process.send_signal(signal.SIGHUP)
+        assert studio.process.wait() == 0
+    assert (folder / "segments.csv").read_text().count(",mine,") == 3
+    assert "mine" in kw.load(folder / "model.kw").labels
+    assert "mine" in (folder / "report.html").read_text("utf-8")
+    before = files()
+    with Session(Opening(folder).open, discovers=True) as session:
+        while session.status()["refitted"] < 0:
+            time.sleep(0.05)
+    assert files() == before
+
     write_people(tmp_path, [1], count=6, actions=["wave", "kick"])
-    with serving(tmp_path):
-        assert len(Review(folder).state.members("kick")) == 6
+    assert len(Opening(folder).open(no_progress).state.members("mine")) == 6
 
 
-def test_a_corrected_table_does_not_keep_new_recordings_out(run, out, monkeypatch):
-    monkeypatch.setattr("kinewarp.studio.server.serve", lambda *_, **__: None)
-    text = (out / "segments.csv").read_text()
-    (out / "segments.csv").write_text(text.replace("right_ankle_1", "kick"))
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_a_table_saved_in_a_spreadsheet_does_not_keep_new_recordings_out(out, is_stale):
+    review, text = Review(out), (out / "segments.csv").read_text()
+    old = review.state.groups[0].name
+    if is_stale:
+        review.rename(old, "mine")
+    text = (text if is_stale else text.replace(old, "mine")).replace(",", ";")
+    (out / "segments.csv").write_text(text)
     write_people(out.parent / "recordings", [2], count=6, actions=["wave", "kick"])
-    run("studio", out.parent / "recordings", "-o", out)
-    assert len(Review(out).state.members("kick")) == 9
+    with pytest.warns(KinewarpWarning, match="by-hand-1"):
+        Opening(out).open(no_progress).save()
+    assert (out / "segments.csv").read_text().count(",mine,") == 9
+    assert (out / "segments-by-hand-1.csv").read_text() == text
 
 
-def test_two_servers_on_one_folder_come_to_rest(out):
-    first = Session(Review(out))
-    first.review.opinion()
-    first.review.delete([1, 2, 3, 4, 5, 7])  # so the second compares with other segments
-    first.review.add([(0, 0, 20), (0, 150, 190)], "rest")
-    first.review.label([0], "mine")
-    sessions, written = [first, Session(Review(out))], []
-    for session in sessions * 4:
-        session._refit_once()
-        session._save_table()
-        written.append((out / "studio.json").read_bytes())
-    assert len(set(written[1:])) == 1
+def test_an_edit_applies_to_the_guesses_that_the_page_showed(ask, out):
+    def post(name, *arguments):
+        return ask("POST", f"/api/{name}?token=secret", json=arguments).json()
+
+    post("formats")
+    news = post("news", None)
+    shown = post("edit", "label", [[0], "mine"], news["revision"], news["version"])
+    while post("news", None)["refitted"] != shown["revision"]:
+        time.sleep(0.05)
+    frames = news["recordings"][1]["frames"]
+    post("edit", "accept", [[1, 0, frames]], shown["revision"], shown["version"])
+    state = Review(out).state
+    accepted = [list(m[:5]) for m in state.live if m.recording == 1 and state.is_action(m)]
+    assert accepted == [row[:5] for row in news["segments"] if row[1] == 1]
 
 
 def test_faults_are_told_before_serving(run, out):

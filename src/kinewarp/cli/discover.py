@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import kinewarp as kw
 from kinewarp.cli import options
 from kinewarp.cli.options import Inputs
 from kinewarp.cli.terminal import note, table
-from kinewarp.core.errors import counted, some_of
+from kinewarp.core.errors import counted
 
 
 @click.command()
@@ -45,18 +46,18 @@ def discover(
     Writes segments.csv, report.html and model.kw. A folder that was reviewed in the studio keeps
     its review, and gains any new recordings.
     """
-    from kinewarp.review.folder import check_folder, write_discovery
+    from kinewarp.review.folder import check_folder, read_options_in, write_discovery
 
     check_folder(output, force=force)
+    inputs = replace(inputs, read_options=read_options_in(output, inputs.read_options))
     with inputs.archive(output / "segments.csv") as archive:
         settings = {"cutting": cutting} | settings
         found = kw.discover(archive, groups=groups, method=method, seed=seed, **settings)
         state = write_discovery(
             output,
             found,
-            archive.collection.paths,
+            archive.collection,
             inputs.read_options,
-            title=some_of((path.resolve().name for path in inputs.paths), 3),
             notes=archive.notes,
             seed=seed,
             force=force,

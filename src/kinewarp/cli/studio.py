@@ -1,24 +1,30 @@
-"""The command that opens the studio."""
+"""The ``studio`` command."""
 
-import sys
-import threading
+import shlex
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from kinewarp.cli import options
-from kinewarp.cli.discover import discover
-from kinewarp.cli.terminal import note, progress_bars
-from kinewarp.core.errors import KinewarpError
-
-_INNER_FOLDER = "kinewarp-studio"
+from kinewarp.cli.terminal import note
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.argument("target", metavar="DIR", type=options.PATH)
+@click.option(
+    "--labels", type=options.PATH, metavar="FILE", help="Start from these labels, as confirmed."
+)
+@click.option("--model", type=options.PATH, metavar="MODEL", help="Start from this model's labels.")
+@click.option("--no-discovery", is_flag=True, help="Start from nothing, with no automatic groups.")
+@click.option(
+    "--videos",
+    type=options.PATH,
+    metavar="DIR",
+    help="Where the recordings' videos are. [default: beside them]",
+)
 @click.option(
     "--recordings",
     type=options.PATH,
@@ -31,61 +37,46 @@ _INNER_FOLDER = "kinewarp-studio"
     "--output",
     type=options.PATH,
     metavar="DIR",
-    help=f"Where to keep the review of a folder of recordings. [default: DIR/{_INNER_FOLDER}]",
+    help="Where to keep the review of recordings. [default: DIR/kinewarp-studio]",
 )
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]"
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @options.takes_read_options
-@click.pass_context
 def studio(
-    context: click.Context,
-    folder: Path,
+    target: Path,
+    labels: Path | None,
+    model: Path | None,
+    no_discovery: bool,
+    videos: Path | None,
     recordings: Sequence[Path],
     output: Path | None,
     port: int,
     no_browser: bool,
     read_options: dict[str, Any],
 ) -> None:
-    """Review, name, correct and retrain in the browser.
+    """Label recordings in the browser, with a model that learns as you go.
 
-    DIR is a folder that 'kinewarp discover' wrote, or recordings, which are discovered first.
+    DIR is a recording, a folder of them, or a folder that the studio or 'kinewarp discover' wrote.
     """
-    from kinewarp.review.adoption import has_newcomers, is_discovery, ready_for_newcomers
-    from kinewarp.review.folder import is_review
-    from kinewarp.review.review import Review
+    from kinewarp.review.opening import Opening
     from kinewarp.studio.api import routes
     from kinewarp.studio.server import listen, serve
     from kinewarp.studio.session import Session
 
-    if not folder.exists():
-        raise KinewarpError(f"{folder}: no such folder. Check the path.")
-    with listen(port) as socket:
-        if not is_discovery(folder):
-            source = folder
-            beside = source.with_name(f"{source.stem}-studio") if source.is_file() else None
-            folder, recordings = output or beside or source / _INNER_FOLDER, ()
-            if not is_review(folder) or has_newcomers(folder, source):
-                earlier = ready_for_newcomers(folder) if is_review(folder) else {}
-                reading = earlier | {name: wish for name, wish in read_options.items() if wish}
-                note(f"Discovering {source} into {folder}")
-                call = discover.make_context(
-                    "discover", ["-o", str(folder), "--", str(source)], context
-                )
-                with redirect_stdout(sys.stderr):  # standard output is for the address
-                    context.invoke(discover, **call.params | reading)
-        elif output:
-            raise click.UsageError(f"{folder} is a discovery, and keeps its own review. Drop -o.")
-        elif any(read_options.values()) and is_review(folder):
-            note(f"{folder} says how its recordings are read. Only a missing frame rate is taken")
-        with progress_bars() as progress:
-            review = Review(folder, recordings, progress=progress, **read_options)
+    discovers = not (no_discovery or labels or model)
+    opening = Opening(target, output, recordings, labels, model, videos, discovers, read_options)
+    if output and opening.names_review:
+        raise click.UsageError(f"{target} keeps its own review. Drop -o.")
+    opening.check()
 
-        def announce(address: str) -> None:
-            click.echo(f"Kinewarp studio: {address}")
-            note(f"Every edit is saved in {folder} as you make it. Stop with Ctrl+C.")
+    def announce(address: str) -> None:
+        click.echo(f"Kinewarp studio: {address}")
+        note(f"Every edit is saved in {opening.folder} as you make it. Stop with Ctrl+C.")
+        note(f"To go on later: kinewarp studio {shlex.quote(str(opening.folder))}")
 
-        with Session(review) as session:
-            page, stop = ("index.html", routes(session)), threading.Event()
-            serve(*page, socket, announce, open_browser=not no_browser, stop=stop)
+    session = Session(partial(opening.open, tell=note), discovers=discovers)
+    with listen(port) as socket, session:
+        page = "index.html", routes(session)
+        serve(*page, socket, announce, open_browser=not no_browser, stop=session.stop)

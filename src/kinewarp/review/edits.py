@@ -1,195 +1,224 @@
-"""A person's edits. Each takes a state and gives the change, or says why it cannot be made."""
+"""A person's edits. Each takes a state and returns the change, or raises the reason against it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
-from kinewarp.core.errors import KinewarpError, counted
-from kinewarp.core.segments import UNKNOWN
+from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.segments import NOTHING
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
+from kinewarp.review.editor import NEW, Editor, check_stretch, checked_name, confirmed, deleted
 from kinewarp.review.records import (
     CONFIRMED,
-    DELETED,
+    KEYS,
     PLACED,
+    SUPERSEDED,
     Change,
-    Group,
     Mark,
     State,
-    next_id,
+    Stretch,
+    new_group,
+    overlapping,
+    uncovered,
 )
 
-_LONGEST_NAME = 200
 
-Stretch = tuple[int, int, int]
-"""A recording's place, a first frame and a stop frame."""
-
-
-def label(state: State, segments: Iterable[int], name: str) -> Change:
-    marks, (group, made) = _marks(state, segments), _group_called(state, name)
-    pairs = [(mark, _confirmed(mark, group.id)) for mark in marks]
-    return Change(f"Label {_some(marks)} {group.name}", pairs, made if marks else [])
+def label(state: State, marks: Sequence[Mark], name: str) -> Change:
+    """Give marks a label, which confirms them."""
+    editor = Editor(state)
+    for mark in marks:
+        editor.place(confirmed(mark, editor.group_called(name).id))
+    return editor.change(f"Label {_some(marks)} {name.strip()}")
 
 
-def confirm(state: State, segments: Iterable[int], names: Sequence[str]) -> Change:
-    """``names`` are the labels that the person saw, in case a refit has changed them since."""
-    marks = _marks(state, segments)
+def confirm(state: State, marks: Sequence[Mark], names: Sequence[str]) -> Change:
+    """Confirm marks with their labels, or with the ``names`` that the person saw on them."""
+    editor = Editor(state)
     groups = [state.group(name).id for name in names] if names else [m.group for m in marks]
     if None in groups or len(groups) != len(marks):
         raise KinewarpError("A segment with no label cannot be confirmed. Give it a label.")
-    pairs = [(mark, _confirmed(mark, group)) for mark, group in zip(marks, groups, strict=True)]
-    return Change(f"Confirm {_some(marks)}", [pair for pair in pairs if pair[0] != pair[1]])
+    for mark, group in zip(marks, groups, strict=True):
+        editor.place(confirmed(mark, group))
+    return editor.change(f"Confirm {_some(marks)}")
 
 
-def delete(state: State, segments: Iterable[int]) -> Change:
-    marks = _marks(state, segments)
-    return Change(f"Delete {_some(marks)}", [(m, m._replace(state=DELETED)) for m in marks])
+def delete(state: State, marks: Sequence[Mark]) -> Change:
+    """Turn the machine's segments into background. A person's own marks are only taken back."""
+    editor = Editor(state)
+    for mark in marks:
+        if mark.is_decided and mark.draft is None:
+            editor.remove(mark)
+        else:
+            editor.place(deleted(mark))
+    return editor.change(f"Delete {_some(marks)}")
 
 
 def add(
-    state: State, stretches: Iterable[Stretch], name: str | None, others: Iterable[int]
+    state: State, stretches: Sequence[Stretch], name: str | None, others: Sequence[Mark]
 ) -> Change:
-    """Unconfirmed segments make room. With no name, the next refit chooses the label."""
-    group, made = (None, []) if name is None else _group_called(state, name)
-    marks, added = dict(state.marks), list(stretches)
-    labelled = _marks(state, others) if group else []
-    marks |= {mark.id: _confirmed(mark, group.id) for mark in labelled if group}
-    for number, stretch in enumerate(added, next_id(marks)):
-        mark = Mark(number, *stretch, state=PLACED)
-        marks |= _placed(replace(state, marks=marks), _confirmed(mark, group.id) if group else mark)
-    pairs = [(state.marks.get(n), new) for n, new in marks.items() if new is not state.marks.get(n)]
-    some = counted(len(added) + len(labelled), "segment")
-    return Change(
-        f"Label {some} {name}" if labelled else f"Add {some}", pairs, made if pairs else []
-    )
+    """Make new marks, and label ``others`` too. With no name, the next refit chooses one."""
+    editor, labelled = Editor(state), [] if name is None else others
+    for mark in [*labelled, *(Mark(NEW, *stretch, state=PLACED) for stretch in stretches)]:
+        editor.place(mark if name is None else confirmed(mark, editor.group_called(name).id))
+    some = counted(len(stretches) + len(labelled), "segment")
+    return editor.change(f"Label {some} {name}" if labelled else f"Add {some}")
 
 
-def resize(state: State, segment: int, start: int, stop: int) -> Change:
-    placed = _placed(state, _with_edges(state.mark(segment), start, stop))
-    return Change("Move an edge", [(state.marks[n], mark) for n, mark in placed.items()])
+def mark_stretch(state: State, stretch: Stretch, name: str, is_part: bool) -> Change:
+    """Label a stretch, whatever it holds now."""
+    check_stretch(state, *stretch)
+    editor = Editor(state)
+    mark = editor.mark_at(stretch) or Mark(NEW, *stretch, is_part=is_part)
+    group = editor.group_called(name)
+    editor.place(confirmed(mark, group.id), overwrite=True)
+    return editor.change(f"Mark {group.name}")
 
 
-def split(state: State, segment: int, frame: int) -> Change:
-    mark = state.mark(segment)
+def accept(state: State, stretch: Stretch) -> Change:
+    """Confirm the guesses in a stretch, and mark the time between them as ``nothing``."""
+    check_stretch(state, *stretch)
+    editor, (recording, start, stop) = Editor(state), stretch
+    marks = [mark for mark in editor.marks_in(*stretch) if mark.state != SUPERSEDED]
+    guesses = [mark for mark in marks if mark.is_open and mark.group is not None]
+    for mark in guesses:
+        inside = Mark(NEW, recording, max(start, mark.start), min(stop, mark.stop), is_part=True)
+        if inside.stretch == mark.stretch or mark.state == PLACED:
+            editor.set(confirmed(mark, mark.group))
+        elif inside.length >= FEWEST_FRAMES:
+            editor.place(confirmed(inside, mark.group))
+    for first, last in uncovered(marks, start, stop):
+        if last - first >= FEWEST_FRAMES:
+            gap = Mark(NEW, recording, first, last, is_part=True)
+            editor.set(confirmed(gap, editor.group_called(NOTHING).id))
+    return editor.change(f"Accept a stretch with {_some(guesses)}")
+
+
+def resize(state: State, mark: Mark, start: int, stop: int) -> Change:
+    """Move a mark's edges."""
+    editor = Editor(state)
+    editor.place(_with_edges(mark, start, stop))
+    return editor.change("Move an edge")
+
+
+def split(state: State, mark: Mark, frame: int) -> Change:
+    """Cut a mark in two."""
     if not mark.start + FEWEST_FRAMES <= frame <= mark.stop - FEWEST_FRAMES:
         raise KinewarpError("Split inside the segment, two frames or more from each edge.")
-    second = _with_edges(mark, frame, mark.stop)._replace(id=next_id(state.marks))
-    return Change("Split a segment", [(mark, _with_edges(mark, mark.start, frame)), (None, second)])
+    editor = Editor(state)
+    editor.place(_with_edges(mark, mark.start, frame))
+    editor.place(_with_edges(mark, frame, mark.stop)._replace(id=NEW))
+    return editor.change("Split a segment")
 
 
-def join(state: State, segments: Iterable[int]) -> Change:
-    """The result has the label of the longest, with confirmed ones first."""
-    marks = _marks(state, segments)
+def join(state: State, marks: Sequence[Mark]) -> Change:
+    """Make one mark of several. It has the confirmed ones' label, or else the longest one's."""
     if len(marks) < 2 or len({mark.recording for mark in marks}) > 1:
         raise KinewarpError("Choose two or more segments of one recording to join.")
-    leader = max(marks, key=lambda mark: (mark.state == CONFIRMED, mark.stop - mark.start))
-    joined = _with_edges(leader, min(m.start for m in marks), max(m.stop for m in marks))
-    gone = {mark.id: mark._replace(state=DELETED) for mark in marks}
-    placed = gone | _placed(replace(state, marks={**state.marks, **gone}), joined)
-    return Change(f"Join {_some(marks)}", [(state.marks[n], mark) for n, mark in placed.items()])
+    actions = [mark for mark in marks if state.is_action(mark)]
+    names = sorted({str(state.label_of(mark)) for mark in actions if mark.state == CONFIRMED})
+    if len(names) > 1:
+        raise KinewarpError(
+            f"These segments are confirmed as {some_of(names)}. Give them one label first."
+        )
+    editor = Editor(state)
+    leader = max(actions or marks, key=lambda mark: (mark.state == CONFIRMED, mark.length))
+    for mark in marks:
+        editor.remove(mark)
+    editor.place(_with_edges(leader, min(m.start for m in marks), max(m.stop for m in marks)))
+    return editor.change(f"Join {_some(marks)}")
+
+
+def add_group(state: State, name: str) -> Change:
+    """Create a label that has no segments yet."""
+    editor = Editor(state)
+    return editor.change(f"Add the label {editor.group_called(name).name}")
+
+
+def set_key(state: State, group: str, key: int) -> Change:
+    """Give a group a digit key. The group that had that key gets this one's old key."""
+    if key not in KEYS:
+        raise KinewarpError(f"A key is a digit from {KEYS[0]} to {KEYS[-1]}.")
+    editor, old = Editor(state), state.group(group)
+    editor.groups |= {g.id: g._replace(key=old.key) for g in state.groups.values() if g.key == key}
+    editor.groups[old.id] = old._replace(key=key)
+    return editor.change(f"Give {group} the key {key}")
 
 
 def rename(state: State, group: str, name: str) -> Change:
-    """Taking another group's name merges the two."""
-    old, (other, made) = state.group(group), _group_called(state, name)
-    if not made and other != old:
-        return merge(state, [group], other.name)
-    new = Group(old.id, other.name, True)
-    return Change(f"Rename {group} to {new.name}", [], [(old, new)] if new != old else [])
+    """Name a group. Another group's name, in any letter case, merges the two."""
+    editor, old, name = Editor(state), state.group(group), checked_name(name)
+    for other in state.groups.values():
+        if other != old and other.name.casefold() == name.casefold():
+            return merge(state, [group], other.name)
+    free = new_group(state.groups, name, named=True).key
+    key = None if name == NOTHING else old.key or free
+    editor.groups[old.id] = old._replace(name=name, named=True, key=key)
+    return editor.change(f"Rename {group} to {name}")
 
 
 def merge(state: State, groups: Iterable[str], into: str) -> Change:
-    target = state.group(into)
+    """Move the marks of some groups into another."""
+    editor, target = Editor(state), state.group(into)
     gone = [state.group(name) for name in dict.fromkeys(groups) if name != into]
     new: dict[int | None, int | None] = {group.id: target.id for group in gone}
-    pairs = [
-        (m, m._replace(group=new.get(m.group, m.group), draft=new.get(m.draft, m.draft)))
-        for m in state.marks.values()
-        if m.group in new or m.draft in new
-    ]
-    what = f"Merge {', '.join(group.name for group in gone)} into {into}"
-    return Change(what, pairs, [*((g, None) for g in gone), (target, target._replace(named=True))])
+    for m in state.marks.values():
+        if m.group in new or m.draft in new:
+            editor.set(m._replace(group=new.get(m.group, m.group), draft=new.get(m.draft, m.draft)))
+    editor.groups = {number: group for number, group in state.groups.items() if number not in new}
+    editor.groups[target.id] = target._replace(named=True)
+    return editor.change(f"Merge {', '.join(group.name for group in gone)} into {into}")
 
 
 def split_group(state: State, group: str, leaving: Iterable[int]) -> Change:
-    """Move some of a group's unconfirmed segments to a new group."""
-    old, taken = state.group(group), {each.name for each in state.groups.values()}
+    """Move some of a group's unconfirmed marks to a new group. Both sides become drafts."""
+    editor, old = Editor(state), state.group(group)
+    taken, chosen = {each.name for each in state.groups.values()}, set(leaving)
     name = next(f"{group}_{n}" for n in range(2, len(taken) + 3) if f"{group}_{n}" not in taken)
-    new, chosen = Group(next_id(state.groups), name), set(leaving)
-    members = [mark for mark in state.members(group) if mark.is_open]
-    places = [new.id if mark.id in chosen else old.id for mark in members]
-    pairs = [(m, m._replace(group=p, draft=p)) for m, p in zip(members, places, strict=True)]
-    return Change(f"Split {group}", pairs, [(old, old._replace(named=True)), (None, new)])
+    new = new_group(state.groups, name, named=False)
+    editor.groups |= {old.id: old._replace(named=True), new.id: new}
+    for marks in state.by_recording:
+        members = [mark for mark in marks if mark.group == old.id and mark.is_open]
+        for mark in members:
+            side = new.id if mark.id in chosen else old.id
+            editor.set(mark._replace(group=side, draft=side))
+        for mark in (mark for mark in marks if mark.state == SUPERSEDED):
+            if mark.group == old.id or overlapping(members, mark.start, mark.stop):
+                editor.remove(mark)
+    return editor.change(f"Split {group}")
 
 
 def discard(state: State, group: str) -> Change:
-    """Delete a group and all its segments."""
-    old, pairs = state.group(group), []
+    """Delete a group, and turn its segments into background."""
+    editor, old = Editor(state), state.group(group)
+    del editor.groups[old.id]
     for mark in state.marks.values():
-        if mark.group == old.id:
-            pairs.append((mark, mark._replace(group=None, draft=None, state=DELETED)))
+        if mark.group == old.id and mark.state == SUPERSEDED:
+            editor.remove(mark)
+        elif mark.group == old.id:
+            editor.set(deleted(mark._replace(group=None, draft=None)))
         elif mark.draft == old.id:
-            pairs.append((mark, mark._replace(draft=mark.group)))
-    return Change(f"Discard {group}", pairs, [(old, None)])
+            editor.set(mark._replace(draft=mark.group))
+    return editor.change(f"Discard {group}")
 
 
-def _marks(state: State, segments: Iterable[int]) -> list[Mark]:
-    return [state.mark(number) for number in dict.fromkeys(segments)]
+def clear_unnamed(state: State) -> Change:
+    """Remove the groups that nobody has named or confirmed, and leave their time unmarked."""
+    editor = Editor(state)
+    used = {mark.group for mark in state.marks.values() if mark.state == CONFIRMED}
+    gone = {group.id for group in state.groups.values() if not group.named} - used
+    for mark in state.marks.values():
+        if mark.is_decided and (mark.group in gone or mark.draft in gone):
+            editor.set(mark._replace(group=None if mark.group in gone else mark.group, draft=None))
+        elif mark.group in gone or mark.draft in gone:
+            editor.remove(mark)
+    editor.groups = {number: group for number, group in state.groups.items() if number not in gone}
+    return editor.change(f"Clear {counted(len(gone), 'unnamed group')}")
 
 
 def _some(marks: Sequence[Mark]) -> str:
     return counted(len(marks), "segment")
 
 
-def _confirmed(mark: Mark, group: int | None) -> Mark:
-    return mark._replace(group=group, state=CONFIRMED, score=1.0)
-
-
 def _with_edges(mark: Mark, start: int, stop: int) -> Mark:
-    state = PLACED if mark.is_open else mark.state
-    return mark._replace(start=start, stop=stop, state=state, repetitions=None)
-
-
-def _group_called(state: State, name: str) -> tuple[Group, list[tuple[None, Group]]]:
-    """The group of that name, and its making if there was none."""
-    name = name.strip()
-    if name == UNKNOWN:
-        raise KinewarpError(f"The label {UNKNOWN!r} is reserved. Choose another name.")
-    if not 0 < len(name) <= _LONGEST_NAME or len(name.splitlines()) > 1:
-        raise KinewarpError(f"A name needs 1 to {_LONGEST_NAME} characters, on one line.")
-    if name in (group.name for group in state.groups.values()):
-        return state.group(name), []
-    group = Group(next_id(state.groups), name, True)
-    return group, [(None, group)]
-
-
-def check_stretch(state: State, recording: int, start: int, stop: int) -> None:
-    if not 0 <= recording < len(state.recordings):
-        raise KinewarpError(f"The recordings are numbered 0 to {len(state.recordings) - 1}.")
-    origin = state.recordings[recording]
-    if not 0 <= start <= stop - FEWEST_FRAMES <= origin.frames - FEWEST_FRAMES:
-        raise KinewarpError(
-            f"{origin.name}: a segment cannot run from frame {start} to frame {stop}. "
-            f"Give two frames or more, between 0 and {origin.frames}."
-        )
-
-
-def _placed(state: State, mark: Mark) -> dict[int, Mark]:
-    """The mark, and the unconfirmed ones in its way, shortened or deleted."""
-    check_stretch(state, mark.recording, mark.start, mark.stop)
-    changed = {mark.id: mark}
-    for other in state.marks.values():
-        if other.recording != mark.recording or other.id == mark.id or other.state == DELETED:
-            continue
-        if not other.shared_frames(mark.start, mark.stop):
-            continue
-        if not other.is_open:
-            raise KinewarpError(
-                f"That would overlap a confirmed segment ({state.label_of(other)}). "
-                "Shorten or delete that one first."
-            )
-        sides = (other.start, mark.start), (mark.stop, other.stop)
-        start, stop = max(sides, key=lambda side: side[1] - side[0])
-        is_left = stop - start >= max(FEWEST_FRAMES, (other.stop - other.start) / 4)
-        changed[other.id] = (
-            _with_edges(other, start, stop) if is_left else other._replace(state=DELETED)
-        )
-    return changed
+    """The mark with a person's edges. A guess keeps its label as a draft, so that it teaches."""
+    if mark.is_open:
+        mark = mark._replace(state=PLACED, draft=mark.group if mark.draft is None else mark.draft)
+    return mark._replace(start=start, stop=stop, repetitions=None, is_part=False)

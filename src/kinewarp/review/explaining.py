@@ -1,91 +1,108 @@
-"""Why a segment has its label: its nearest examples, and the joints that tell them apart."""
+"""Why a segment has its label: its nearest examples, aligned with it in time."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
-from kinewarp.core.typing import Array
+from kinewarp.core.typing import Array, Progress
 from kinewarp.features.body import normalise_body, vertical_axis
 from kinewarp.features.channels import channel_scales
 from kinewarp.features.resampling import stretch
 from kinewarp.papers.comparison import compare
-from kinewarp.review.assistant import Opinion
-from kinewarp.review.records import CONFIRMED, Mark
-from kinewarp.review.shelf import Shelf
-from kinewarp.review.similarity import SimilarityIndex
+from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.review.records import CONFIRMED, Mark, State, overlapping
+from kinewarp.review.refitting import Learner
 
-_FRAMES = 48
-_OWN_EXAMPLES = 2
-_CONFIRMED_BONUS = 0.1
+_FRAMES = 48  # that each clip is resampled to, for aligning
+_OWN_EXAMPLES = 2  # shown beside the rival; with the segment itself, four fit across the page
 
 
 @dataclass(frozen=True)
 class Example:
+    """Another segment, compared with the one in question.
+
+    Attributes:
+        alignment: For evenly spaced moments of that segment, how far through this one is, to 1.
+        differences: How far each joint or channel is from that segment's, once they are aligned.
+    """
+
     segment: Mark
     label: str
     similarity: float
     alignment: Array
-    """For evenly spaced moments of the segment in question, how far through this one is, to 1."""
     differences: dict[str, float]
-    """How far each joint or channel is from the segment's, once they are aligned."""
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """A segment's nearest examples. Those of a label are confirmed ones, if it has any.
+
+    Attributes:
+        examples: The nearest with its own label.
+        rival: The nearest with another label.
+        decisive: From -1 to 1, strongest first: how much nearer each joint or channel is to the
+            examples than to the rival.
+    """
+
     segment: Mark
     examples: list[Example]
-    """The nearest of its own group, with confirmed ones preferred."""
     rival: Example | None
-    """The nearest of the group that came second."""
     decisive: dict[str, float]
-    """From -1 to 1, strongest first: how much each joint or channel speaks against the rival."""
 
 
-def explain(mark: Mark, opinion: Opinion, likeness: SimilarityIndex, shelf: Shelf) -> Explanation:
-    marks, clip = opinion.state.live, shelf.clip(mark)
-    similarity = opinion.vectors @ opinion.vectors[opinion.rows[mark.id]]
-    standing = similarity + _CONFIRMED_BONUS * np.array([m.state == CONFIRMED for m in marks])
-    order = [row for row in np.argsort(-standing).tolist() if opinion.vectors[row].any()]
-    rival = opinion.rival(mark)
-    own = [r for r in order if marks[r].group == mark.group and marks[r].id != mark.id]
-    rivals = [r for r in order if marks[r].group == rival and rival is not None]
-    rows = own[:_OWN_EXAMPLES] + rivals[:1]
+def explain(mark: Mark, state: State, learner: Learner, progress: Progress) -> Explanation:
+    """Explain a mark, or a stretch by the label of the segment that it lies in."""
+    live = [each for each in state.by_recording[mark.recording] if each.is_live]
+    touched = overlapping(live, mark.start, mark.stop)
+    group = touched[0].group if mark.group is None and touched else mark.group
+    others = [m for m in state.live if m.group is not None and m not in touched]
+    vouched = {m.group for m in others if m.state == CONFIRMED}
+    others = [m for m in others if m.state == CONFIRMED or m.group not in vouched]
+    vectors = learner.vectors.of([mark, *others], state, progress)
+    if not vectors[0].any():
+        raise KinewarpError("Too little of this segment was tracked to compare it with others.")
+    similarities = vectors[1:] @ vectors[0]
+    order = [row for row in np.argsort(-similarities).tolist() if similarities[row]]
+    own = [row for row in order if others[row].group == group][:_OWN_EXAMPLES]
+    rows = own + [row for row in order if others[row].group != group][:1]
+    comparisons = _compared(list(map(learner.recordings.clip, [mark, *(others[r] for r in rows)])))
+    examples = [
+        Example(others[row], str(state.label_of(others[row])), float(similarities[row]), *compared)
+        for row, compared in zip(rows, comparisons, strict=True)
+    ]
+    rival = examples.pop() if len(rows) > len(own) else None
+    return Explanation(mark, examples, rival, _decisive(examples, rival))
 
-    others = [shelf.clip(marks[row]) for row in rows]
-    exact = likeness.between(clip, others).tolist()
-    clips, layout = (
-        stretch(likeness.preprocessor([clip, *others]), _FRAMES),
-        likeness.preprocessor.layout,
-    )
+
+def _compared(clips: list[Recording]) -> list[tuple[Array, dict[str, float]]]:
+    """The first clip's alignment with each other one, and their distance by joint or channel."""
+    preprocessor = Preprocessor.fit(clips)
+    values, layout = stretch(preprocessor(clips), _FRAMES), preprocessor.layout
     if layout.joints:
-        vertical = vertical_axis(clips.reshape(-1, clips.shape[2]), layout)
-        frames = normalise_body(clips, layout, vertical)[..., : layout.body_width]
+        vertical = vertical_axis(values.reshape(-1, values.shape[2]), layout)
+        frames = normalise_body(values, layout, vertical)[..., : layout.body_width]
     else:
-        frames = clips / channel_scales(clips, layout)[1]
+        frames = values / channel_scales(values, layout)[1]
     frames = frames - frames.mean(axis=1, keepdims=True)  # people differ in build and posture
-    examples = []
-    for row, other, alike in zip(rows, frames[1:], exact, strict=True):
+    comparisons = []
+    for other in frames[1:]:
         first, second = compare(Recording(frames[0]), Recording(other)).path.T
         squares = np.square(frames[0][first] - other[second]).mean(axis=0, keepdims=True)
         # As a share of the two movements, or a clip that hardly moves would be near to all others.
         squares /= max(np.square(frames[0]).mean() + np.square(other).mean(), 1e-30)
-        apart = dict(
-            zip(layout.movers, np.sqrt(layout.sum_by_mover(squares))[0].tolist(), strict=True)
-        )
+        distances = np.sqrt(layout.sum_by_mover(squares))[0].tolist()
         alignment = np.bincount(first, second) / np.bincount(first) / (_FRAMES - 1)
-        label = str(opinion.state.label_of(marks[row]))
-        examples.append(Example(marks[row], label, alike, alignment, apart))
-    against = examples.pop() if rivals else None
-    examples.sort(key=lambda example: -example.similarity)
-    return Explanation(mark, examples, against, _decisive(examples, against))
+        comparisons.append((alignment, dict(zip(layout.movers, distances, strict=True))))
+    return comparisons
 
 
 def _decisive(examples: list[Example], rival: Example | None) -> dict[str, float]:
-    if rival is None:
+    if rival is None or not examples:
         return {}
     gaps = {
-        part: far - (float(np.mean([e.differences[part] for e in examples])) if examples else 0)
+        part: far - float(np.mean([example.differences[part] for example in examples]))
         for part, far in rival.differences.items()
     }
     largest = max(*map(abs, gaps.values()), 1e-12)

@@ -1,26 +1,29 @@
-"""The text of a review's two files: a whole state, and a line for each edit."""
+"""The text of a review's two files: a whole state, and a journal line for each edit."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.options import ReadOptions
-from kinewarp.review.records import STATES, Change, Group, Mark, Origin, State
+from kinewarp.review.records import KEYS, STATES, Change, Group, Mark, State
 
 FORMAT = "kinewarp-studio"
-VERSION = 1
+VERSION = 2
 STATE_FILE = "studio.json"
 JOURNAL_FILE = "studio-edits.jsonl"
 
-_PLAIN_FIELDS = ("title", "revision", "discovered_at", "channels", "training")
+_TABLES = ("recordings", "groups", "marks")
 
 
 @contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong in reading ``path`` into one message."""
     try:
         yield
     except KinewarpError:
@@ -35,7 +38,7 @@ def refusing_damage(path: Path) -> Iterator[None]:
 def state_text(state: State) -> bytes:
     """JSON with a line for each recording, group and segment."""
     head = {"format": FORMAT, "version": VERSION, "columns": Mark._fields}
-    head |= {name: getattr(state, name) for name in _PLAIN_FIELDS}
+    head |= {f.name: getattr(state, f.name) for f in fields(state) if f.name not in _TABLES}
     parts = [f'"{name}": {json.dumps(value)}' for name, value in head.items()]
     for name, rows in (
         ("recordings", map(asdict, state.recordings)),
@@ -47,6 +50,7 @@ def state_text(state: State) -> bytes:
 
 
 def read_state(path: Path) -> State:
+    """Read and check a state of any format version up to this one."""
     with refusing_damage(path):
         content = json.loads(path.read_bytes())
         if content["format"] != FORMAT:
@@ -56,31 +60,27 @@ def read_state(path: Path) -> State:
                 f"{path}: has format version {content['version']}, and this Kinewarp reads up to "
                 f"{VERSION}. Upgrade Kinewarp."
             )
-        state = State(
-            **{name: content[name] for name in _PLAIN_FIELDS},
-            recordings=[Origin(**each) for each in content["recordings"]],
-            groups={each["id"]: Group(**each) for each in content["groups"]},
-            marks={row[0]: Mark(*row) for row in content["segments"]},
-        )
+        if content["version"] == 1:
+            content = _from_version_1(content)
+        content["groups"] = {each["id"]: list(Group(**each)) for each in content["groups"]}
+        content["marks"] = {row[0]: row for row in content["segments"]}
+        state = msgspec.convert(content, State)
         check(state)
         return state
 
 
 def check(state: State) -> None:
     """Raise a plain error unless the parts of a state fit together."""
-    groups = {None, *state.groups}
+    groups, names = {None, *state.groups}, {group.name for group in state.groups.values()}
     frames = dict(enumerate(origin.frames for origin in state.recordings))
-    names = [group.name for group in state.groups.values()]
-    places = [text for each in state.recordings for text in (each.name, each.path, each.member)]
     for origin in state.recordings:
-        ReadOptions(**origin.wishes)
+        ReadOptions(**origin.read_options)
     if not (
-        0 <= state.discovered_at <= state.revision
+        0 <= state.history_start <= state.revision
         and frames
-        and all(isinstance(text, str) for text in [*names, *places, *state.channels])
-        and len(set(names)) == len(names)
+        and len(names) == len(state.groups)
         and all(
-            isinstance(mark.id + mark.start + mark.stop, int)
+            0 <= mark.id < state.next_id
             and 0 <= mark.start < mark.stop <= frames[mark.recording]
             and mark.group in groups
             and mark.draft in groups
@@ -93,6 +93,7 @@ def check(state: State) -> None:
 
 
 def journal_line(revision: int, kind: str, change: Change) -> bytes:
+    """One edit, undo or redo as a line of JSON."""
     entry = {"revision": revision, "kind": kind, "what": change.what}
     return json.dumps(entry | {"groups": change.groups, "segments": change.marks}).encode() + b"\n"
 
@@ -100,9 +101,24 @@ def journal_line(revision: int, kind: str, change: Change) -> bytes:
 def read_journal_line(line: bytes) -> tuple[int, str, Change]:
     """The revision, the kind (edit, undo or redo) and the change."""
     entry = json.loads(line)
-
-    def pairs(kind: Any, name: str) -> list[Any]:
-        return [(old and kind(*old), new and kind(*new)) for old, new in entry[name]]
-
-    change = Change(str(entry["what"]), pairs(Mark, "segments"), pairs(Group, "groups"))
+    for row in (row for pair in entry["groups"] for row in pair if row and len(row) == 3):
+        row.append(_version_1_key(row[0]))
+    change = msgspec.convert(entry | {"marks": entry["segments"]}, Change)
     return entry["revision"], entry["kind"], change
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    for origin in content["recordings"]:
+        origin["read_options"] = origin.pop("wishes")
+    for group in content["groups"]:
+        group["key"] = _version_1_key(group["id"])
+    return content | {
+        "history_start": content["discovered_at"],
+        "fitted_at": content["revision"],
+        "saved_at": content["revision"],
+        "next_id": max((row[0] for row in content["segments"]), default=-1) + 1,
+    }
+
+
+def _version_1_key(group: int) -> int | None:
+    return KEYS[group] if group < len(KEYS) else None

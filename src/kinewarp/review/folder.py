@@ -1,62 +1,47 @@
-"""Writing a discovery's folder."""
+"""Writing a discovery to a folder, which may already hold a review."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from kinewarp.core.layout import layout_of, match_channels
-from kinewarp.core.matching import shared_layout
-from kinewarp.core.recording import Recording
-from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.core.typing import PathLike, Progress, no_progress
 from kinewarp.discovery.discover import Discovery
 from kinewarp.io.output import check_replaceable
+from kinewarp.io.reading import Collection
 from kinewarp.io.segment_table import write_segments
 from kinewarp.model.methods import name_of
-from kinewarp.model.model import Model
 from kinewarp.report.page import write_report
-from kinewarp.review import rediscovery
-from kinewarp.review.file_format import JOURNAL_FILE, STATE_FILE
-from kinewarp.review.outputs import (
-    MODEL_FILE,
-    REPORT_FILE,
-    TABLE_FILE,
-    is_untouched,
-    keep_a_copy,
-    trained_model,
-    write_table,
-)
-from kinewarp.review.records import GUESSED, Group, Mark, Origin, State
-from kinewarp.review.shelf import Shelf, origin_of
-from kinewarp.review.store import Store, write_state
-
-_NOT_THE_REVIEW = (
-    "This page does not follow the studio. Names and corrections made there are in "
-    f"{TABLE_FILE} and {MODEL_FILE}, and their counts on the studio's Results page."
-)
-
-
-def is_review(folder: Path) -> bool:
-    return (folder / STATE_FILE).exists() or (folder / JOURNAL_FILE).exists()
+from kinewarp.review.adding import with_arrivals
+from kinewarp.review.journal import Journal, is_review, write_state
+from kinewarp.review.outputs import MODEL_FILE, REPORT_FILE, TABLE_FILE
+from kinewarp.review.recordings import Recordings, given_options
+from kinewarp.review.records import State
+from kinewarp.review.review import Review
+from kinewarp.review.starting import blank_state, with_groups, with_segments
+from kinewarp.review.table_edits import take_over_table
 
 
 def check_folder(folder: PathLike, *, force: bool = False) -> None:
     """Raise now whatever would stop ``write_discovery`` after the work."""
-    for name in (TABLE_FILE, REPORT_FILE, MODEL_FILE):
+    is_reviewed = _reviewed_state(Path(folder)) is not None
+    check_replaceable(Path(folder, TABLE_FILE), kind="segments", force=force or is_reviewed)
+    for name in (REPORT_FILE, MODEL_FILE):
         check_replaceable(Path(folder, name), force=force)
-    if is_review(Path(folder)):
-        Store(Path(folder))
+
+
+def read_options_in(folder: PathLike, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options for reading recordings that join a folder: its review's, and ``given``."""
+    state = _reviewed_state(Path(folder))
+    return (state.recordings[-1].read_options if state else {}) | given_options(given)
 
 
 def write_discovery(
     folder: PathLike,
     found: Discovery,
-    paths: Mapping[str, Path],
-    read_options: Mapping[str, Any] | None = None,
+    collection: Collection,
+    read_options: Mapping[str, Any],
     *,
-    title: str = "Recordings",
     notes: Sequence[str] = (),
     seed: int = 0,
     force: bool = False,
@@ -68,84 +53,49 @@ def write_discovery(
     ``force`` says, and gains the new recordings.
 
     Args:
-        paths: The file of each recording by its name, as in ``read_all(...).paths``.
+        collection: The discovery's recordings, with their files.
         read_options: The options that the files were read with.
     """
-    folder = Path(folder)
+    folder, method = Path(folder), found.model.method
     check_folder(folder, force=force)
-    origins = [
-        origin_of(r, paths[r.name], folder, dict(read_options or {})) for r in found.recordings
-    ]
-    fresh = first_state(title, found.model, seed, origins, found.segments, found.examples)
-    fresh = _with_shared_channels(fresh, found.recordings)
+    fresh = with_discovery(blank_state(folder, collection, read_options), found)
+    fresh = replace(fresh, training={"method": name_of(method), "seed": seed, **asdict(method)})
     if not is_review(folder):
         write_state(folder, fresh)
-    store = Store(folder)
-    with store.locked():
-        old = store.state
-        if old.is_reviewed:
-            origins, places = rediscovery.placed_among(old, fresh, folder)
-            state, brought = rediscovery.with_fresh_cuts(old, fresh, origins, places)
-            taken = {
-                number: place
-                for number, place in enumerate(places)
-                if origins[place].wishes == fresh.recordings[number].wishes
-            }
-            state = _with_shared_channels(state, [found.recordings[number] for number in taken])
-            shelf = _shelved(folder, state, found, taken)
-            state = rediscovery.labelled(state, brought, shelf, progress)
-            model = trained_model(state, shelf, progress)
-            store.start_from(state.begun_after(old))
-            if not is_untouched(folder / TABLE_FILE):
-                keep_a_copy(folder / TABLE_FILE)
-            write_table(folder / TABLE_FILE, state, shelf, force=force)
+    journal = Journal(folder)
+    with journal.locked():
+        if journal.state.is_reviewed:
+            take_over_table(journal, Recordings(folder, journal.state), insist=True)
+            journal.rewrite(
+                lambda old: with_arrivals(old, fresh, found.recordings, folder, progress)
+            )
         else:
-            model = found.model
-            _shelved(folder, fresh, found, {place: place for place in range(len(origins))})
-            store.start_from(fresh.begun_after(old))
+            journal.rewrite(lambda old: _in_place_of(old, fresh))
             write_segments(folder / TABLE_FILE, found.recordings, found.segments, force=force)
-        model.save(folder / MODEL_FILE, force=force)
+            found.model.fit_spotter().save(folder / MODEL_FILE, force=force)
+    if journal.state.is_reviewed:
+        review = Review(folder, progress=progress)
+        review.save(force=force)
+        return review.state
+    recordings = Recordings(folder, journal.state)
+    for place, recording in enumerate(found.recordings):
+        recordings.keep_clock(place, recording)
     progress("Drawing", 0, 1)
-    notes = [_NOT_THE_REVIEW, *notes]
-    write_report(folder / REPORT_FILE, found, title=title, notes=notes, force=force)
-    return store.state
+    write_report(folder / REPORT_FILE, found, title=fresh.title, notes=notes, force=force)
+    return journal.state
 
 
-def _with_shared_channels(state: State, recordings: Sequence[Recording]) -> State:
-    """Less the joints that some rig lacks."""
-    layouts = {recording.layout: recording.name for recording in recordings}
-    layout = reduce(shared_layout, layouts, layout_of(tuple(state.channels)))
-    for given, name in layouts.items():
-        match_channels(layout, given, name)
-    return replace(state, channels=list(layout.channels))
+def with_discovery(state: State, found: Discovery) -> State:
+    """A blank state with a discovery's groups, and its segments as drafts."""
+    state = with_groups(state, found.examples, named=False)
+    return with_segments(state, dict(enumerate(found.segments)), False)
 
 
-def _shelved(folder: Path, state: State, found: Discovery, places: Mapping[int, int]) -> Shelf:
-    """``places`` leads from the discovery's recordings to the review's."""
-    shelf = Shelf(folder, state)
-    for number, place in places.items():
-        shelf.keep_outline(place, found.recordings[number], found.activity[number])
-    return shelf
+def _in_place_of(old: State, fresh: State) -> State:
+    now = old.revision + 1
+    return replace(fresh, revision=now, history_start=now, fitted_at=now, saved_at=now)
 
 
-def first_state(
-    title: str,
-    model: Model,
-    seed: int,
-    origins: Sequence[Origin],
-    segments_of_each: Sequence[Sequence[Segment]],
-    names: Iterable[str] = (),
-) -> State:
-    """A state in which everything is the machine's guess. ``names`` gives the groups' order."""
-    rows = [(place, segment) for place, some in enumerate(segments_of_each) for segment in some]
-    labels = [str(segment.label) for _, segment in rows if segment.label not in (None, UNKNOWN)]
-    numbers = {name: number for number, name in enumerate(dict.fromkeys([*names, *labels]))}
-    marks = {}
-    for number, (place, s) in enumerate(rows):
-        group = numbers.get(str(s.label))
-        score = None if s.score is None else round(min(max(s.score, 0), 1), 4)
-        edges = int(s.start), int(s.stop)
-        marks[number] = Mark(number, place, *edges, group, group, GUESSED, score, s.repetitions)
-    training = {"method": name_of(model.method), "seed": seed, **asdict(model.method)}
-    groups = {number: Group(number, name) for name, number in numbers.items()}
-    return State(title, list(model.channels), training, list(origins), groups, marks)
+def _reviewed_state(folder: Path) -> State | None:
+    state = Journal(folder).state if is_review(folder) else None
+    return state if state and state.is_reviewed else None

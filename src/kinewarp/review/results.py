@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.segments import Segment
+from kinewarp.core.segments import NOTHING, Segment
 from kinewarp.core.typing import Progress
 from kinewarp.evaluation.cross_validation import CrossValidation, cross_validate
-from kinewarp.review.outputs import readable
-from kinewarp.review.records import CONFIRMED, State
-from kinewarp.review.shelf import Shelf
-from kinewarp.review.similarity import spread_over_groups
+from kinewarp.evaluation.frame_metrics import frame_f1_by_label
+from kinewarp.review.recordings import Recordings
+from kinewarp.review.records import CONFIRMED, State, overlapping, spread_over_groups
+from kinewarp.review.refitting import predict, train_on
+from kinewarp.review.training_data import decided_segments
 
-_MOST_CLIPS = 400
-_FOLDS = 5
-_TESTABLE = 0.9
+_MOST_CLIPS = 400  # enough for an accuracy within a few points, in a few seconds
+_CLIP_FOLDS = 5
+_FRAME_FOLDS = 3  # each costs a refit
+_TESTABLE = 0.9  # the share of marks whose label must occur in two folds of recordings
 
 
 @dataclass(frozen=True)
@@ -32,53 +34,92 @@ class Tally:
     longest: float
 
 
-def tallies(state: State, shelf: Shelf) -> list[Tally]:
-    """The commonest label first."""
-    members, lengths = defaultdict(list), defaultdict(list)
-    for mark in state.live:
-        clock, label = shelf.outline(mark.recording), state.label_of(mark)
-        start, stop = (clock.seconds_at(f) or f / clock.rate for f in (mark.start, mark.stop))
-        members[label].append(mark)
-        lengths[label].append(stop - start)
-    rows = [
-        Tally(
-            label,
-            len(marks),
-            sum(mark.state == CONFIRMED for mark in marks),
-            len({mark.recording for mark in marks}),
-            *(measure(lengths[label]) for measure in (sum, min, median, max)),
-        )
-        for label, marks in members.items()
+@dataclass(frozen=True)
+class HeldOut:
+    """Frame F1 from 0 to 1 for each label, and how the folds were made.
+
+    A label that is confirmed too rarely to be both taught and tested is left out.
+    """
+
+    f1: dict[str, float]
+    protocol: str
+
+
+def tallies(state: State, recordings: Recordings) -> list[Tally]:
+    """The commonest label first. The parts of a bout count as one segment."""
+    rows = defaultdict(list)
+    for place, segments in enumerate(state.segments()):
+        clock = recordings.outline(place)
+        marks = [mark for mark in state.by_recording[place] if mark.is_live]
+        for each in segments:
+            start, stop = clock.seconds_at(each.start), clock.seconds_at_stop(each.stop)
+            seconds = len(each) / clock.rate if start is None or stop is None else stop - start
+            parts = overlapping(marks, each.start, each.stop)
+            label = None if each.label is None else str(each.label)
+            rows[label].append((place, seconds, all(part.state == CONFIRMED for part in parts)))
+    found = []
+    for label, some in rows.items():
+        places, lengths, confirmed = zip(*some, strict=True)
+        durations = (measure(lengths) for measure in (sum, min, median, max))
+        found.append(Tally(label, len(some), sum(confirmed), len(set(places)), *durations))
+    return sorted(found, key=lambda row: -row.segments)
+
+
+def held_out(state: State, recordings: Recordings, progress: Progress) -> HeldOut:
+    """Cross-validate the learner on a person's decisions alone, and score only the decided time."""
+    decided = [
+        (place, segment)
+        for place, some in decided_segments(state).items()
+        if recordings.is_readable(place)
+        for segment in some
     ]
-    return sorted(rows, key=lambda row: -row.segments)
+    folds, protocol = _folds([(place, str(each.label)) for place, each in decided], _FRAME_FOLDS)
+    found, truth = [], []
+    for fold in sorted(set(folds)):
+        progress("Testing", fold, _FRAME_FOLDS)
+        taught, tested = defaultdict(list), defaultdict(list)
+        for (place, segment), own in zip(decided, folds, strict=True):
+            (tested if own == fold else taught)[place].append(segment)
+        if model := train_on(recordings, taught, state):
+            for place, segments in tested.items():
+                prediction = predict(model, recordings, place)
+                found.append(prediction.segments if prediction else [])
+                truth.append([s for s in segments if s.label in (*model.labels, NOTHING)])
+    if not (f1 := frame_f1_by_label(found, truth, scored=truth)):
+        raise KinewarpError("Confirm two or more segments of a label to measure this.")
+    return HeldOut(f1, protocol)
 
 
 def accuracy(
-    state: State, shelf: Shelf, confirmed_only: bool, progress: Progress
+    state: State, recordings: Recordings, confirmed_only: bool, progress: Progress
 ) -> CrossValidation:
-    """Cross-validate on up to 400 segments, with each recording on one side if the labels allow."""
-    marks = [m for m in state.live if m.group is not None and not (confirmed_only and m.is_open)]
+    """Cross-validate the recogniser of clips on a stratified sample of the segments."""
+    marks = [m for m in state.live if state.is_action(m) and not (confirmed_only and m.is_open)]
     sizes = Counter(mark.group for mark in marks)
-    marks = [mark for mark in marks if sizes[mark.group] > 1]
+    marks = [m for m in marks if sizes[m.group] > 1 and recordings.is_readable(m.recording)]
     if len({mark.group for mark in marks}) < 2:
         verb = "Confirm" if confirmed_only else "Label"
         raise KinewarpError(f"{verb} two or more segments in each of two groups to measure this.")
-    chosen = sorted(spread_over_groups(marks, _MOST_CLIPS), key=lambda mark: mark.recording)
-    chosen = readable(chosen, shelf, progress)
-    places = {place: rank for rank, place in enumerate(sorted({m.recording for m in chosen}))}
-    folds = [places[mark.recording] % _FOLDS for mark in chosen]
-    homes = Counter(
-        group for group, _ in {(m.group, f) for m, f in zip(chosen, folds, strict=True)}
-    )
-    is_apart = sum(homes[mark.group] > 1 for mark in chosen) >= _TESTABLE * len(chosen)
-    if not is_apart:  # many labels could never be both taught and tested
-        chosen.sort(key=lambda mark: mark.group or 0)
-        folds = [number % _FOLDS for number in range(len(chosen))]
+    marks = sorted(spread_over_groups(marks, _MOST_CLIPS), key=lambda mark: mark.stretch)
+    folds, protocol = _folds([(m.recording, str(m.group)) for m in marks], _CLIP_FOLDS)
     clips = [
-        shelf.clip(mark).replace(subject=f"fold {fold}")
-        for mark, fold in zip(chosen, folds, strict=True)
+        recordings.clip(mark).replace(subject=f"fold {fold}")
+        for mark, fold in zip(marks, folds, strict=True)
     ]
-    labels = [[Segment(0, m.stop - m.start, state.label_of(m))] for m in chosen]
+    labels = [[Segment(0, mark.length, state.label_of(mark))] for mark in marks]
     result = cross_validate(clips, labels, progress=progress, **state.training)
-    kind = "recordings kept apart" if is_apart else "which share recordings"
-    return replace(result, protocol=f"{len(result.split_accuracies)} folds, {kind}")
+    return replace(result, protocol=protocol)
+
+
+def _folds(items: list[tuple[int, str]], count: int) -> tuple[list[int], str]:
+    """A fold for each (recording, label): by recording if the labels allow, or else by time."""
+    ranks = {place: rank for rank, place in enumerate(dict.fromkeys(place for place, _ in items))}
+    folds = [ranks[place] % count for place, _ in items]
+    labels, kind = [label for _, label in items], "recordings kept apart"
+    homes = Counter(label for label, _ in set(zip(labels, folds, strict=True)))
+    if sum(homes[label] > 1 for label in labels) < _TESTABLE * len(items):
+        sizes, seen, folds, kind = Counter(labels), Counter[str](), [], "which share recordings"
+        for label in labels:  # each label's marks in runs, since neighbours are much alike
+            folds.append(seen[label] * count // sizes[label])
+            seen[label] += 1
+    return folds, f"{len(set(folds))} folds, {kind}"

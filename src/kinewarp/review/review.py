@@ -1,34 +1,45 @@
-"""A discovery's folder, open for review."""
+"""A folder of labelled recordings, open for review."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from kinewarp.core.errors import KinewarpError
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.evaluation.cross_validation import CrossValidation
 from kinewarp.model.model import Model
-from kinewarp.review import adoption, edits, outputs, results
-from kinewarp.review.assistant import Assistant, Opinion
+from kinewarp.review import edits, locations, outputs, results
+from kinewarp.review.editor import check_stretch
 from kinewarp.review.explaining import Explanation, explain
+from kinewarp.review.guesses import needs_predictions, with_guesses
+from kinewarp.review.journal import Journal, is_review, write_state
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE
-from kinewarp.review.records import Change, Mark, State
+from kinewarp.review.questions import choose_questions
+from kinewarp.review.recordings import Recordings, relative_path
+from kinewarp.review.records import Change, Mark, State, Stretch
+from kinewarp.review.refitting import Learner
 from kinewarp.review.searching import Match, find_like
-from kinewarp.review.shelf import Shelf
-from kinewarp.review.similarity import SimilarityIndex
+from kinewarp.review.starting import first_state
+from kinewarp.review.table_edits import take_over_table
 
 
 class Review:
-    """Name, correct and retrain what ``kinewarp discover`` wrote to a folder.
+    """Label recordings with a model's help, or correct what ``kinewarp discover`` wrote.
 
-    Segments go by their ``id``, groups by their name and recordings by their place in
+    Segments go by their ``id``, groups by their name and recordings by their index in
     ``state.recordings``. An edit is on disk when its method returns. Each takes ``seen``, the
     ``state.revision`` that its author saw, and then refuses to overwrite a later edit.
 
     Args:
-        recordings: Where the recordings are, for a folder that does not say or after they moved.
-        progress: Told of slow work, such as the first comparison of all the segments.
-        read_options: With ``recordings``, the options that they were read with, as for ``read``.
-            ``fps`` alone gives a frame rate to recordings that have none.
+        folder: Where the review is kept.
+        recordings: The files and folders of a new review, or the place that an old one's moved to.
+        labels, model: A label file or a model file that a new review starts from.
+        progress: Is told of slow work.
+        read_options: As for ``read``, for a new review. In an old one, ``fps`` gives a frame rate
+            to the recordings that have none.
     """
 
     def __init__(
@@ -36,181 +47,248 @@ class Review:
         folder: PathLike,
         recordings: PathLike | Iterable[PathLike] = (),
         *,
+        labels: PathLike | None = None,
+        model: PathLike | None = None,
         progress: Progress = no_progress,
         **read_options: Any,
     ) -> None:
         self.folder, self.progress = Path(folder), progress
-        self.store = adoption.open_store(self.folder, recordings, read_options, progress)
-        self._open(self.store.state)
-        if len(self._shelf.missing()) == len(self._shelf.origins):
-            self._shelf.recording(0)  # says what is missing
-        adoption.take_over_table(self.store, self._shelf)
+        inputs = [recordings] if isinstance(recordings, str | os.PathLike) else list(recordings)
+        if is_new := not is_review(self.folder):
+            start = read_options, labels, model
+            write_state(self.folder, first_state(self.folder, inputs, *start, progress))
+        elif labels or model:
+            raise KinewarpError(f"{folder}: already holds a review. Start in another folder.")
+        self.journal = Journal(self.folder)
+        if inputs and not is_new:
+            self.journal.rewrite(lambda state: locations.relocated(state, inputs, self.folder))
+        if fps := read_options.get("fps"):
+            self.journal.rewrite(lambda state: locations.with_rate(state, fps))
+        self._learner = Learner(Recordings(self.folder, self.state))
+        self._asked: dict[int, Mark] = {}
+        self._question_ids = count(-2, -1)
+        if len(self.recordings.missing()) == len(self.recordings):
+            self.recordings.recording(0)  # raises, and says what is missing
+        take_over_table(self.journal, self.recordings)
 
     @property
     def state(self) -> State:
         """The recordings, groups and segments (``state.live``) as they are now."""
-        self.store.refresh()
-        return self.store.state
+        self.journal.refresh()
+        return self.journal.state
 
     @property
-    def shelf(self) -> Shelf:
-        """The recordings' values."""
-        return self._parts()[0]
+    def learner(self) -> Learner:
+        """The model and its predictions, cached for as long as the recordings stay the same."""
+        if not self._learner.recordings.belong_to(state := self.state):
+            self._learner = Learner(Recordings(self.folder, state))
+        return self._learner
+
+    @property
+    def recordings(self) -> Recordings:
+        """The recordings' files and values."""
+        return self.learner.recordings
 
     def label(self, segments: Iterable[int], name: str, *, seen: int | None = None) -> Change:
         """Give segments a label, old or new. That confirms them."""
-        return self._edit(seen, edits.label, segments, name)
+        return self.journal.edit(lambda s: edits.label(s, self._marks(s, segments), name), seen)
 
     def confirm(
         self, segments: Iterable[int], names: Sequence[str] = (), *, seen: int | None = None
     ) -> Change:
         """Vouch for segments as they are. ``names`` are their labels as their reviewer saw them."""
-        return self._edit(seen, edits.confirm, segments, names)
+        return self.journal.edit(lambda s: edits.confirm(s, self._marks(s, segments), names), seen)
 
     def delete(self, segments: Iterable[int], *, seen: int | None = None) -> Change:
-        """Delete segments. No refit or later discovery brings them back."""
-        return self._edit(seen, edits.delete, segments)
+        """Delete segments. The machine's become background, which no refit fills again."""
+        return self.journal.edit(lambda s: edits.delete(s, self._marks(s, segments)), seen)
 
     def add(
         self,
-        stretches: Iterable[edits.Stretch],
+        stretches: Iterable[Stretch],
         name: str | None = None,
         segments: Iterable[int] = (),
         *,
         seen: int | None = None,
     ) -> Change:
         """Make segments of (recording, start, stop), and label other ``segments`` in one step."""
-        return self._edit(seen, edits.add, stretches, name, segments)
+        some = list(stretches)
+        return self.journal.edit(lambda s: edits.add(s, some, name, self._marks(s, segments)), seen)
+
+    def mark(
+        self, stretch: Stretch, name: str, is_part: bool = False, *, seen: int | None = None
+    ) -> Change:
+        """Label a (recording, start, stop), over whatever is there. It may be part of a bout."""
+        return self.journal.edit(lambda s: edits.mark_stretch(s, stretch, name, is_part), seen)
+
+    def accept(self, stretch: Stretch, *, seen: int | None = None) -> Change:
+        """Confirm all the guesses in a stretch, and mark the time between them ``nothing``."""
+        return self.journal.edit(lambda s: edits.accept(s, stretch), seen)
 
     def resize(self, segment: int, start: int, stop: int, *, seen: int | None = None) -> Change:
-        """Move a segment's edges. Unconfirmed neighbours make room."""
-        return self._edit(seen, edits.resize, segment, start, stop)
+        """Move a segment's edges. Guessed neighbours make room."""
+        return self.journal.edit(
+            lambda s: edits.resize(s, self._mark(s, segment), start, stop), seen
+        )
 
     def split(self, segment: int, frame: int, *, seen: int | None = None) -> Change:
         """Cut a segment in two at a frame."""
-        return self._edit(seen, edits.split, segment, frame)
+        return self.journal.edit(lambda s: edits.split(s, self._mark(s, segment), frame), seen)
 
     def join(self, segments: Iterable[int], *, seen: int | None = None) -> Change:
         """Make one segment of several in a recording, labelled as the longest, confirmed first."""
-        return self._edit(seen, edits.join, segments)
+        return self.journal.edit(lambda s: edits.join(s, self._marks(s, segments)), seen)
+
+    def add_group(self, name: str, *, seen: int | None = None) -> Change:
+        """Create a label before it has segments."""
+        return self.journal.edit(lambda s: edits.add_group(s, name), seen)
+
+    def set_key(self, group: str, key: int, *, seen: int | None = None) -> Change:
+        """Choose the digit key that gives a label in the studio."""
+        return self.journal.edit(lambda s: edits.set_key(s, group, key), seen)
 
     def rename(self, group: str, name: str, *, seen: int | None = None) -> Change:
         """Name a group. Giving it another group's name merges the two."""
-        return self._edit(seen, edits.rename, group, name)
+        return self.journal.edit(lambda s: edits.rename(s, group, name), seen)
 
     def merge(self, groups: Iterable[str], into: str, *, seen: int | None = None) -> Change:
         """Move the segments of some groups into another."""
-        return self._edit(seen, edits.merge, groups, into)
+        return self.journal.edit(lambda s: edits.merge(s, groups, into), seen)
 
     def discard(self, group: str, *, seen: int | None = None) -> Change:
-        """Delete a group and its segments."""
-        return self._edit(seen, edits.discard, group)
+        """Delete a group, and make its segments background."""
+        return self.journal.edit(lambda s: edits.discard(s, group), seen)
+
+    def clear_unnamed(self, *, seen: int | None = None) -> Change:
+        """Remove the discovered groups that nobody has named or confirmed."""
+        return self.journal.edit(edits.clear_unnamed, seen)
 
     def split_group(self, group: str, *, seen: int | None = None) -> Change:
-        """Divide a group in two by likeness. What was confirmed stays."""
-        opinion = self.opinion()
-        leaving = opinion.odd_half(opinion.state.members(group))
-        return self._edit(seen, edits.split_group, group, [mark.id for mark in leaving])
+        """Divide a group in two by similarity. What was confirmed stays."""
+        state = self.state
+        leaving = self.learner.vectors.odd_half(state.members(group), state, self.progress)
+        return self.journal.edit(
+            lambda s: edits.split_group(s, group, (m.id for m in leaving)), seen
+        )
 
     def undo(self, *, seen: int | None = None) -> Change:
         """Take back the folder's last edit, whoever made it."""
-        return self.store.step("undo", seen)
+        return self.journal.step("undo", seen)
 
     def redo(self, *, seen: int | None = None) -> Change:
         """Make the last undone edit again."""
-        return self.store.step("redo", seen)
+        return self.journal.step("redo", seen)
+
+    def drop_recordings(self, places: Iterable[int]) -> Path:
+        """Take recordings out for good, and return the copy of the table that still has them."""
+        copy = outputs.free_path(self.folder / TABLE_FILE, "before-drop")
+
+        def dropped(state: State) -> State:
+            smaller = locations.without_recordings(state, places)
+            outputs.write_table(copy, state, self.recordings)
+            return replace(smaller, fitted_at=-1)
+
+        self.journal.rewrite(dropped)
+        return copy
+
+    def set_video(
+        self, place: int, path: PathLike | None = None, offset: float | None = None
+    ) -> None:
+        """Give a recording a video, or the video's time in seconds at its first frame."""
+        video = None if path is None else relative_path(Path(path), self.folder)
+        self.journal.rewrite(lambda state: locations.with_video(state, place, video, offset))
 
     def refit(self) -> int:
-        """Learn from what is confirmed, relabel the rest, and count the labels that changed."""
+        """Learn from the edits, guess all the rest anew, and count the guesses that changed."""
         before = self.state
-        after = self.opinion().state
-        return sum(after.marks.get(m.id, m).group != m.group for m in before.live)
-
-    def opinion(self) -> Opinion:
-        """Refit if anything changed."""
-        state = self.state
-        opinion = self._parts()[1].opinion(state, self.progress)
-        self.store.suggest(opinion.state, state)
-        return opinion
-
-    @property
-    def latest_opinion(self) -> Opinion | None:
-        """The last refit, if there has been one. It may be out of date."""
-        return self._parts()[1].latest
+        if before.fitted_at == before.revision:
+            return 0
+        fit = self.learner.fit(before, self.progress) if needs_predictions(before) else None
+        self.journal.update_guesses(lambda state: with_guesses(state, before, fit))
+        old = {mark.id: mark.group for mark in before.live}
+        return sum(old.get(m.id, -1) != m.group for m in self.journal.state.live if m.is_open)
 
     def questions(self, count: int = 20) -> list[Mark]:
-        """After a refit, the unconfirmed segments that the model is least sure of."""
-        return self.opinion().questions()[:count]
+        """After a refit, the stretches whose labels would teach most, best first.
+
+        Each is an unconfirmed segment, a part of one, or blank time. ``label``, ``confirm`` and
+        ``delete`` take its ``id``.
+        """
+        self.refit()
+        marks = choose_questions(self.state, self.learner.fit(self.state, self.progress), count)
+        marks = [m._replace(id=next(self._question_ids)) if m.id < 0 else m for m in marks]
+        self._asked |= {mark.id: mark for mark in marks}
+        return marks
 
     def examples(self, group: str) -> list[Mark]:
         """A group's segments, the most typical first."""
-        opinion = self.opinion()
-        number = opinion.state.group(group).id
-        return [mark for mark in opinion.most_typical_first() if mark.group == number]
+        state = self.state
+        return self.learner.vectors.by_typicality(state.members(group), state, self.progress)
 
     def map(self) -> tuple[list[Mark], Array]:
         """The segments, and a position in the plane for each. Like ones lie together."""
-        opinion = self.opinion()
-        return opinion.state.live, self._likeness().map(opinion.vectors)
+        state = self.state
+        marks = [mark for mark in state.live if mark.group is None or state.is_action(mark)]
+        return marks, self.learner.vectors.positions(marks, state, self.progress)
 
     def find_like(self, recording: int, start: int, stop: int, count: int = 24) -> list[Match]:
-        """The stretches of all recordings that are most like this one, best first."""
-        edits.check_stretch(self.state, recording, start, stop)
-        query, opinion = Mark(-1, recording, start, stop), self.opinion()
-        return find_like(query, opinion, self._likeness(), self.shelf, count, self.progress)
+        """The unconfirmed stretches of all recordings that are most like this one, best first."""
+        check_stretch(state := self.state, recording, start, stop)
+        query = Mark(-1, recording, start, stop)
+        return find_like(query, state, self.learner, count, self.progress)
 
-    def why(self, segment: int) -> Explanation:
-        """A segment's nearest examples, aligned in time, and the joints that decided."""
-        opinion = self.opinion()
-        return explain(opinion.state.mark(segment), opinion, self._likeness(), self.shelf)
+    def why(self, segment: int | Stretch) -> Explanation:
+        """A segment's nearest examples, aligned in time, and the joints that differ most."""
+        state = self.state
+        if isinstance(segment, tuple):
+            check_stretch(state, *segment)
+        mark = Mark(-1, *segment) if isinstance(segment, tuple) else self._mark(state, segment)
+        return explain(mark, state, self.learner, self.progress)
 
     def tallies(self) -> list[results.Tally]:
         """Counts and durations for each label."""
-        return results.tallies(self.state, self.shelf)
+        return results.tallies(self.state, self.recordings)
+
+    def frame_f1(self) -> results.HeldOut:
+        """Each label's frame F1 on confirmed time that the model did not learn from."""
+        return results.held_out(self.state, self.recordings, self.progress)
 
     def accuracy(self, *, confirmed_only: bool = True) -> CrossValidation:
         """Cross-validate. On all segments, that tells how consistent labels are, not how true."""
-        return results.accuracy(self.state, self.shelf, confirmed_only, self.progress)
+        return results.accuracy(self.state, self.recordings, confirmed_only, self.progress)
 
     def model(self) -> Model:
-        """Train a model on the labels as they are now."""
-        return outputs.trained_model(self.state, self.shelf, self.progress)
+        """The model that a refit guesses with, and that model.kw holds."""
+        if (model := self.learner.model(self.state, self.progress)) is None:
+            raise KinewarpError("No action has a label, so there is nothing to learn. Label some.")
+        return model
 
     def export(self, name: str) -> tuple[str, bytes]:
         """A file's name and content, in one of the formats of ``convert``, or ``model``."""
         if name == "model":
             return MODEL_FILE, self.model().to_bytes()
-        return outputs.exported(name, self.state, self.shelf)
+        return outputs.exported(name, self.state, self.recordings)
+
+    def save(self, *, force: bool = False) -> None:
+        """Refit, and write segments.csv, model.kw and report.html. Edits need no saving."""
+        self.refit()
+        state = self.state
+        model = self.learner.model(state, self.progress)
+        errors = outputs.write_all(state, model, self.recordings, self.progress, force)
+        self.journal.save(state, with_outputs=not errors)
+        if errors:
+            raise KinewarpError("\n".join(errors))
 
     def save_table(self) -> None:
-        """Bring segments.csv up to date, and keep the machine's latest labels."""
-        self.store.save()
-        outputs.write_table(outputs.replaceable(self.folder / TABLE_FILE), self.state, self.shelf)
+        """Write only segments.csv, with the guesses as they are."""
+        outputs.write_table(self.folder / TABLE_FILE, self.state, self.recordings)
 
-    def save_model(self) -> None:
-        """Bring model.kw up to date."""
-        self.model().save(outputs.replaceable(self.folder / MODEL_FILE))
+    def _marks(self, state: State, numbers: Iterable[int]) -> list[Mark]:
+        return [self._mark(state, number) for number in dict.fromkeys(numbers)]
 
-    def save(self) -> None:
-        """Write segments.csv and model.kw. The edits themselves need no saving."""
-        self.save_table()
-        self.save_model()
-
-    def _edit(self, seen: int | None, edit: Callable[..., Change], *arguments: Any) -> Change:
-        return self.store.edit(lambda state: edit(state, *arguments), seen)
-
-    def _likeness(self) -> SimilarityIndex:
-        return self._parts()[1].likeness(self.state, self.progress)
-
-    def _parts(self) -> tuple[Shelf, Assistant]:
-        state = self.state
-        if (state.recordings, tuple(state.channels)) != (
-            self._shelf.origins,
-            self._shelf.layout.channels,
-        ):
-            self._open(state)  # another process discovered into the folder
-        return self._shelf, self._assistant
-
-    def _open(self, state: State) -> None:
-        self._shelf = Shelf(self.folder, state)
-        self._assistant = Assistant(self._shelf)
+    def _mark(self, state: State, number: int) -> Mark:
+        """A live mark, or a question that is none, or is no longer one since a refit."""
+        if number in self._asked and not (number in state.marks and state.marks[number].is_live):
+            asked = self._asked[number]
+            return asked._replace(id=-1, group=asked.group if asked.group in state.groups else None)
+        return state.mark(number)

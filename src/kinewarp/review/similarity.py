@@ -1,42 +1,24 @@
-"""A unit vector for each stretch, such that products are the similarities that discovery uses."""
+"""A review's marks in the similarity index that discovery uses."""
 
+import threading
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array, Progress
-from kinewarp.discovery import neighbourhood
-from kinewarp.preprocess.preprocessor import FEWEST_FRAMES, Preprocessor
-from kinewarp.review.records import Mark
-from kinewarp.review.shelf import Shelf
+from kinewarp.discovery import grouping, neighbourhood
+from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.review.recordings import Recordings
+from kinewarp.review.records import Mark, State, Stretch, spread_over_groups
 
 _LANDMARKS = 512
-_WIDTH = 256
 _CHUNK = 256
-_NEIGHBOURS = 5
+_MOST_CLUSTERED = 500
 
 
-class SimilarityIndex:
-    """Nyström's method: a clip's similarities to a few landmark clips, whitened.
-
-    Each stretch is encoded once, so a refit is only linear algebra on ``(marks, width)``.
-    """
-
-    def __init__(self, shelf: Shelf, marks: Sequence[Mark], seed: int, progress: Progress) -> None:
-        self._shelf = shelf
-        self._known: dict[tuple[int, int, int], Array] = {}
-        self._crowding: dict[tuple[int, int, int], float] = {}
-        self._positions: Array | None = None
-        chosen, clips = sorted(spread_over_groups(marks, _LANDMARKS), key=_stretch), []
-        for done, mark in enumerate(chosen):
-            progress("Opening recordings", done, len(chosen))
-            clips += self._readable(mark)
-        if not clips:
-            shelf.recording(marks[0].recording if marks else 0)  # says why, if it cannot be read
-            raise KinewarpError("There are no segments to compare. Add some.")
+class _Index:
+    def __init__(self, clips, seed):
         self.preprocessor = Preprocessor.fit(clips)
         fitted = neighbourhood.SimilarityIndex.of(
             self.preprocessor(clips), self.preprocessor.layout, seed
@@ -44,91 +26,103 @@ class SimilarityIndex:
         self._encoder, self._encoded = fitted.encoder, fitted.sample
         kernel = self._encoder.kernel(self._encoded, self._encoded).astype(np.float64)
         strengths, directions = np.linalg.eigh((kernel + kernel.T) / 2)
-        kept = np.flatnonzero(strengths >= 1e-5 * strengths[-1])[-_WIDTH:]
-        whitening = directions[:, kept] / np.sqrt(strengths[kept].clip(1e-12))
-        self._whitening = whitening.astype(np.float32)
-        self._landmarks = _unit(kernel.astype(np.float32) @ self._whitening)
+        kept = np.flatnonzero(strengths >= 1e-5 * strengths[-1])[-256:]
+        self._whitening = (directions[:, kept] / np.sqrt(strengths[kept].clip(1e-12))).astype("f4")
 
-    def vectors(self, marks: Sequence[Mark], progress: Progress) -> Array:
-        """``(marks, width)``. A stretch that cannot be read is all zeros, and so like nothing."""
-        new = sorted((mark for mark in marks if _stretch(mark) not in self._known), key=_stretch)
-        for start in range(0, len(new), _CHUNK):
-            progress("Comparing segments", start, len(new))
-            pairs = [(m, clip) for m in new[start : start + _CHUNK] for clip in self._readable(m)]
-            if pairs:
-                found = self.of_clips([clip for _, clip in pairs])
-                stretches = [_stretch(mark) for mark, _ in pairs]
-                near = self._nearest(found, _NEIGHBOURS + 1)[1]
-                others = near[
-                    :, min(1, near.shape[1] - 1) :
-                ]  # the nearest is often the clip itself
-                self._crowding |= zip(stretches, others.mean(axis=1).tolist(), strict=True)
-                self._known |= zip(stretches, found, strict=True)
-        nothing = np.zeros_like(self._landmarks[0])
-        rows = [self._known.get(_stretch(mark), nothing) for mark in marks]
-        return np.array(rows, np.float32).reshape(len(marks), len(nothing))
-
-    def of_clips(self, clips: Sequence[Recording]) -> Array:
+    def vectors(self, clips):
         kernel = self._encoder.kernel(self._encoder(self.preprocessor(clips)), self._encoded)
-        return _unit(kernel @ self._whitening)
+        rows = kernel @ self._whitening
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
 
-    def between(self, clip: Recording, others: Sequence[Recording]) -> Array:
-        """Exact similarities. The vectors overrate two clips that are both unlike the landmarks."""
-        encoded = self._encoder(self.preprocessor([clip, *others]))
-        kernel = self._encoder.kernel(encoded, encoded)
-        return (kernel[0] / np.sqrt(kernel[0, 0] * kernel.diagonal()).clip(1e-12))[1:]
 
-    def crowding(self, marks: Sequence[Mark]) -> Array:
-        """After ``vectors``: how like its nearest landmarks each mark is."""
-        return np.array([self._crowding.get(_stretch(mark), 0) for mark in marks], np.float32)
+class MarkVectors:
+    """Unit vectors for marks, whose products are similarities. Each stretch is encoded once."""
 
-    def map(self, vectors: Array) -> Array:
-        """``(vectors, 2)`` positions that keep like stretches together."""
-        if self._positions is None:
-            own = np.arange(len(self._landmarks))
-            similarity = (self._landmarks @ self._landmarks.T).astype(np.float64).clip(0, 1)
+    def __init__(self, recordings: Recordings) -> None:
+        self._recordings, self._lock = recordings, threading.RLock()
+        self._index: _Index | None = None
+        self._known: dict[Stretch, Array] = {}
+
+    def of(self, marks: Sequence[Mark], state: State, progress: Progress) -> Array:
+        """``(marks, width)``. A mark that cannot be read is all zeros, and so like nothing."""
+        with self._lock:
+            index = self._fitted(state, progress)
+            new = sorted({m.stretch: m for m in marks if m.stretch not in self._known}.items())
+            for start in range(0, len(new), _CHUNK):
+                progress("Comparing segments", start, len(new))
+                some = self._usable([mark for _, mark in new[start : start + _CHUNK]])
+                if some:
+                    self._known |= zip(some, index.vectors(list(some.values())), strict=True)
+            blank = np.zeros(len(next(iter(self._known.values()), [0])), np.float32)
+            rows = [self._known.get(mark.stretch, blank) for mark in marks]
+            return np.array(rows).reshape(len(marks), len(blank))
+
+    def by_typicality(self, marks: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
+        """Marks in order of their mean similarity to all of them, highest first."""
+        vectors = self.of(marks, state, progress)
+        return [marks[row] for row in np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")]
+
+    def nearest_groups(self, group: int, state: State, progress: Progress) -> list[int]:
+        """The other groups, in the order in which average linkage would join them to this one."""
+        marks = spread_over_groups(state.live, _LANDMARKS)
+        vectors, groups = self.of(marks, state, progress), np.array([m.group for m in marks])
+        means = {n: vectors[groups == n].sum(0) / max((groups == n).sum(), 1) for n in state.groups}
+        own = means.pop(group, 0)
+        return sorted(means, key=lambda other: -np.sum(means[other] * own))
+
+    def positions(self, marks: Sequence[Mark], state: State, progress: Progress) -> Array:
+        """``(marks, 2)`` positions that keep like marks together."""
+        if not marks:
+            return np.zeros((0, 2))
+        vectors = self.of(marks, state, progress)
+        sample = vectors[:: len(vectors) // _LANDMARKS + 1]
+        similarity = (sample @ sample.T).astype(np.float64).clip(0, 1)
+        np.fill_diagonal(similarity, 1)
+        nearest = (vectors @ sample.T).argmax(axis=1)[:, None]
+        return neighbourhood.Neighbourhood(similarity, nearest).map()
+
+    def odd_half(self, members: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
+        """The unconfirmed part of the smaller, or less confirmed, of a group's two clusters."""
+        vectors = self.of(members, state, progress)
+        sample = vectors[:: len(vectors) // _MOST_CLUSTERED + 1]
+        if len(sample) > 1:
+            similarity = (sample @ sample.T).astype(np.float64).clip(0, 1)
             np.fill_diagonal(similarity, 1)
-            self._positions = neighbourhood.Neighbourhood(similarity, own[:, None]).map()
-        nearest, similarity = self._nearest(vectors, _NEIGHBOURS)
-        weights = 1 / (1.001 - similarity.clip(0, 1)) ** 4
-        weights /= weights.sum(axis=1, keepdims=True)
-        return np.einsum("vn,vnd->vd", weights, self._positions[nearest])
+            sides = grouping.group(similarity, 2)[(vectors @ sample.T).argmax(axis=1)]
+            halves = [[m for m, s in zip(members, sides, strict=True) if s == n] for n in (0, 1)]
+            half = min(halves, key=lambda some: (sum(not m.is_open for m in some), len(some)))
+            if leaving := [mark for mark in half if mark.is_open]:
+                return leaving
+        raise KinewarpError(
+            "This group has too few unconfirmed segments to split. Relabel some of them instead."
+        )
 
-    def _nearest(self, vectors: Array, count: int) -> tuple[Array, Array]:
-        """The nearest landmarks, nearest first, and the similarities to them."""
-        count, places, values = min(count, len(self._landmarks)), [], []
-        for block in np.array_split(vectors, len(vectors) // 4096 + 1):
-            similarity = block @ self._landmarks.T
-            places.append(np.argpartition(-similarity, range(count), axis=1)[:, :count].copy())
-            values.append(np.take_along_axis(similarity, places[-1], axis=1))
-        return np.concatenate(places), np.concatenate(values)
+    def _fitted(self, state: State, progress: Progress) -> _Index:
+        if self._index is None:
+            progress("Comparing segments", 0, 1)
+            clips = self._usable(_landmarks(state))
+            if not clips:
+                raise KinewarpError("No recording can be read, so nothing can be compared.")
+            self._index = _Index(list(clips.values()), state.training["seed"])
+        return self._index
 
-    def _readable(self, mark: Mark) -> list[Recording]:
-        try:
-            return [self._shelf.clip(mark)] if mark.stop - mark.start >= FEWEST_FRAMES else []
-        except KinewarpError:
-            return []  # the page says so when that recording is opened
-
-
-def spread_over_groups(marks: Sequence[Mark], count: int) -> list[Mark]:
-    """Up to ``count`` marks: the same number of each group if it has them, evenly spaced."""
-    by_group = groupby(sorted(marks, key=_group), _group)
-    groups, chosen = sorted((list(some) for _, some in by_group), key=len), list[Mark]()
-    for done, some in enumerate(groups):
-        share = min(len(some), (count - len(chosen)) // (len(groups) - done))
-        chosen += [
-            some[place] for place in np.linspace(0, len(some) - 1, share).round().astype(int)
-        ]
-    return chosen
+    def _usable(self, marks: Sequence[Mark]) -> dict:
+        readable = (mark for mark in marks if self._recordings.is_readable(mark.recording))
+        clips = {mark.stretch: self._recordings.clip(mark) for mark in readable if mark.length > 1}
+        return {key: clip for key, clip in clips.items() if np.isfinite(clip.values).any()}
 
 
-def _group(mark: Mark) -> int:
-    return -1 if mark.group is None else mark.group
+def _landmarks(state: State) -> list[Mark]:
+    """The drafts or, where those are few, windows spread over the recordings too.
 
-
-def _stretch(mark: Mark) -> tuple[int, int, int]:
-    return mark.recording, mark.start, mark.stop
-
-
-def _unit(rows: Array) -> Array:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+    Neither changes much with the edits, so the vectors and the map are the same at each start.
+    """
+    marks = [mark for mark in state.marks.values() if mark.draft is not None]
+    if len(marks) < 6:
+        ends = np.cumsum([origin.frames for origin in state.recordings])
+        for number, frame in enumerate(np.linspace(0, ends[-1], 256, endpoint=False).astype(int)):
+            origin = state.recordings[place := int(ends.searchsorted(frame, "right"))]
+            length = min(origin.frames, max(4, round((origin.fps or 30) * (1, 2, 4)[number % 3])))
+            stop = min(int(frame - ends[place]) + origin.frames + length, origin.frames)
+            marks.append(Mark(-1, place, stop - length, stop))
+    return sorted(marks[:: len(marks) // _LANDMARKS + 1], key=lambda mark: mark.stretch)

@@ -1,94 +1,171 @@
 """The page's requests, each passed on to the review. All are JSON posted to ``/api/NAME``."""
 
+from base64 import b64encode
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from dataclasses import replace
+from functools import cache, wraps
+from typing import Annotated, Any
 from urllib.parse import quote
 
-from msgspec import Raw
-from starlette.responses import Response
+import numpy as np
+from msgspec import Meta, Raw
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.exporting import FORMATS
-from kinewarp.review.edits import Stretch
 from kinewarp.review.explaining import Example
+from kinewarp.review.questions import choose_questions
+from kinewarp.review.records import Mark, State, Stretch
+from kinewarp.studio.media import Media
+from kinewarp.studio.news import News
 from kinewarp.studio.requests import api_route, checked
-from kinewarp.studio.session import ClosingError, Session
+from kinewarp.studio.session import CancelledError, Session
 
-_QUESTIONS = 200
+_QUESTIONS = 60  # sent at once; the page skips those that were passed over
 _EDITS: dict[str, Any] = {
     "label": tuple[list[int], str],
     "confirm": tuple[list[int], list[str]],
     "delete": tuple[list[int]],
     "add": tuple[list[Stretch], str | None, list[int]],
+    "mark": tuple[Stretch, str, bool],
+    "accept": tuple[Stretch],
     "resize": tuple[int, int, int],
     "split": tuple[int, int],
     "join": tuple[list[int]],
+    "add_group": tuple[str],
+    "set_key": tuple[str, int],
     "rename": tuple[str, str],
     "merge": tuple[list[str], str],
     "split_group": tuple[str],
     "discard": tuple[str],
+    "clear_unnamed": tuple[()],
     "undo": tuple[()],
     "redo": tuple[()],
 }
 
 
 def routes(session: Session) -> list[Route]:
-    review = session.review
+    """``news`` answers at once. The other requests wait until the review is open."""
+    news = News(session)
 
-    def edit(action: str, arguments: Raw, seen: int, since: int) -> dict[str, Any]:
+    @cache
+    def endpoints() -> dict[str, Callable[..., Any]]:
+        calls = Media(session.review).calls() | Calls(session, news).by_name()
+        return {n: api_route(n, _with_progress(session, f)).endpoint for n, f in calls.items()}
+
+    async def dispatch(request: Request) -> Response:
+        try:
+            endpoint = (await run_in_threadpool(endpoints)).get(request.path_params["name"])
+        except KinewarpError as error:
+            return JSONResponse({"error": str(error)}, 503)
+        return await endpoint(request) if endpoint else JSONResponse({"error": "Not found."}, 404)
+
+    return [api_route("news", news.since), Route("/api/{name}", dispatch, methods=["POST"])]
+
+
+class Calls:
+    """What the page may ask of a review."""
+
+    def __init__(self, session: Session, news: News) -> None:
+        self._session, self._review, self._news = session, session.review, news
+
+    def by_name(self) -> dict[str, Callable[..., Any]]:
+        """The functions that the page may call."""
+        own = [self.edit, self.drop, self.certainty, self.questions, self.typical, self.map]
+        own += [self.nearest, self.why, self.like, self.accuracy, self.formats, self.export]
+        return {f.__name__: f for f in (*own, self._review.tallies, self._review.frame_f1)}
+
+    def edit(self, action: str, arguments: Raw, seen: int, version: int) -> dict[str, Any]:
+        """Make an edit to the revision and the guesses that the page showed, and give the news."""
         if action not in _EDITS:
             raise KinewarpError("That is not an edit that the studio knows.")
-        change = getattr(review, action)(*checked(arguments, _EDITS[action]), seen=seen)
-        session.note_edit()
-        made = [after.id for before, after in change.marks if after and not before]
-        return session.news(since) | {"what": change.what, "made": made}
+        values, shown = checked(arguments, _EDITS[action]), self._news.state_at(version)
 
-    def ranking() -> dict[str, Any]:
-        opinion = review.opinion()
-        return {
-            "typical": [mark.id for mark in opinion.most_typical_first()],
-            "questions": [[m.id, opinion.rival(m)] for m in opinion.questions()[:_QUESTIONS]],
+        def as_shown(state: State) -> State:
+            if not shown or shown.revision != state.revision or shown.marks is state.marks:
+                return state
+            return replace(state, marks=shown.marks, fitted_at=shown.fitted_at)
+
+        self._review.journal.update_guesses(as_shown)
+        change = getattr(self._review, action)(*values, seen=seen)
+        self._session.note_edit()
+        touched = [new or old for old, new in change.marks]
+        return self._news.since(version) | {
+            "what": change.what if change.marks or change.groups else None,
+            "made": [new.id for _, new in change.marks if new and new.is_live and new.is_decided],
+            "touched": None if change.groups and len(touched) > 3 else _span(touched),
         }
 
-    def positions() -> list[list[float]]:
-        marks, places = review.map()
+    def drop(self, places: list[int]) -> str:
+        """Drop recordings, and give the name of the table that keeps their labels."""
+        return self._review.drop_recordings(places).name
+
+    def certainty(self, place: int) -> str | None:
+        """The last fit's margins from 0 to 255 in base64, evenly spread over a recording."""
+        fit = self._review.learner.latest
+        if not (prediction := fit and fit.predictions.get(place)):
+            return None
+        frames = np.linspace(0, self._review.state.recordings[place].frames, len(prediction.frames))
+        steps = (prediction.frames.searchsorted(frames, "right") - 1).clip(0)
+        return b64encode((255 * prediction.margins()[steps]).astype(np.uint8).tobytes()).decode()
+
+    def questions(self) -> list[dict[str, Any]]:
+        """Questions from the last fit, so that an answer need not wait for the next."""
+        state, learner = self._review.state, self._review.learner
+        fit = learner.latest or learner.fit(state, self._review.progress)
         return [
-            [m.id, *at] for m, at in zip(marks, places.astype(float).round(2).tolist(), strict=True)
+            mark._asdict() | {"ranking": prediction.ranking(*mark[2:4])[:2] if prediction else []}
+            for mark in choose_questions(state, fit, _QUESTIONS)
+            for prediction in [fit.predictions.get(mark.recording)]
         ]
 
-    def why(segment: int) -> dict[str, Any]:
-        answer = review.why(segment)
+    def typical(self) -> list[int]:
+        """The segments' ids, with each group's most typical first."""
+        names = [group.name for group in self._review.state.groups.values()]
+        return [mark.id for name in names for mark in self._review.examples(name)]
+
+    def nearest(self, group: int) -> list[int]:
+        """The other groups' ids, the most similar first."""
+        state = self._review.state
+        return self._review.learner.vectors.nearest_groups(group, state, self._review.progress)
+
+    def map(self) -> list[list[float]]:
+        """Each segment's id and position."""
+        marks, places = self._review.map()
+        rounded = places.astype(float).round(2).tolist()
+        return [[mark.id, *at] for mark, at in zip(marks, rounded, strict=True)]
+
+    def why(self, stretch: Stretch) -> dict[str, Any]:
+        """A stretch's nearest examples, and the weight of each joint or channel."""
+        answer = self._review.why(stretch)
         return {
             "examples": list(map(_example, answer.examples)),
             "rival": answer.rival and _example(answer.rival),
             "decisive": list(answer.decisive.items()),
         }
 
-    def export(name: str) -> Response:
-        return _download(*review.export(name))
+    def like(self, stretch: Stretch, count: Annotated[int, Meta(gt=0)]) -> object:
+        """The best matches for a stretch."""
+        return self._review.find_like(*stretch, count)
 
-    def like(recording: int, start: int, stop: int) -> Any:
-        return review.find_like(recording, start, stop)
+    def accuracy(self, confirmed_only: bool) -> object:
+        """The cross-validation of whole segments."""
+        return self._review.accuracy(confirmed_only=confirmed_only)
 
-    def accuracy(confirmed_only: bool) -> Any:
-        return review.accuracy(confirmed_only=confirmed_only)
+    def formats(self) -> list[list[str]]:
+        """The name, title and description of each download."""
+        return [[name, each.title, each.description] for name, each in FORMATS.items()]
 
-    calls: dict[str, Callable[..., Any]] = {
-        "news": session.news,
-        "edit": edit,
-        **session.media.calls(),
-        "ranking": ranking,
-        "map": positions,
-        "why": why,
-        "like": like,
-        "tallies": review.tallies,
-        "accuracy": accuracy,
-        "formats": lambda: [[n, f.title, f.description] for n, f in FORMATS.items()],
-        "export": export,
-    }
-    return [api_route(name, _with_progress(session, call)) for name, call in calls.items()]
+    def export(self, name: str) -> Response:
+        """A download."""
+        file, content = self._review.export(name)
+        headers = {
+            "content-disposition": f"attachment; filename*=UTF-8''{quote(file, errors='replace')}"
+        }
+        return Response(content, 200, headers, "application/octet-stream")
 
 
 def _with_progress(session: Session, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -97,20 +174,19 @@ def _with_progress(session: Session, function: Callable[..., Any]) -> Callable[.
         try:
             with session.working():
                 return function(*arguments)
-        except ClosingError:
+        except CancelledError:
             raise KinewarpError("The studio is closing.") from None
 
     return call
 
 
+def _span(marks: list[Mark]) -> Stretch | None:
+    """The stretch that a change's marks cover in the first recording that it touches."""
+    own = [mark for mark in marks if mark.recording == marks[0].recording]
+    return (own[0].recording, min(m.start for m in own), max(m.stop for m in own)) if own else None
+
+
 def _example(example: Example) -> dict[str, Any]:
-    return {
-        "id": example.segment.id,
-        "similarity": example.similarity,
-        "alignment": example.alignment.round(3).tolist(),
-    }
-
-
-def _download(name: str, content: bytes) -> Response:
-    disposition = f"attachment; filename*=UTF-8''{quote(name, errors='replace')}"
-    return Response(content, 200, {"content-disposition": disposition}, "application/octet-stream")
+    mark = example.segment
+    facts = {"similarity": example.similarity, "alignment": example.alignment.round(3).tolist()}
+    return mark._asdict() | facts | {"confirmed": not mark.is_open}

@@ -15,7 +15,8 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.report.playback import ClipSize, Playback, video_beside
-from kinewarp.review.edits import Stretch, check_stretch
+from kinewarp.review.editor import check_stretch
+from kinewarp.review.records import Stretch
 from kinewarp.review.review import Review
 
 _SMALL_CLIP = ClipSize(seconds=4, pictures=40, side=240)
@@ -51,7 +52,7 @@ class Media:
         recording = playback.recording
         knots = clock_knots(recording)
         return {
-            "activity": _thinned(self._review.shelf.activity(place)),
+            "activity": _thinned(self._review.recordings.activity(place)),
             "missing": _thinned(_missing_share(playback)),
             "frames": knots.tolist(),
             "seconds": [round(recording.seconds_at(k) or k / recording.rate, 4) for k in knots],
@@ -92,9 +93,10 @@ class Media:
 
     def _playback(self, place: int) -> Playback:
         check_stretch(self._review.state, place, 0, 2)
-        recordings = self._review.shelf
+        recordings = self._review.recordings
+        offset = recordings.origins[place].video_offset
         with self._lock:
-            return self._open(recordings, place, None, 0)
+            return self._open(recordings, place, recordings.video(place), offset)
 
     def _make_playback(
         self, recordings: Any, place: int, video: Path | None, offset: float

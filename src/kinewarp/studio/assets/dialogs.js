@@ -1,26 +1,40 @@
 // Things that appear over the page.
 
 import { dot, fill, iconButton, make, number } from "./dom.js";
-import { project } from "./project.js";
+import { NOTHING, on, project } from "./project.js";
 
-let toastTimer;
+const toastNode = document.getElementById("toast");
+let [toastTimer, toastRevision] = [null, null];
 
-export function toast(text, { isError = false, action = null } = {}) {
-  const node = document.getElementById("toast");
-  fill(node, make("span", {}, text), action && make("button.plain", { onclick: action.run }, action.title));
-  node.classList.toggle("error", isError);
-  node.hidePopover();
-  node.showPopover(); // above any dialog
+// An `action` belongs to the review as it is now, so its toast goes with the next edit.
+// A minor message does not replace another.
+export function toast(text, { isError = false, isMinor = false, action = null } = {}) {
+  if (isMinor && toastNode.matches(":popover-open")) return;
+  const run = () => {
+    toastNode.hidePopover();
+    action.run();
+  };
+  fill(toastNode, make("span", {}, text), action && make("button.plain", { onclick: run }, action.title));
+  toastRevision = action && project.revision;
+  toastNode.classList.toggle("error", isError);
+  toastNode.hidePopover();
+  toastNode.showPopover(); // above any dialog
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => node.hidePopover(), isError ? 8000 : 3500);
+  toastTimer = setTimeout(() => toastNode.hidePopover(), isError || action ? 8000 : 3500);
 }
+
+on("status", () => {
+  if (toastRevision === null || (toastRevision === project.revision && !project.saving)) return;
+  toastRevision = null;
+  toastNode.hidePopover();
+});
 
 export function dialog(kind, title, ...content) {
   const node = make(`dialog.${kind}`, { "aria-label": title, onclose: () => node.remove() },
     make("div.heading", {}, make("h2", {}, title), iconButton("close", "Close", () => node.close())), content);
-  node.onpointerdown = ({ clientX: x, clientY: y }) => {
+  node.onmousedown = ({ clientX: x, clientY: y, detail: clicks }) => {
     const { left, right, top, bottom } = node.getBoundingClientRect();
-    if (x < left || x > right || y < top || y > bottom) node.close();
+    if (clicks < 2 && (x < left || x > right || y < top || y > bottom)) node.close();
   };
   document.body.append(node);
   node.tabIndex = -1;
@@ -29,8 +43,17 @@ export function dialog(kind, title, ...content) {
   return node;
 }
 
-// Resolves to a group's name, a new name where those are allowed, or null.
-export function chooseGroup(title, { except = null, allowsNew = true } = {}) {
+// Resolves to whether the person agreed.
+export function agree(title, text, verb) {
+  return new Promise((resolve) => {
+    const node = dialog("small", title, make("p", {}, text), make("button.primary.agree", { onclick: () => node.close(verb) }, verb));
+    node.addEventListener("close", () => resolve(node.returnValue === verb));
+  });
+}
+
+// Resolves to the name of one of `groups`, a new name where those are allowed, or null.
+// Labels that match what is typed come first, and a new one last.
+export function chooseGroup(title, { groups = [...project.groups, NOTHING], allowsNew = true } = {}) {
   return new Promise((resolve) => {
     let [choices, place] = [[], 0];
     const list = make("div.choices");
@@ -44,15 +67,14 @@ export function chooseGroup(title, { except = null, allowsNew = true } = {}) {
       node.close();
     };
     const show = () => {
-      const text = input.value.trim();
-      const groups = project.groups.filter((group) => group.id !== except && group.name.toLowerCase().includes(text.toLowerCase()));
-      const exact = groups.filter((group) => group.name === text);
-      const first = exact.length || !text || !allowsNew ? exact : [{ name: text }];
-      choices = [...first, ...groups.filter((group) => group.name !== text)];
+      const [text, wanted] = [input.value.trim(), input.value.trim().toLowerCase()];
+      const rank = ({ name }) => (name.toLowerCase() === wanted ? -1 : Math.sign(name.toLowerCase().indexOf(wanted)));
+      choices = groups.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
+      if (allowsNew && text && !choices.some((group) => rank(group) < 0)) choices.push({ name: text, isNew: true });
       place = choices.length ? (place + choices.length) % choices.length : 0;
       fill(list, choices.map((choice, index) => make("button.row", { "aria-current": index === place, tabindex: -1, onclick: () => choose(choice) },
         dot(choice.colour ?? "var(--line)"), make("span.name", {}, choice.name),
-        make("span.soft", {}, choice.segments ? number(choice.segments.length) : "new label"))));
+        make("span.soft", {}, choice.isNew ? "new label" : choice.segments && number(choice.segments.length)))));
       list.children[place]?.scrollIntoView({ block: "nearest" });
     };
     input.oninput = () => show((place = 0));

@@ -50,7 +50,7 @@ export function icon(name) {
   return svg;
 }
 
-export const iconButton = (name, title, onclick) => make("button.plain.square", { title, "aria-label": title, onclick }, icon(name));
+export const iconButton = (name, title, onclick) => make("button.plain.square.repeats", { title, "aria-label": title, onclick }, icon(name));
 export const key = (text) => make("kbd", { "aria-hidden": true }, text);
 export const dot = (colour) => make("i.dot", { style: `--colour:${colour}` });
 export const bar = (share, colour) => make("span.bar", {}, make("i", { style: `width:${100 * share}%;${colour ? `background:${colour}` : ""}` }));

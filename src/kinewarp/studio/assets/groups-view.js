@@ -1,10 +1,12 @@
 // A gallery of each group's segments, the most typical first.
 
-import { byNumber, confirm, findLike, newLabel, perform, remove, reveal, why } from "./commands.js";
+import { byKey, confirm, findLike, newLabel, remove, reveal, why } from "./commands.js";
 import { chooseGroup } from "./dialogs.js";
 import { arrange, counted, dot, make, notice, number } from "./dom.js";
+import { performOn } from "./edits.js";
 import { inspector } from "./inspector.js";
-import { machine, project } from "./project.js";
+import { nameField } from "./name-field.js";
+import { project } from "./project.js";
 import { pick, select, selection } from "./selection.js";
 import { call } from "./server.js";
 import { tile } from "./tiles.js";
@@ -12,11 +14,13 @@ import { tile } from "./tiles.js";
 const TILE_WIDTH = 142;
 const MORE_ROWS = 4;
 const sections = new Map();
+const places = new Map(); // of the groups that Split made, which stand below those they came from
+const placeOf = ({ id }) => places.get(id) ?? id;
 let ranks = new Map();
 
 const gallery = make("div.gallery");
 const panel = inspector({ advice: "Type over a group's name to rename it. Click clips to select them; Shift and Ctrl select more.", commands: [reveal] });
-const empty = notice("There are no groups", "Drag across the timeline and label the stretch to start one.");
+const empty = notice("There are no groups", "Mark some examples in the timeline to start one.");
 const columns = () => Math.max(2, Math.floor((gallery.clientWidth - 74) / TILE_WIDTH));
 const byRank = (a, b) => (ranks.get(a.id) ?? 1e9) - (ranks.get(b.id) ?? 1e9) || b.score - a.score;
 new ResizeObserver(() => gallery.isConnected && update()).observe(gallery);
@@ -25,20 +29,19 @@ function section(id) {
   const group = () => project.groupsById.get(id);
   const tiles = new Map();
   let [rows, members] = [1, []];
-  const name = make("input.title", { "aria-label": "Group name", maxlength: 200, spellcheck: "false", title: "Rename this group", onfocus: () => name.select() });
-  name.onchange = async () => {
-    if (name.value.trim() && name.value !== group().name) await perform("rename", group().name, name.value);
-    if (group()) name.value = group().name;
-  };
-  name.onkeydown = (event) => {
-    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
-    if (event.key === "Escape") name.value = group().name;
-    name.blur();
-    if (event.key === "Enter") node.nextElementSibling?.querySelector("input").focus();
-  };
+  const name = nameField(id, () => node.nextElementSibling?.querySelector("input").focus());
   const merge = async () => {
-    const into = await chooseGroup(`Merge ${group().name} into`, { except: id, allowsNew: false });
-    if (into) perform("merge", [group().name], into);
+    const nearest = await call("nearest", id).catch(() => []);
+    const groups = project.groups.filter((other) => other.id !== id).sort((a, b) => nearest.indexOf(a.id) - nearest.indexOf(b.id));
+    const into = group() && (await chooseGroup(`Merge ${group().name} into`, { groups, allowsNew: false }));
+    if (into) performOn(id, "merge", (own) => [[own], into]);
+  };
+  const split = async () => {
+    if (!(await performOn(id, "split_group"))) return;
+    const made = project.groups.at(-1).id;
+    places.set(made, placeOf(group()) + 1 / (made + 2));
+    update();
+    sections.get(made).scrollIntoView({ block: "nearest" });
   };
   const button = (title, onclick) => make("button.plain", { onclick }, title);
   const showRows = (count) => node.update((rows = count));
@@ -48,14 +51,14 @@ function section(id) {
     make("div.heading", {}, dot(group().colour), name, facts,
       button("Select all", () => select(members)),
       button("Merge…", merge),
-      button("Split", () => machine().then(() => perform("split_group", group().name))),
-      button("Discard", () => perform("discard", group().name))),
+      button("Split", split),
+      button("Discard", () => performOn(id, "discard"))),
     grid, make("div.more", {}, more, fewer));
 
   node.update = () => {
     members = [...group().segments].sort(byRank);
     const shown = members.slice(0, rows * columns());
-    if (document.activeElement !== name) name.value = group().name;
+    name.update();
     facts.textContent = counted(members.length, "segment") + (group().confirmed ? ` · ${number(group().confirmed)} confirmed` : "");
     Object.assign(more, { hidden: shown.length === members.length, textContent: `Show more (${number(members.length - shown.length)})` });
     fewer.hidden = shown.length <= columns();
@@ -75,9 +78,10 @@ function section(id) {
 }
 
 function update() {
-  for (const id of sections.keys()) if (!project.groupsById.has(id)) sections.delete(id);
+  for (const id of sections.keys()) if (!project.groupsById.has(id)) [sections, places].forEach((map) => map.delete(id));
   for (const { id } of project.groups) if (!sections.has(id)) sections.set(id, section(id));
-  arrange(gallery, project.groups.length ? project.groups.map(({ id }) => sections.get(id).update()) : [empty]);
+  const groups = project.groups.toSorted((a, b) => placeOf(a) - placeOf(b));
+  arrange(gallery, groups.length ? groups.map(({ id }) => sections.get(id).update()) : [empty]);
   panel.update();
 }
 
@@ -85,9 +89,8 @@ function update() {
 let ranked;
 async function rank() {
   ranked = String(project.groups.map(({ id }) => id));
-  await machine();
-  const ranking = await call("ranking").catch(() => null); // the page's banner says what is wrong
-  if (ranking) ranks = new Map(ranking.typical.map((id, place) => [id, place]));
+  const typical = await call("typical").catch(() => []); // the page's banner says what is wrong
+  ranks = new Map(typical.map((id, place) => [id, place]));
   update();
 }
 
@@ -108,7 +111,7 @@ export default {
   title: "Groups",
   node: make("div.beside", {}, gallery, panel),
   commands: [arrows],
-  hints: [arrows, confirm, byNumber, newLabel, remove, why, findLike, reveal],
+  hints: [arrows, confirm, byKey, newLabel, remove, why, findLike, reveal],
   enter() {
     ranked = null;
     select([]); // a key must not act on something out of sight

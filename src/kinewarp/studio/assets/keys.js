@@ -11,18 +11,27 @@ function pressed(event) {
   return `${event.ctrlKey || event.metaKey ? "Mod+" : ""}${shift ? "Shift+" : ""}${name}`;
 }
 
+// A key runs the first of its commands that applies now.
 export function listenToKeys(commandsNow) {
   addEventListener("keydown", (event) => {
     const name = pressed(event);
-    if (event.altKey || event.target.closest("input, select") || document.querySelector("dialog[open]")) return;
+    if (event.defaultPrevented || event.altKey || event.target.closest("input, select") || document.querySelector("dialog[open]")) return;
     if (["Enter", "Space"].includes(name) && event.target.matches("button")) return;
-    const command = commandsNow().find(({ keys }) => keys.includes(name));
-    if (!command) return;
-    event.preventDefault();
-    if ((command.repeats || !event.repeat) && command.when?.() !== false) command.run(name);
+    const commands = commandsNow().filter(({ keys }) => keys.includes(name));
+    if (commands.length) event.preventDefault();
+    const command = commands.find(({ when }) => when?.() !== false);
+    if (command && (command.repeats || !event.repeat)) command.run(name);
   });
-  // A clicked button must not keep the focus, or Space and Enter would press it again.
-  addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), true);
+  addEventListener("click", (event) => {
+    const button = event.detail && event.target.closest("button");
+    if (!button) return;
+    button.blur(); // or Space and Enter would press it again
+    // A double click presses once, even if another button has moved under the pointer.
+    if (event.detail > 1 && !button.matches(".repeats")) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, true);
 }
 
 export const hint = ({ title, keys, shown }) =>

@@ -1,60 +1,88 @@
 // "Find more like this": the best matches in all recordings, to be labelled together.
 
-import { dialog, toast } from "./dialogs.js";
-import { counted, dot, fill, icon, make, notice, percent } from "./dom.js";
-import { edit, groupOf, machine, project, stretchOf } from "./project.js";
+import { chooseGroup, dialog, toast } from "./dialogs.js";
+import { arrange, counted, dot, fill, icon, make, notice, percent } from "./dom.js";
+import { perform } from "./edits.js";
+import { groupOf, overlaps, project, stretchOf } from "./project.js";
 import { select } from "./selection.js";
 import { call } from "./server.js";
 import { screen, whereIs } from "./tiles.js";
 
+const PAGE = 24;
 const LIKELY = 0.85; // matches this near the best one start out chosen
+
+const segmentsAt = (match) => project.recordings[match.recording].segments.filter((each) => overlaps(each, match));
+const segmentOf = (match) => segmentsAt(match).find(({ start, stop }) => start === match.start && stop === match.stop);
+// A person's own segment that a match would cut into.
+const obstacleOf = (match) => !segmentOf(match) && segmentsAt(match).find((each) => each.isFixed && !groupOf(each).isNothing);
 
 export async function showLike(query) {
   const body = make("div.body", {}, notice("Searching every recording…"));
   const node = dialog("like", "More like this", body);
   try {
-    await machine();
-    const matches = await call("like", ...stretchOf(query));
-    fill(body, matches.length ? chooser(query, matches, () => node.close()) : notice("Nothing else was found"));
+    const matches = await call("like", stretchOf(query), PAGE);
+    fill(body, matches.length ? chooser({ ...query }, matches, () => node.close()) : notice("Nothing else was found"));
   } catch (error) {
     fill(body, notice("The search failed", error.message));
   }
 }
 
-function chooser(query, matches, close) {
-  const all = [{ ...query, segment: query.id ?? null }, ...matches];
-  const segmentOf = (match) => project.segments.get(match.segment);
-  const isLikely = (match) => match.similarity >= Math.max(0.5, LIKELY * matches[0].similarity) && !segmentOf(match)?.confirmed;
-  const chosen = new Set([all[0], ...matches.filter(isLikely)]);
-  const name = make("input", { list: "labels", placeholder: "Label", "aria-label": "Label", maxlength: 200, required: true, oninput: () => show() });
-  name.value = query.group == null ? "" : groupOf(query).name;
-  const submit = make("button.primary");
-  const tiles = all.map((match, index) => {
-    const group = segmentOf(match) ? groupOf(segmentOf(match)) : { name: "new stretch", colour: "var(--bone)" };
-    const toggle = () => show(chosen.delete(match) || chosen.add(match));
-    return make("button.tile", { type: "button", title: whereIs(match), "data-role": index ? `${percent(Math.max(0, match.similarity))} alike` : "your stretch", onclick: toggle },
-      screen().show(match, segmentOf(match) ? group.colour : groupOf(query).colour), make("span.tick", {}, icon("check")),
-      make("div.caption", {}, dot(group.colour), make("span.name", {}, group.name), segmentOf(match)?.confirmed && make("span.confirmed", { title: "Confirmed" }, icon("check"))));
-  });
-  const show = () => {
-    tiles.forEach((each, index) => each.setAttribute("aria-pressed", chosen.has(all[index])));
-    Object.assign(submit, { textContent: `Label ${counted(chosen.size, "segment")}`, disabled: !chosen.size || !name.value.trim() });
+function matchTile(match, colour, onclick) {
+  const caption = make("div.caption");
+  const node = make("button.tile.repeats", { title: whereIs(match), onclick }, screen().show(match, colour), make("span.tick", {}, icon("check")), caption);
+  node.update = (isChosen) => {
+    const [segment, obstacle] = [segmentOf(match), obstacleOf(match)];
+    const group = segment ? groupOf(segment) : { name: "new stretch", colour: "var(--bone)" };
+    fill(caption, dot(group.colour), make("span.name", {}, group.name), segment?.confirmed && make("span.confirmed", { title: "Confirmed" }, icon("check")));
+    node.dataset.role = obstacle ? `overlaps your ${groupOf(obstacle).name}` : match.similarity ? `${percent(match.similarity)} alike` : "your stretch";
+    node.disabled = Boolean(obstacle);
+    node.setAttribute("aria-pressed", isChosen);
+    return node;
   };
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    const [fresh, known] = [[...chosen].filter((match) => !segmentOf(match)), [...chosen].filter(segmentOf)];
-    try {
-      await edit("add", fresh.map(stretchOf), name.value, known.map((match) => match.segment));
-      close();
-      select([]);
-      toast(`Labelled ${counted(chosen.size, "segment")} ${name.value}`);
-    } catch (error) {
-      toast(error.message, { isError: true });
+  return node;
+}
+
+function chooser(query, first, close) {
+  const [tiles, grid] = [new Map(), make("div.tiles")];
+  const chosen = new Set([query, ...first.filter(({ similarity }) => similarity >= Math.max(0.5, LIKELY * first[0].similarity))]);
+  let [name, asked] = [query.group == null ? null : groupOf(query).name, PAGE];
+  const choose = (matches) => {
+    chosen.clear();
+    for (const match of matches) chosen.add(match);
+    show();
+  };
+  const add = (matches) => {
+    for (const match of matches.filter((each) => ![...tiles.keys()].some((other) => overlaps(each, other)))) {
+      tiles.set(match, matchTile(match, groupOf(query).colour, () => show(chosen.delete(match) || chosen.add(match))));
     }
+    show();
   };
-  const setAll = (title, some) => make("button.plain", { type: "button", onclick: () => show(chosen.clear(), some.forEach((match) => chosen.add(match))) }, title);
-  show();
-  return [make("div.tiles", {}, tiles),
-    make("form", { onsubmit }, make("span.soft", {}, "Choose the ones that are the same action."), setAll("All", all), setAll("None", []), name, submit,
-      make("datalist", { id: "labels" }, project.groups.map((group) => make("option", { value: group.name }))))];
+  const show = () => {
+    for (const match of chosen) if (obstacleOf(match) || !tiles.has(match)) chosen.delete(match);
+    arrange(grid, [...tiles].map(([match, tile]) => tile.update(chosen.has(match))));
+    label.firstChild.textContent = name ? `As ${name}…` : "Choose a label…";
+    Object.assign(submit, { textContent: `Label ${counted(chosen.size, "segment")}`, disabled: !chosen.size });
+  };
+  const askName = async () => {
+    name = (await chooseGroup("Label them as")) ?? name;
+    show();
+  };
+  const showMore = async () => {
+    const matches = await call("like", stretchOf(query), (asked += PAGE)).catch((error) => toast(error.message, { isError: true }));
+    more.hidden = matches?.length < asked;
+    add(matches ?? []);
+  };
+  const save = async () => {
+    if (!name) await askName();
+    const [fresh, known] = [[...chosen].filter((match) => !segmentOf(match)), [...chosen].map(segmentOf).filter(Boolean)];
+    if (!name || !(await perform("add", fresh.map(stretchOf), name, known.map(({ id }) => id)))) return show(); // which marks any tile at fault
+    close();
+    select([]);
+  };
+  const button = (title, onclick, kind = ".plain") => make(`button${kind}`, { onclick }, make("span.name", {}, title));
+  const [more, label, submit] = [button("Show more", showMore), button("", askName, ""), button("", save, ".primary")];
+  more.hidden = first.length < PAGE;
+  add([query, ...first]);
+  return [grid, make("div.footer", {}, make("span.soft", {}, "Choose the ones that are the same action."), more,
+    button("All", () => choose([...tiles.keys()])), button("None", () => choose([])), label, submit)];
 }

@@ -1,8 +1,8 @@
 // The frame around the views: tabs, status, undo and the keyboard.
 
-import { byNumber, confirm, deselect, findLike, keyName, newLabel, redo, remove, reveal, undo, why } from "./commands.js";
-import { toast } from "./dialogs.js";
-import { bar, counted, fill, icon, iconButton, make } from "./dom.js";
+import { byKey, confirm, deselect, findLike, keyName, newLabel, redo, remove, reveal, undo, why } from "./commands.js";
+import { agree, toast } from "./dialogs.js";
+import { bar, counted, fill, icon, iconButton, make, notice } from "./dom.js";
 import groups from "./groups-view.js";
 import { hint, listenToKeys, showKeys } from "./keys.js";
 import map from "./map-view.js";
@@ -10,13 +10,14 @@ import { listen, on, project } from "./project.js";
 import questions from "./questions-view.js";
 import results from "./results-view.js";
 import { select } from "./selection.js";
+import { call } from "./server.js";
 import timeline from "./timeline-view.js";
 
 const views = [timeline, groups, map, questions, results];
 const byId = (id) => document.getElementById(id);
-let [current, statusShown] = [];
+let [current, statusShown, problemsShown] = [];
 
-const onSelection = [confirm, byNumber, newLabel, remove, why, findLike, reveal, deselect];
+const onSelection = [confirm, byKey, newLabel, remove, why, findLike, reveal, deselect];
 const switches = views.map((view) => ({ title: view.title, keys: [view.title[0]], run: () => show(view) }));
 const help = {
   title: "All keys",
@@ -39,14 +40,33 @@ function show(view) {
   view.update();
 }
 
+async function dropMissing() {
+  const names = project.missing.map((place) => project.recordings[place].name).join(", ");
+  const text = `${names}: taken out of the review for good, with all that is labelled there. A copy of the table keeps those labels.`;
+  if (!(await agree(`Drop ${counted(project.missing.length, "recording")}`, text, "Drop"))) return;
+  await call("drop", project.missing).then((copy) => toast(`Dropped. The labels are kept in ${copy}`), (error) => toast(error.message, { isError: true }));
+  listen();
+}
+
+function missingNotice() {
+  const names = project.missing.slice(0, 3).map((place) => project.recordings[place].name).join(", ");
+  return make("p", {}, `Not found, so neither shown nor learned from: ${names}${project.missing.length > 3 ? " and more" : ""}. `,
+    "Start the studio with --recordings to say where they are. ", make("button", { onclick: dropMissing }, "Drop from the review…"));
+}
+
 function showStatus() {
-  const { saving, lost, task, problems } = project;
-  const now = JSON.stringify([saving, lost, task, problems, project.undo, project.redo]);
+  const { saving, lost, task, problems, missing, isTyping } = project;
+  const now = JSON.stringify([saving, lost, task, isTyping, project.undo, project.redo, problems, missing]);
   if (now === statusShown) return;
   statusShown = now;
-  const saved = lost ? make("span.lost", {}, "Not connected") : saving ? make("span", {}, "Saving…") : make("span.saved", {}, icon("check"), "Saved");
-  fill(byId("status"), task && !lost && make("span.task", {}, task[2] > 1 ? [task[0], bar(task[1] / task[2])] : `${task[0]}…`), saved);
-  fill(byId("problems"), (lost ? [lost] : problems).map((text) => make("p", {}, text)));
+  const [stage, done, total] = task ?? ["Opening", 0, 1];
+  if (!current) fill(document.querySelector("main"), notice(`${stage}…`, total > 1 && `${done} of ${total}`, total > 1 && bar(done / total)));
+  const unsaved = saving ? "Saving…" : isTyping ? "Enter saves the name" : null;
+  const saved = lost ? make("span.lost", {}, "Not connected") : unsaved ? make("span", {}, unsaved) : current && make("span.saved", {}, icon("check"), "Saved");
+  fill(byId("status"), task && !lost && current && make("span.task", {}, total > 1 ? [stage, bar(done / total)] : `${stage}…`), saved);
+  if (problemsShown !== (problemsShown = JSON.stringify([lost, problems, missing]))) {
+    fill(byId("problems"), (lost ? [lost] : problems).map((text) => make("p", {}, text)), !lost && missing.length > 0 && missingNotice());
+  }
   for (const [button, command, [what] = []] of [[undoButton, undo, project.undo], [redoButton, redo, project.redo]]) {
     Object.assign(button, { disabled: !what, title: `${command.title}${what ? `: ${what}` : ""} (${keyName(command.keys[0])})` });
   }
@@ -57,7 +77,7 @@ on("selection", () => current?.update());
 on("change", ({ relabelled }) => {
   byId("title").textContent = project.title;
   document.title = `${project.title} · Kinewarp studio`;
-  if (relabelled) toast(`The model relabelled ${counted(relabelled, "unconfirmed segment")}`);
+  if (relabelled) toast(`The model changed ${counted(relabelled, "unconfirmed segment")}`, { isMinor: true });
   if (current) current.update();
   else show(views.find(({ title }) => `#${title.toLowerCase()}` === location.hash) ?? timeline);
 });

@@ -1,9 +1,9 @@
 // A dot for each segment, with like ones together.
 
-import { byNumber, confirm, findLike, newLabel, remove, reveal, why } from "./commands.js";
+import { byKey, confirm, findLike, newLabel, remove, reveal, why } from "./commands.js";
 import { arrange, clamp, counted, fill, iconButton, make, notice } from "./dom.js";
 import { inspector } from "./inspector.js";
-import { groupOf, machine, project } from "./project.js";
+import { groupOf, project } from "./project.js";
 import { pick, select, selected, selection } from "./selection.js";
 import { call } from "./server.js";
 import { tile, whereIs } from "./tiles.js";
@@ -36,7 +36,6 @@ function placed() {
 
 async function load() {
   if (!dots.length) fill(cover, notice("Drawing the map…", ""));
-  await machine();
   try {
     const rows = await call("map");
     const [across, down] = [1, 2].map((axis) => {
@@ -179,7 +178,7 @@ export default {
   title: "Map",
   node: make("div.beside", {}, make("div.map", {}, canvas, make("p.soft", {}, "Like movements lie together. A ring is a confirmed segment."), tools, tray, cover), panel),
   commands: [],
-  hints: [confirm, byNumber, newLabel, remove, why, findLike, reveal],
+  hints: [confirm, byKey, newLabel, remove, why, findLike, reveal],
   update() {
     let edges = 0; // a dot moves only when its segment's edges do
     for (const segment of project.segments.values()) edges += segment.id + segment.start + 3 * segment.stop;

@@ -5,16 +5,23 @@ import { call } from "./server.js";
 import { groupColour } from "./viewer.js";
 
 const NO_GROUP = { id: null, name: "No label yet", colour: "#5f7f9f" };
+const NOTHING_COLOUR = "#8a909c";
 const events = new EventTarget();
 let queue = Promise.resolve();
 let timer;
 
-export const project = { version: null, recordings: [], segments: new Map(), groups: [], saving: 0, lost: null, problems: [] };
+// `groups` are the actions; `groupsById` also has the label of the background, if it is in use.
+export const project = {
+  version: null, recordings: [], segments: new Map(), groups: [], groupsById: new Map(),
+  saving: 0, lost: null, problems: [], missing: [], undo: [], redo: [],
+};
+export const NOTHING = { name: "nothing", colour: NOTHING_COLOUR, key: "N", isNothing: true };
 export const on = (name, listener) => events.addEventListener(name, ({ detail }) => listener(detail));
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 
 export const groupOf = (segment) => project.groupsById.get(segment.group) ?? NO_GROUP;
 export const stretchOf = ({ recording, start, stop }) => [recording, start, stop];
+export const overlaps = (a, b) => a.recording === b.recording && a.start < b.stop && b.start < a.stop;
 export const secondsOf = (stretch) => secondsAt(stretch.recording, stretch.stop) - secondsAt(stretch.recording, stretch.start);
 export const secondsAt = (place, frame) => between(project.recordings[place].clock, "frames", "seconds", frame);
 export const frameAt = (place, seconds) => between(project.recordings[place].clock, "seconds", "frames", seconds);
@@ -25,18 +32,14 @@ function between(clock, from, to, value) {
   return clock[to][after - 1] + share * (clock[to][after] - clock[to][after - 1]);
 }
 
-// Resolves once the machine has compared the segments or, if `settled`, learned from the last edit.
-export async function machine(state = "ready") {
-  while (!project[state] && !project.settled) await new Promise((go) => events.addEventListener("status", go, { once: true }));
-}
-
-// Resolves when the edit is on disk and shown.
-export function edit(action, ...values) {
+// Resolves when the edit is on disk and shown. Edits are sent one at a time, and `values` is
+// called when this one's turn comes, so that it can use the names that earlier edits gave.
+export function edit(action, values) {
   project.saving++;
   emit("status");
   return inOrder(async () => {
     try {
-      return take(await call("edit", action, values, project.revision, project.version));
+      return take(await call("edit", action, values(), project.revision, project.version));
     } finally {
       project.saving--;
       emit("status");
@@ -45,16 +48,17 @@ export function edit(action, ...values) {
   });
 }
 
+// Asks for news again and again, but not while `project.isHeld`, as it is during a drag.
 export function listen(delay = 0) {
   clearTimeout(timer);
   timer = setTimeout(() => inOrder(async () => {
     try {
-      take(await call("news", project.version));
+      if (!project.isHeld) take(await call("news", project.version));
     } catch (error) {
       project.lost = error.message;
       emit("status");
     }
-    listen(project.lost ? 2000 : project.task ? 250 : project.settled ? 700 : 60);
+    listen(project.lost ? 2000 : project.task || project.refitted !== project.revision ? 150 : 700);
   }), delay);
 }
 
@@ -65,16 +69,18 @@ function inOrder(work) {
 }
 
 function take(news) {
-  const { recordings, segments, groups, gone, what, made, ...status } = news;
+  const { recordings, segments, groups, gone, what, made, touched, ...status } = news;
   const isOwn = what !== undefined;
   const isRefit = !isOwn && status.revision === project.revision;
+  const isFitted = status.refitted !== project.refitted;
   Object.assign(project, status, { lost: null });
   if (recordings) takeRecordings(recordings);
   if (segments) {
     const relabelled = takeSegments(segments, gone ?? []);
     takeGroups(groups);
-    emit("change", { isWhole: Boolean(recordings), relabelled: isRefit ? relabelled : 0 });
+    emit("change", { isWhole: Boolean(recordings), isRefit, relabelled: isRefit ? relabelled : 0 });
   }
+  if (isFitted && project.version !== null) emit("fit");
   emit("status");
   return news;
 }
@@ -100,8 +106,8 @@ function takeSegments(rows, gone) {
     project.segments.delete(id);
   }
   for (const [id, recording, start, stop, group, , state, score] of rows) {
-    const [old, now] = [project.segments.get(id), { id, recording, start, stop, group, score, confirmed: state === "confirmed" }];
-    if (old && old.group !== null && old.group !== group) relabelled++;
+    const [old, now] = [project.segments.get(id), { id, recording, start, stop, group, score, confirmed: state === "confirmed", isFixed: state !== "guessed" }];
+    if (old?.group !== group) relabelled++;
     if (old?.start !== start) stale.add(recording);
     if (old) Object.assign(old, now);
     else added.push(now);
@@ -117,14 +123,17 @@ function takeSegments(rows, gone) {
 }
 
 function takeGroups(groups) {
-  const all = groups.map((group) => ({ ...group, colour: groupColour(group.id), segments: [], confirmed: 0 }));
+  const look = ({ id, name }) => (name.toLowerCase() === NOTHING.name ? { ...NOTHING, name } : { colour: groupColour(id) });
+  const all = groups.map((group) => ({ ...group, ...look(group), segments: [], confirmed: 0 }));
   project.groupsById = new Map(all.map((group) => [group.id, group]));
-  for (const recording of project.recordings) recording.confirmed = 0;
+  for (const recording of project.recordings) Object.assign(recording, { actions: 0, confirmedFrames: 0 });
   for (const segment of project.segments.values()) {
     const group = project.groupsById.get(segment.group);
     group?.segments.push(segment);
     if (group) group.confirmed += segment.confirmed;
-    project.recordings[segment.recording].confirmed += segment.confirmed;
+    const recording = project.recordings[segment.recording];
+    recording.actions += !group?.isNothing;
+    if (segment.confirmed) recording.confirmedFrames += segment.stop - segment.start;
   }
-  project.groups = all.filter((group) => group.segments.length).sort((a, b) => a.id - b.id);
+  project.groups = all.filter((group) => !group.isNothing && (group.named || group.segments.length)).sort((a, b) => a.id - b.id);
 }

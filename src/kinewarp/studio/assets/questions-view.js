@@ -1,107 +1,127 @@
-// One question at a time: the segments that the model is least sure of.
+// One question at a time: the stretches whose labels would teach the model most.
 
-import { byNumber, commandButton, confirm, labelAs, newLabel, remove, reveal, why } from "./commands.js";
-import { arrange, counted, dot, duration, fill, key, make, notice } from "./dom.js";
-import { groupOf, machine, on, project, secondsOf } from "./project.js";
-import { onlySelected, select } from "./selection.js";
+import { byKey, commandButton, labelAs, newLabel, reveal, why } from "./commands.js";
+import { arrange, dot, duration, fill, key, make, notice } from "./dom.js";
+import { perform } from "./edits.js";
+import { NOTHING, emit, groupOf, on, overlaps, project, secondsOf } from "./project.js";
+import { select, selection } from "./selection.js";
 import { call } from "./server.js";
-import { screen, tile, whereIs } from "./tiles.js";
+import { screen, whereIs } from "./tiles.js";
 
 const UP_NEXT = 5;
-const [skipped, cards] = [new Set(), new Map()];
-const tally = { answered: 0, relabelled: 0 };
-let [queue, typical, rivals, current, turn] = [[], [], new Map(), null, 0];
+const cards = new Map();
+let [queue, skipped, answered, current, turn] = [[], [], [], null, 0];
 
-const skip = {
-  title: "Skip",
-  keys: ["ArrowRight"],
-  when: () => Boolean(current),
-  run() {
-    skipped.add(current.id);
-    ask(queue.find(isWaiting));
+const segmentsAt = (question) => project.recordings[question.recording].segments.filter((each) => overlaps(each, question));
+const guessOf = (question) => project.groupsById.get(question.group) ?? NOTHING;
+const isWaiting = (question) =>
+  ![...skipped, ...answered].some((other) => overlaps(other, question)) && !segmentsAt(question).some((each) => each.confirmed);
+
+const yes = { title: "Yes", keys: ["Enter"], run: () => current && labelAs(guessOf(current).name) };
+const noAction = {
+  title: "Not an action",
+  keys: ["Delete", "Backspace"],
+  async run() {
+    const whole = current && segmentsAt(current).find(({ start, stop }) => start === current.start && stop === current.stop);
+    if (!whole) await (current && labelAs(NOTHING.name));
+    else if (await perform("delete", [whole.id])) emit("decided");
   },
 };
-const isWaiting = (segment) => project.segments.has(segment.id) && !segment.confirmed && !skipped.has(segment.id);
+const skip = { title: "Skip", keys: ["ArrowRight"], run: () => current && askNext(skipped.push(current)) };
 
 const picture = screen({ isLarge: true });
-const [where, prompt, buttons, choices, coming, progress] = ["p.soft.name", "h2", "div.buttons", "div.cards", "div.tiles", "span.soft"].map((name) => make(name));
+const previews = Array.from({ length: UP_NEXT }, () => make("div.tile", {}, screen()));
+const [where, prompt, choices, progress] = ["p.soft.name", "h2", "div.cards", "span.soft"].map((name) => make(name));
 const sheet = make("div.sheet", {},
-  make("section.asked", {}, picture, where, make("div.heading", {}, make("h3", {}, "Up next"), progress), coming),
-  make("section.answers", {}, prompt, buttons, make("h3", {}, "Or choose what it is"), choices));
+  make("section.asked", {}, picture, where, make("div.heading", {}, make("h3", {}, "Up next"), progress), make("div.tiles", {}, previews)),
+  make("section.answers", {}, prompt,
+    make("div.buttons", {}, commandButton(yes, ".primary"), [newLabel, noAction, skip, why, { ...reveal, title: "Fix in timeline" }].map((each) => commandButton(each))),
+    make("h3", {}, "Or choose what it is"), choices));
 const node = make("div.questions");
 
-async function next() {
+// The queue follows each refit, but the question on show stays until it is answered.
+async function loadQueue() {
   const mine = ++turn;
-  current = null;
-  select([]);
-  sheet.classList.add("waiting");
-  if (!sheet.isConnected) fill(node, notice("Comparing the segments…", "The first question follows as soon as that is done."));
-  await machine("settled");
   try {
-    const ranking = await call("ranking");
+    const rows = await call("questions");
     if (mine !== turn || !node.isConnected) return;
-    const segments = (ids) => ids.map((id) => project.segments.get(id)).filter(Boolean);
-    [queue, typical, rivals] = [segments(ranking.questions.map(([id]) => id)), segments(ranking.typical), new Map(ranking.questions)];
-    ask(queue.find(isWaiting));
+    queue = rows.map(({ recording, start, stop, group, is_part: isPart, ranking }) => ({ recording, start, stop, group, isPart, ranking }));
+    if (current) update();
+    else ask(queue.find(isWaiting));
   } catch (error) {
     fill(node, notice("There are no questions", error.message));
   }
 }
 
-function ask(segment) {
-  current = segment;
-  sheet.classList.remove("waiting");
-  select(segment ? [segment] : []);
-  if (segment) return arrange(node, [sheet]);
-  const again = make("button", { onclick: () => next(skipped.clear()) }, "Ask the skipped ones again");
-  fill(node, queue.length ? notice("You have skipped the rest", "", again) : notice("Every segment is confirmed", "Results has the counts and the exports."));
+function askNext() {
+  current = null;
+  if (queue.some(isWaiting)) return ask(queue.find(isWaiting));
+  select([]);
+  fill(node, notice("Choosing the questions…"));
+  loadQueue();
 }
 
-function card(group, index) {
+function ask(question) {
+  current = question;
+  if (node.contains(document.activeElement)) document.activeElement.blur(); // or Enter would repeat the last answer
+  select([], question ?? null);
+  if (question) return arrange(node, [sheet]);
+  const again = make("button", { onclick: () => askNext((skipped = [])) }, "Ask the skipped ones again");
+  fill(node, skipped.length ? notice("You have skipped the rest", "", again) : notice("Everything is confirmed", "Results has the counts and the exports."));
+}
+
+function card(group) {
   if (!cards.has(group.id)) cards.set(group.id, { button: make("button.tile"), picture: screen(), caption: make("div.caption") });
   const { button, picture: small, caption } = cards.get(group.id);
-  const isOther = (segment) => segment.group === group.id && segment !== current && project.segments.has(segment.id);
-  const role = group.id === current.group ? "best guess" : group.id === rivals.get(current.id) ? "second guess" : "";
+  const others = group.segments.filter((segment) => !overlaps(segment, current));
+  const example = others.find((each) => each.confirmed) ?? others.reduce((best, each) => (each.score > best.score ? each : best), others[0]);
+  const second = current.ranking.find(([name]) => name !== guessOf(current).name)?.[0];
   Object.assign(button, { title: group.name, onclick: () => current && labelAs(group.name) });
   button.style.setProperty("--colour", group.colour);
   button.classList.toggle("selected", group.id === current.group);
-  button.dataset.role = role;
-  fill(caption, dot(group.colour), make("b.name", {}, group.name), index < 9 && key(index + 1));
-  arrange(button, [small.show(typical.find(isOther) ?? group.segments[0], group.colour), caption]);
+  button.dataset.role = group.id === current.group ? "best guess" : group.name === second ? "second guess" : "";
+  fill(caption, dot(group.colour), make("b.name", {}, group.name), group.key && key(group.key));
+  arrange(button, [example ? small.show(example, group.colour) : make("div.screen"), caption]);
   return button;
 }
 
 function update() {
   if (!current) return;
-  if (!project.segments.has(current.id) || current.confirmed) return void next();
-  if (onlySelected() !== current) return select([current]);
-  const group = groupOf(current);
-  picture.show(current, group.colour);
+  if (selection.stretch !== current) return segmentsAt(current).some((each) => each.confirmed) ? undefined : select([], current);
+  const guess = guessOf(current);
+  picture.show(current, guess.colour);
   where.textContent = `${whereIs(current)} · ${duration(secondsOf(current))}`;
-  fill(prompt, "Is this ", make("span.label.name", { title: group.name, style: `--colour:${group.colour}` }, group.name), "?");
-  fill(buttons, commandButton({ ...confirm, title: "Yes" }, ".primary"),
-    [newLabel, { ...remove, title: "Not an action" }, skip, why, { ...reveal, title: "Fix its edges" }].map((each) => commandButton(each)));
+  fill(prompt, "Is this ", make("span.label.name", { style: `--colour:${guess.colour}` }, guess.name), "?");
   arrange(choices, project.groups.map(card));
-  const waiting = queue.filter((each) => each !== current && isWaiting(each)).slice(0, UP_NEXT);
-  const kept = new Map([...coming.children].map((child) => [child.segment, child]));
-  arrange(coming, waiting.map((segment) => kept.get(segment)?.update() ?? Object.assign(tile(segment, { onclick: () => ask(segment) }), { segment })));
-  progress.textContent = tally.answered ? `${tally.answered} answered · ${counted(tally.relabelled, "other")} relabelled` : "Least sure first";
+  const waiting = queue.filter((each) => !overlaps(each, current) && isWaiting(each));
+  previews.forEach((preview, index) => {
+    Object.assign(preview, { hidden: !waiting[index], onclick: () => ask(waiting[index]) });
+    if (waiting[index]) preview.firstChild.show(waiting[index], groupOf(waiting[index]).colour);
+  });
+  progress.textContent = answered.length ? `${answered.length} answered` : "Most instructive first";
 }
 
-on("decided", () => {
-  if (node.isConnected) tally.answered++;
+on("decided", () => node.isConnected && current && askNext(answered.push(current)));
+on("fit", () => node.isConnected && loadQueue());
+on("stepped", (stretch) => {
+  const question = stretch && answered.findLast((each) => overlaps(each, stretch));
+  answered = answered.filter((each) => each !== question);
+  if (!node.isConnected) return;
+  if (question && isWaiting(question)) ask(question);
+  else if (current && !isWaiting(current)) askNext();
 });
-on("stepped", () => node.isConnected && next());
-on("change", ({ relabelled }) => {
-  if (node.isConnected) tally.relabelled += relabelled;
+on("change", ({ isWhole }) => {
+  if (!isWhole) return;
+  [queue, skipped, answered] = [[], [], []];
+  if (node.isConnected) askNext();
 });
 
 export default {
   title: "Questions",
   node,
-  commands: [skip],
-  hints: [{ ...confirm, title: "Yes" }, byNumber, newLabel, { ...remove, title: "Not an action" }, skip, why],
-  enter: next,
+  commands: [yes, noAction, skip],
+  hints: [yes, byKey, newLabel, noAction, skip, why],
+  enter: () => askNext((queue = [])),
   leave: () => (current = null),
   update,
 };

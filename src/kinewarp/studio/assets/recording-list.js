@@ -14,14 +14,14 @@ export function recordingList(open) {
     const matching = project.recordings.filter(({ name }) => name.toLowerCase().includes(filter.value.toLowerCase()));
     const first = Math.max(0, matching.indexOf(recording) - MOST_SHOWN / 2);
     const some = matching.slice(first, first + MOST_SHOWN);
-    const now = JSON.stringify([recording.place, some.map((each) => [each.name, each.segments.length, each.confirmed])]);
+    const now = JSON.stringify([recording.place, some.map((each) => [each.name, each.actions, each.confirmedFrames])]);
     if (now === shown) return;
     filter.hidden = project.recordings.length < 12;
     heading.textContent = counted(project.recordings.length, "recording");
     fill(list, some.map((each) => make("button.recording", { "aria-current": each === recording, title: each.name, onclick: () => open(each) },
       make("span.name.path", {}, make("bdi", {}, each.name)),
-      make("span.soft.name", {}, `${duration(each.seconds)} · ${counted(each.segments.length, "segment")}`),
-      each.confirmed > 0 && bar(each.confirmed / each.segments.length))),
+      make("span.soft.name", {}, `${duration(each.seconds)} · ${counted(each.actions, "segment")}`),
+      each.confirmedFrames > 0 && bar(each.confirmedFrames / each.frames))),
     some.length < matching.length && make("p.soft", {}, `Filter to see the other ${number(matching.length - some.length)}.`));
     if (recording !== current) list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
     [current, shown] = [recording, now];

@@ -1,32 +1,33 @@
-// Counts, durations, cross-validated accuracy, and the exports.
+// Counts, durations, held-out scores, and the exports.
 
 import { toast } from "./dialogs.js";
 import { bar, counted, dot, duration, fill, icon, make, notice, number, percent } from "./dom.js";
-import { project } from "./project.js";
+import { NOTHING, project } from "./project.js";
 import { call, download } from "./server.js";
 
-const [totals, table, accuracy, switches, formats] = ["div.totals", "div.scrolls", "div.accuracy", "div.switch", "div.formats"].map((name) => make(name));
-const panel = (title, extra, ...content) => make("section.panel", {}, make("div.heading", {}, make("h2", {}, title), extra), content);
+const [totals, table, learned, accuracy, switches, formats] = ["totals", "scrolls", "learned", "accuracy", "switch", "formats"].map((name) => make(`div.${name}`));
+const panel = (title, ...content) => make("section.panel", {}, make("div.heading", {}, make("h2", {}, title)), content);
+const confusion = make("details.panel", { ontoggle: () => showAccuracy() }, make("summary", {}, "Which labels are confused"), switches, accuracy);
 const node = make("div.results", {}, make("div.page", {}, totals,
-  make("div.column", {}, panel("Counts and durations", null, table), panel("Cross-validated accuracy", switches, accuracy)),
-  panel("Export", null, formats)));
+  make("div.column", {}, panel("Counts and durations", table), panel("How well each label is learned", learned), confusion),
+  panel("Export", formats)));
 const colourOf = (name) => project.groups.find((group) => group.name === name)?.colour ?? "var(--bone)";
 const named = (name) => make("span.named", { title: name }, dot(colourOf(name)), make("span.name", {}, name ?? "No label yet"));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
-let [talliedAt, measured, choice] = [];
+let [talliedAt, testedAt, measured, choice] = [];
 
 async function showCounts() {
-  const rows = await call("tallies").catch(() => []); // the page's banner says what is wrong
+  const all = await call("tallies").catch(() => []); // the page's banner says what is wrong
+  const rows = all.filter(({ label }) => label?.toLowerCase() !== NOTHING.name);
   const seconds = sum(project.recordings.map((each) => each.seconds));
   const figure = (value, name) => make("div", {}, make("b", {}, value), make("span.soft", {}, name));
-  const actions = rows.filter(({ label }) => label !== "nothing");
-  const kinds = actions.filter(({ label }) => label !== null).length;
+  const [kinds, segments] = [rows.filter(({ label }) => label !== null).length, sum(rows.map((row) => row.segments))];
   fill(totals,
     figure(number(kinds), kinds === 1 ? "action" : "actions"),
-    figure(number(project.segments.size), project.segments.size === 1 ? "segment" : "segments"),
+    figure(number(segments), segments === 1 ? "segment" : "segments"),
     figure(number(sum(rows.map((row) => row.confirmed))), "confirmed"),
     figure(duration(seconds), `in ${counted(project.recordings.length, "recording")}`),
-    figure(percent(sum(actions.map((row) => row.total)) / seconds), "of it in action"));
+    figure(percent(sum(rows.map((row) => row.total)) / seconds), "of it in action"));
   const cells = (tag, values) => values.map((value) => make(tag, {}, value));
   fill(table, make("table.counts", {},
     make("tr", {}, cells("th", ["Label", "", "Segments", "Confirmed", "Median", "Range", "In all"])),
@@ -35,7 +36,29 @@ async function showCounts() {
       duration(row.median), `${row.shortest.toFixed(1)}–${row.longest.toFixed(1)} s`, duration(row.total)])))));
 }
 
+async function showFrameF1() {
+  const asked = (testedAt = project.revision);
+  fill(learned, notice("Training and testing…"));
+  const content = await call("frame_f1").then(frameF1, (error) => notice("Not measured yet", error.message));
+  if (asked === testedAt) fill(learned, content);
+}
+
+function frameF1({ f1, protocol }) {
+  const scores = new Map(Object.entries(f1));
+  const row = ({ name, colour, confirmed }) => make("tr", {}, [
+    named(name), scores.has(name) && bar(scores.get(name), colour),
+    scores.has(name) ? percent(scores.get(name)) : make("span.soft", {}, "confirm more"), number(confirmed),
+  ].map((value) => make("td", {}, value)));
+  return [
+    make("div.verdict", {}, make("b", {}, percent(sum([...scores.values()]) / scores.size)),
+      make("p", {}, `Mean frame F1 on confirmed time that was held out; ${protocol}.`),
+      make("p.soft", {}, "Stop when more answers no longer raise it. Questions are the hardest stretches, so other time may score higher.")),
+    make("table.counts", {}, make("tr", {}, ["Label", "", "Frame F1", "Confirmed"].map((title) => make("th", {}, title))), project.groups.map(row)),
+  ];
+}
+
 async function showAccuracy() {
+  if (!confusion.open) return;
   const isConfirmed = choice ?? project.groups.filter((group) => group.confirmed > 1).length > Math.max(1, project.groups.length / 2);
   const asked = String([isConfirmed, project.revision]);
   if (asked === measured) return;
@@ -75,7 +98,7 @@ async function showFormats() {
     },
   }, make("span", {}, make("b", {}, title), make("small", {}, description)), icon("download"));
   fill(formats, [["model", "Model", "For kinewarp spot, live and classify"], ...(await call("formats"))].map(button),
-    make("p.soft", {}, "segments.csv and model.kw in the project's folder follow your edits by themselves. report.html keeps the automatic groups."));
+    make("p.soft", {}, "segments.csv, model.kw and report.html in the review's folder follow your edits by themselves."));
 }
 
 export default {
@@ -86,6 +109,7 @@ export default {
   enter: () => formats.firstChild ?? showFormats(),
   update() {
     if (talliedAt !== project.version) showCounts((talliedAt = project.version));
+    if (testedAt !== project.revision) showFrameF1();
     showAccuracy();
   },
 };

@@ -7,6 +7,11 @@ export const selection = { ids: new Set(), stretch: null, anchor: null };
 export const selected = () => [...selection.ids].map((id) => project.segments.get(id));
 export const onlySelected = () => (selection.ids.size === 1 ? selected()[0] : null);
 
+// One stretch to look at: the free stretch, or else the one selected segment.
+export const subject = () => (isFreeStretch() ? selection.stretch : onlySelected());
+// A dragged stretch stands for the segments inside it only if there are several.
+export const isFreeStretch = () => Boolean(selection.stretch) && selection.ids.size < 2;
+
 export function select(segments, stretch = null) {
   Object.assign(selection, { ids: new Set(segments.map(({ id }) => id)), stretch, anchor: segments.at(-1) });
   emit("selection");
@@ -25,7 +30,10 @@ export function pick(segment, event, among) {
   }
 }
 
-on("change", ({ isWhole }) => {
+on("change", ({ isWhole, isRefit }) => {
+  const [only, wasOne] = [selection.anchor, selection.ids.size === 1 && !selection.stretch];
   selection.ids = new Set([...selection.ids].filter((id) => !isWhole && project.segments.has(id)));
   if (isWhole) selection.stretch = null;
+  // A guess that a refit took away stays selected as a stretch, so the next key still labels it.
+  else if (isRefit && wasOne && !selection.ids.size) selection.stretch = { recording: only.recording, start: only.start, stop: only.stop };
 });

@@ -15,6 +15,9 @@ export async function request(name, ...values) {
   return response;
 }
 
+// A request that is still sent if the page is closing.
+export const sendOnLeaving = (name, ...values) => navigator.sendBeacon(`/api/${name}?token=${TOKEN}`, JSON.stringify(values));
+
 export const call = async (name, ...values) => (await request(name, ...values)).json();
 
 // Runs a download when there is room for it: urgent ones first.

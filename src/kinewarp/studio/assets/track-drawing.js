@@ -69,6 +69,19 @@ export function drawGaps(surface, { missing, frames, clock, place }, { start, sp
   }
 }
 
+// A column for each pixel: the model's margin between its two best labels, or full where confirmed.
+export function drawCertainty({ pen, width, height, ink }, recording, view) {
+  const levels = recording.certainty ?? [];
+  const level = levels.find((each) => (each.length * view.span) / recording.frames <= width) ?? levels.at(-1);
+  for (let x = 0; level && x < width; x++) {
+    const sure = level[Math.floor(((view.start + ((x + 0.5) * view.span) / width) * level.length) / recording.frames)] / 255;
+    Object.assign(pen, { fillStyle: `hsl(${25 + 125 * sure} 70% 45%)`, globalAlpha: 0.75 - 0.3 * sure });
+    pen.fillRect(x, height, 1, -height * (0.2 + 0.8 * sure));
+  }
+  Object.assign(pen, { fillStyle: ink("good"), globalAlpha: 1 });
+  eachVisible(recording, view, width, (segment, left, wide) => segment.confirmed && pen.fillRect(left, 0, wide, height));
+}
+
 export function drawRuler({ pen, width, ink }, { place, rate }, { start, span }) {
   const [first, last] = [secondsAt(place, start), secondsAt(place, start + span)];
   const step = TICK_SECONDS.find((seconds) => (span / rate / seconds) * 84 <= width) ?? span / rate;
@@ -100,8 +113,8 @@ export function eachVisible({ segments }, { start, span }, width, draw, edgesOf 
   }
 }
 
-export function drawSegment({ pen, height, ink }, segment, left, width) {
-  const [group, top, tall] = [groupOf(segment), RULER + 2, height - RULER - 4];
+export function drawSegment({ pen, height, ink }, segment, left, width, group = groupOf(segment)) {
+  const [top, tall] = [RULER + 2, height - RULER - 4];
   const shape = (size, corners) => {
     pen.beginPath();
     if (width > 8) pen.roundRect(left + 0.5, top, width - 1, size, corners);

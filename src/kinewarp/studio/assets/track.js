@@ -1,9 +1,9 @@
 // The zoomable timeline and its overview: what is in view, and what the pointer does there.
 
 import { clamp, firstWhere, make } from "./dom.js";
-import { groupOf } from "./project.js";
+import { groupOf, project } from "./project.js";
 import { pick, select, selection } from "./selection.js";
-import { RULER, drawActivity, drawGaps, drawRuler, drawSegment, eachVisible } from "./track-drawing.js";
+import { RULER, drawActivity, drawCertainty, drawGaps, drawRuler, drawSegment, eachVisible } from "./track-drawing.js";
 import { disc, penOf, stroke } from "./viewer.js";
 
 const GRIP = 6;
@@ -12,6 +12,7 @@ const SHORTEST_SPAN = 20;
 
 export class Track {
   canvas = make("canvas.track", { role: "img", "aria-label": "Timeline" });
+  certainty = make("canvas.certainty", { role: "img", "aria-label": "How sure the model is", title: "How sure the model is: tall and green where it is sure, low and orange where it is not" });
   overview = make("canvas.overview", { role: "img", "aria-label": "The whole recording" });
   view = { start: 0, span: 1 };
   moving = null; // a segment's edges while they are dragged
@@ -25,9 +26,21 @@ export class Track {
     this.overview.onpointermove = (event) => this.drag?.(event);
     for (const canvas of [this.canvas, this.overview]) {
       canvas.onpointerup = () => this.release?.();
-      canvas.onlostpointercapture = () => Object.assign(this, { drag: null, release: null });
+      canvas.onlostpointercapture = () => this.endDrag();
+      canvas.onpointercancel = () => this.cancelDrag();
       canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     }
+  }
+
+  endDrag() {
+    Object.assign(this, { drag: null, release: null });
+    project.isHeld = false;
+  }
+
+  cancelDrag() {
+    if (!this.moving) select([]);
+    this.moving = null;
+    this.endDrag();
   }
 
   show(start, span = this.view.span) {
@@ -81,6 +94,7 @@ export class Track {
     }
     const { segment, edge } = this.target(event);
     let hasMoved = false;
+    project.isHeld = true; // a refit must not take away what is being dragged
     this.drag = (now) => {
       hasMoved ||= Math.abs(now.clientX - event.clientX) > 3;
       if (hasMoved && edge) this.dragEdge(segment, edge, Math.round(this.frameOf(now)));
@@ -103,7 +117,7 @@ export class Track {
 
   dragEdge(segment, edge, frame) {
     const { segments, frames } = this.recording;
-    const others = segments.filter((other) => other.confirmed && other !== segment);
+    const others = segments.filter((other) => other.isFixed && !groupOf(other).isNothing && other !== segment);
     const limits = edge === "start"
       ? [others.findLast(({ stop }) => stop <= segment.start)?.stop ?? 0, segment.stop - FEWEST_FRAMES]
       : [segment.start + FEWEST_FRAMES, others.find(({ start }) => start >= segment.stop)?.start ?? frames];
@@ -139,13 +153,15 @@ export class Track {
     }
   }
 
-  draw(frame) {
+  // `marked` is the segment that a key has started, if there is one.
+  draw(frame, marked) {
     const { recording, view, moving } = this;
     const surface = penOf(this.canvas);
     const { pen, width, height, ink } = surface;
     const across = (at) => ((at - view.start) / view.span) * width;
     drawRuler(surface, recording, view);
     eachVisible(recording, view, width, (...placed) => drawSegment(surface, ...placed), (each) => (each.id === moving?.id ? moving : each));
+    if (marked) drawSegment(surface, marked, across(marked.start), across(marked.stop) - across(marked.start), marked.label);
     drawActivity(surface, recording, view, RULER + 32, height - 4);
     drawGaps(surface, recording, view, RULER + 24, height - 3);
     if (selection.stretch?.recording === recording.place) {
@@ -153,6 +169,10 @@ export class Track {
     }
     stroke(pen, [[across(frame), RULER - 4], [across(frame), height]], ink("ink"), 1.5);
     disc(pen, [across(frame), RULER - 4], 4, ink("ink"));
+  }
+
+  drawCertainty() {
+    drawCertainty(penOf(this.certainty), this.recording, this.view);
   }
 
   drawOverview() {

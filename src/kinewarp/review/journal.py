@@ -1,12 +1,13 @@
 """A review on disk. An edit is appended to a journal and synced before anyone sees it."""
 
 import os
-import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.output import write_file
@@ -15,34 +16,35 @@ from kinewarp.review.file_format import JOURNAL_FILE, STATE_FILE
 from kinewarp.review.records import Change, State
 
 WORK_FOLDER = Path(".kinewarp", "studio")
-_PATIENCE_SECONDS = 120
+_LOCK_SECONDS = 120  # to wait for another process, which may be writing a large review
 
 
 class ConflictError(KinewarpError):
     """An edit was made without knowing of a later one to the same segments or group."""
 
 
-class Store:
-    """Any number of threads and processes may have one folder open.
+class Journal:
+    """A review's state and undo history. Many threads and processes may share one folder.
 
     Attributes:
-        state: The latest state that this store knows. ``refresh`` brings in other processes' edits.
+        state: The latest state known here. ``refresh`` brings in other processes' edits.
         undoable, redoable: The history, with the next step last.
     """
 
     state: State
     undoable: list[Change]
     redoable: list[Change]
-    _saved: State
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._turn, self._is_locked = threading.RLock(), False
+        self._thread_lock = threading.RLock()
+        self._file_lock = FileLock(folder / WORK_FOLDER / "lock", timeout=_LOCK_SECONDS)
         self._load()
 
     def refresh(self) -> None:
+        """Read the files again if another process has changed them."""
         if self._seen != self._stamps():
-            with self._turn:
+            with self._thread_lock:
                 if self._seen != self._stamps():
                     self._load()
 
@@ -51,9 +53,9 @@ class Store:
         with self.locked():
             if seen is None or seen >= self.state.revision:
                 return self._commit("edit", make(self.state))
-            if seen >= self.state.discovered_at:
+            if seen >= self.state.history_start:
                 change = make(self.state)
-                missed = self._history[seen - self.state.discovered_at :]
+                missed = self._history[seen - self.state.history_start :]
                 if not any(change.subjects & other.subjects for other in missed):
                     return self._commit("edit", change)
             raise _conflict()
@@ -68,62 +70,59 @@ class Store:
                 raise KinewarpError(f"There is nothing to {kind}.")
             return self._commit(kind, steps[-1].reversed())
 
-    def suggest(self, state: State, basis: State) -> None:
-        """Take the machine's labels, unless something happened since ``basis``."""
-        with self._turn:
-            if self.state is basis:
-                self.state = state
+    def update_guesses(self, update: Callable[[State], State]) -> None:
+        """Change the machine's guesses. That is no edit: it is saved only with the whole state."""
+        while True:
+            basis = self.state
+            state = update(basis)  # slow, so edits need not wait for it
+            with self._thread_lock:
+                if self.state is basis:
+                    self.state = state
+                    return
 
-    def save(self) -> None:
-        """Write the whole state, with the machine's labels, unless an edit overtakes it."""
-        state = self.state
-        if state is not self._saved:
-            text = file_format.state_text(state)  # slow, so edits need not wait for it
-            with self.locked():
-                if self.state is state:
-                    write_file(self.folder / STATE_FILE, text, force=True)
-                    self._saved, self._seen = state, self._stamps()
+    def save(self, state: State, *, with_outputs: bool) -> None:
+        """Write the state file, unless an edit has overtaken ``state``.
 
-    def start_from(self, state: State) -> None:
-        """Put a state in place that no edit leads to, such as a discovery's."""
+        ``with_outputs`` records that the table, the model and the report follow that state.
+        """
+        saved = replace(state, saved_at=state.fitted_at) if with_outputs else state
+        text = file_format.state_text(saved)  # slow, so edits need not wait for it
         with self.locked():
-            write_state(self.folder, state)
-            self._load()
+            if self.state is state:
+                write_file(self.folder / STATE_FILE, text, force=True)
+                self.state, self._seen = saved, self._stamps()
+
+    def rewrite(self, update: Callable[[State], State]) -> None:
+        """Make a change that is no edit, such as to the list of recordings, and save it."""
+        with self.locked():
+            if (state := update(self.state)) != self.state:
+                write_state(self.folder, state)
+                self._load()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out, and catch up with them."""
-        with self._turn:
-            if self._is_locked:
+        try:
+            with self._thread_lock, self._file_lock:
+                self.refresh()
                 yield
-                return
-            try:
-                (self.folder / WORK_FOLDER).mkdir(parents=True, exist_ok=True)
-                # SQLite's lock works on every system, and goes when its process dies.
-                lock = sqlite3.connect(
-                    self.folder / WORK_FOLDER / "lock", timeout=_PATIENCE_SECONDS
-                )
-                with closing(lock):
-                    lock.execute("BEGIN EXCLUSIVE")
-                    self._is_locked = True
-                    self.refresh()
-                    yield
-            except (OSError, sqlite3.Error) as error:
-                raise KinewarpError(
-                    f"{self.folder}: cannot be written ({getattr(error, 'strerror', error)}), so "
-                    "nothing was changed. Free some space, or work on a copy of the folder."
-                ) from None
-            finally:
-                self._is_locked = False
+        except Timeout:
+            raise KinewarpError(
+                f"{self.folder}: another program has been writing it for {_LOCK_SECONDS} s, so "
+                "nothing was changed. Try again when that has ended."
+            ) from None
+        except OSError as error:
+            raise KinewarpError(
+                f"{self.folder}: cannot be written ({error.strerror}), so nothing was changed. "
+                "Free some space, or work on a copy of the folder."
+            ) from None
 
     def _commit(self, kind: str, change: Change) -> Change:
         if not change.marks and not change.groups:
             return change
         revision = self.state.revision + 1
-        state, line = (
-            self.state.after(change, revision),
-            file_format.journal_line(revision, kind, change),
-        )
+        state = self.state.after(change, revision)
+        line = file_format.journal_line(revision, kind, change)
         with (self.folder / JOURNAL_FILE).open("ab", buffering=0) as file:
             try:
                 file.truncate(self._journal_bytes)  # drops the half line of a writer that died
@@ -154,12 +153,12 @@ class Store:
             text = journal.read_bytes() if journal.exists() else b""
         except OSError as error:
             raise KinewarpError(
-                f"{error.filename}: {error.strerror}. Give a folder that 'kinewarp discover' wrote."
+                f"{error.filename}: {error.strerror}. Restore it from a copy."
             ) from None
         text = text[: text.rfind(b"\n") + 1]  # a line without its end was never acknowledged
         with file_format.refusing_damage(journal):
             entries = list(map(file_format.read_journal_line, text.splitlines()))
-            entries = [entry for entry in entries if entry[0] > saved.discovered_at]
+            entries = [entry for entry in entries if entry[0] > saved.history_start]
             for revision, _, change in entries:
                 if revision > state.revision + 1:
                     raise ValueError("an edit is missing")
@@ -167,14 +166,14 @@ class Store:
                     state = state.after(change, revision)
             if state is not saved:
                 file_format.check(state)
-        if len(entries) != state.revision - state.discovered_at:
+        if len(entries) != state.revision - state.history_start:
             # The state has edits that the journal lacks: the history starts again from here.
-            state, entries = replace(state, discovered_at=state.revision), []
+            state, entries = replace(state, history_start=state.revision), []
         self._history: list[Change] = []
         self.undoable, self.redoable = [], []
         for _, kind, change in entries:
             self._remember(kind, change)
-        self.state, self._saved, self._seen, self._journal_bytes = state, saved, stamps, len(text)
+        self.state, self._seen, self._journal_bytes = state, stamps, len(text)
 
     def _stamps(self) -> list[tuple[int, int, int]]:
         paths = (self.folder / name for name in (STATE_FILE, JOURNAL_FILE))
@@ -182,7 +181,13 @@ class Store:
         return [(each.st_ino, each.st_mtime_ns, each.st_size) for each in facts]
 
 
+def is_review(folder: Path) -> bool:
+    """Whether a folder has a review's record."""
+    return (folder / STATE_FILE).exists() or (folder / JOURNAL_FILE).exists()
+
+
 def write_state(folder: Path, state: State) -> None:
+    """Write a review's state file."""
     write_file(folder / STATE_FILE, file_format.state_text(state), force=True)
 
 

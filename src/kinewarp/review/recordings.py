@@ -1,0 +1,203 @@
+"""A review's recordings by their index: where their files are, and what those hold."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinewarp.core.errors import KinewarpError
+from kinewarp.core.layout import layout_of
+from kinewarp.core.recording import Recording
+from kinewarp.core.typing import Array
+from kinewarp.io.formats import companions
+from kinewarp.io.media_names import find_video
+from kinewarp.io.options import ReadOptions
+from kinewarp.io.reading import Source
+from kinewarp.model.clips import conform
+from kinewarp.review.journal import WORK_FOLDER
+from kinewarp.review.records import Mark, Origin, State
+from kinewarp.store.cache import digest, recall, store
+from kinewarp.store.recordings import RecordingStore
+from kinewarp.store.sources import Outline, facts_of
+
+_MOST_OPEN = 32  # recordings; each may hold a file descriptor
+_FINGERPRINT_BYTES = 65_536  # enough to tell two trials apart, without reading a whole video
+
+
+class Recordings:
+    """The recordings of one state, in the review's channels. Their files are only ever read."""
+
+    def __init__(self, folder: Path, state: State) -> None:
+        self.folder, self.origins, self._videos = folder, state.recordings, state.videos
+        self.layout = layout_of(tuple(state.channels))
+        self._store = store_of(folder)
+        self._outlines: dict[int, Recording] = {}
+        self.recording = lru_cache(_MOST_OPEN)(self._read)
+        self.activity = lru_cache(_MOST_OPEN)(self._activity)
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def belong_to(self, state: State) -> bool:
+        """Whether a state has these same recordings, though perhaps other videos for them."""
+        if self.origins is not state.recordings:
+            files = [list(map(_identity, some)) for some in (self.origins, state.recordings)]
+            if files[0] != files[1] or tuple(state.channels) != self.layout.channels:
+                return False
+            self.origins, self._videos = state.recordings, state.videos
+        return True
+
+    def path(self, place: int) -> Path:
+        """The file of a recording."""
+        return absolute_path(self.origins[place].path, self.folder)
+
+    def video(self, place: int) -> Path | None:
+        """The video that was given for a recording, or else one that has its name."""
+        if given := self.origins[place].video:
+            return absolute_path(given, self.folder)
+        folder = absolute_path(self._videos, self.folder) if self._videos else None
+        return find_video(self.path(place), folder)
+
+    def missing(self) -> list[int]:
+        """The recordings whose files are not there."""
+        return [place for place in range(len(self)) if not self.path(place).exists()]
+
+    def is_readable(self, place: int) -> bool:
+        """Whether a recording's file is there, and still holds it."""
+        try:
+            self.recording(place)
+        except KinewarpError:
+            return False
+        return True
+
+    def clip(self, mark: Mark) -> Recording:
+        """A copy of a mark's frames."""
+        clip = self.recording(mark.recording)[mark.start : mark.stop]
+        return clip.replace(values=np.array(clip.values))
+
+    def outline(self, place: int) -> Recording:
+        """A recording whose values are read only when asked for. Its clock outlives its file."""
+        if place not in self._outlines:
+            kept = recall(self._clock_entry(place))
+            if kept is None and self.is_readable(place):
+                kept = self.keep_clock(place, self.recording(place))
+            origin = self.origins[place]
+            blank = np.broadcast_to(np.float32(0), (origin.frames, len(self.layout.channels)))
+            facts = self._as_reviewed(place, blank, kept and kept[0])
+            load = partial(self.recording, place)
+            self._outlines[place] = Outline(facts_of(facts), origin.frames, load)
+        return self._outlines[place]
+
+    def keep_clock(self, place: int, recording: Recording) -> list[Array | None]:
+        """Cache a recording's times, so that the table can be written without its file."""
+        with suppress(OSError):
+            self._clock_entry(place).parent.mkdir(parents=True, exist_ok=True)
+        store(self._clock_entry(place), [recording.times])
+        return [recording.times]
+
+    def _clock_entry(self, place: int) -> Path:
+        key = digest(ascii(_identity(self.origins[place])).encode())[:32]
+        return self.folder / WORK_FOLDER / "clocks" / f"{key}.entry"
+
+    def _activity(self, place: int) -> Array:
+        """How much moves, as bytes up to 255 that are spread evenly over the recording."""
+        from kinewarp.decode.cutting import segment_with_activity  # slow to import
+
+        recording = self.recording(place)
+        signal = segment_with_activity(recording.replace(fps=recording.rate), "excursions")[1]
+        signal = np.nan_to_num(np.asarray(signal, np.float32))
+        return (255 * (signal / max(np.quantile(signal, 0.995), 1e-9)).clip(0, 1)).astype("u1")
+
+    def _read(self, place: int) -> Recording:
+        origin, path = self.origins[place], self.path(place)
+        if not path.exists():
+            raise KinewarpError(
+                f"{path}: is no longer there. Put it back, or say where the recordings are now "
+                "with --recordings."
+            )
+        source = Source(path, origin.name.removesuffix(origin.member))
+        outcomes = self._store.read(source, ReadOptions(**origin.read_options))
+        if isinstance(outcomes[0], KinewarpError) and len(outcomes) == 1:
+            raise KinewarpError(str(outcomes[0]))
+        members = {each.name: each for each in outcomes if isinstance(each, Recording)}
+        found = members.get(origin.name)
+        if found is not None and len(found) > origin.frames:
+            found = _without_left_out_rows(found)
+        if found is None or len(found) != origin.frames:
+            raise KinewarpError(
+                f"{path}: has changed since it was added, when it had {origin.frames} frames. "
+                "Put the earlier file back, or run 'kinewarp discover' into this folder again."
+            )
+        values = conform(found.replace(name=str(path)), self.layout).values
+        return self._as_reviewed(place, values, found.times)
+
+    def _as_reviewed(self, place: int, values: Array, times: Array | None) -> Recording:
+        origin, path = self.origins[place], str(self.path(place))
+        return Recording.from_channels(
+            values, origin.fps, self.layout.channels, times=times, name=origin.name, path=path
+        )
+
+
+def store_of(folder: Path) -> RecordingStore:
+    """The cache of recordings in a review's folder."""
+    return RecordingStore(folder / WORK_FOLDER / "recordings")
+
+
+def origin_of(
+    recording: Recording, path: Path, folder: Path, read_options: Mapping[str, Any]
+) -> Origin:
+    """The record of a recording that was read from ``path``, for the review in ``folder``."""
+    # A member's name follows the file's own, which may itself hold the sign.
+    name = recording.name
+    ends = [name.find(f"{own}#") + len(own) for own in (path.name, path.stem) if f"{own}#" in name]
+    seconds = recording.seconds_at(len(recording)) or len(recording) / recording.rate
+    member, options = name[ends[0] :] if ends else "", given_options(read_options)
+    place, content = relative_path(path, folder), fingerprint(path)
+    return Origin(name, place, member, len(recording), recording.fps, seconds, options, content)
+
+
+def given_options(read_options: Mapping[str, Any]) -> dict[str, Any]:
+    """The read options that have a value, as JSON gives them back."""
+    given = {key: value for key, value in read_options.items() if value not in (None, ())}
+    return given | {key: list(value) for key, value in given.items() if isinstance(value, tuple)}
+
+
+def fingerprint(path: Path) -> str:
+    """A hash of the size and the middle of a file, or of a folder's middle file."""
+    files = companions(path) if path.is_dir() else [path]
+    with suppress(OSError, IndexError), files[len(files) // 2].open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _FINGERPRINT_BYTES) // 2)
+        sizes = f"{len(files)} {size} ".encode()
+        return hashlib.sha256(sizes + file.read(_FINGERPRINT_BYTES)).hexdigest()[:16]
+    return ""
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from a review's folder to a file, with forward slashes."""
+    place = path.absolute().parent.resolve() / path.name
+    with suppress(ValueError):  # on another drive, the path stays absolute
+        place = Path(os.path.relpath(place, folder.resolve()))
+    return place.as_posix()
+
+
+def absolute_path(path: str, folder: Path) -> Path:
+    """The inverse of ``relative_path``."""
+    return Path(os.path.normpath(folder.resolve() / path))
+
+
+def _identity(origin: Origin) -> tuple[object, ...]:
+    what = origin.name, origin.path, origin.member, origin.fingerprint
+    return *what, origin.frames, origin.fps, sorted(origin.read_options.items())
+
+
+def _without_left_out_rows(recording: Recording) -> Recording:
+    """The frames as reviews of format 1 count them: without the rows that a tracker left out."""
+    rows = np.flatnonzero(~np.isnan(recording.values).all(axis=1))
+    times = rows / recording.rate if recording.times is None else recording.times[rows]
+    return recording.replace(values=recording.values[rows], times=times, annotations=())
