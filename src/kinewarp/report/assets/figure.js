@@ -7,6 +7,7 @@ const BODY_COLOURS = ["#0a9fd8", "#f0861c", "#b45ce0", "#3cb454", "#ec4d78", "#c
 const PATH_SECONDS = 3;
 const TRAIL_SECONDS = 0.5;
 const GUESS_SECONDS = 1;
+const MOST_RINGS = 12; // more would hide the dashed figure that they belong to
 
 export const bodyColour = (index) => BODY_COLOURS[index % BODY_COLOURS.length];
 
@@ -56,12 +57,15 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
   } else {
     const span = moment.isClip && scene.bodies.length === 1 ? PATH_SECONDS / 2 : TRAIL_SECONDS;
     for (const joint of fastest(body, past(span))) drawPath(pen, track(joint, span), colour, 1.5, 0.55);
+    const guessed = body.bones.filter((bone) => bone.some((joint) => guesses[joint]));
+    dashed(pen, () => guessed.forEach((bone) => stroke(pen, bone.map((joint) => points[joint] ?? guesses[joint]), colour, 1.2)));
     const isGrey = (joints) => busy && !isOverVideo && !joints.some((joint) => busy[body.points[joint]]);
     drawStickFigure(pen, body, points, weight, body.size * scale, (...joints) => (isGrey(joints) ? ink("bone") : colour), isOverVideo);
   }
   dashed(pen, () => {
     Object.assign(pen, { strokeStyle: colour, lineWidth: 1.2 });
-    for (const [x, y] of guesses.filter(Boolean)) pen.stroke(new Path2D(`M${x - 4} ${y}a4 4 0 1 0 8 0a4 4 0 1 0-8 0`));
+    const rings = guesses.filter(Boolean);
+    for (const [x, y] of rings.length > MOST_RINGS ? [] : rings) pen.stroke(new Path2D(`M${x - 4} ${y}a4 4 0 1 0 8 0a4 4 0 1 0-8 0`));
   });
   return body.points.flatMap((index, joint) => (points[joint] || guesses[joint]
     ? { name: scene.names[index] + (points[joint] ? "" : " (missing)"), at: points[joint] ?? guesses[joint] }
