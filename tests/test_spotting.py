@@ -1,18 +1,14 @@
 import gc
 import tracemalloc
 from dataclasses import astuple
-from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
 import kinewarp as kw
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.features.resampling import stretch
-from kinewarp.model.spotting.decoder import Candidate, Decoder
 
 
 def labelled_f1(model, recordings):
@@ -162,12 +158,12 @@ def test_a_held_posture_is_one_event():
 def test_memory_does_not_grow(model, people):
     stream, sizes = model.stream(), []
     tracemalloc.start()
-    for _ in range(6):
+    for _ in range(10):
         stream.push(people[1].values[:300])
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[-1] < sizes[2] + people[1].values[:300].nbytes
+    assert sizes[-1] < sizes[5] + people[1].values[:300].nbytes
 
 
 @pytest.mark.parametrize("frames", [np.zeros(47), np.zeros((48, 5)), ["a"] * 48, [[1], [1, 2]]])
@@ -187,21 +183,3 @@ def test_the_order_of_actions_is_learned_and_saved(people, tmp_path):
 def test_a_papers_model_does_not_stream_with_another_method(clips, labels):
     with pytest.raises(kw.KinewarpError, match=r"'dtw'.*cannot stream"):
         kw.train(clips[:2], labels[:2], method="dtw").stream()
-
-
-@given(
-    st.lists(st.tuples(st.floats(0.1, 9), st.integers(0, 90), st.integers(4, 30)), max_size=40),
-    st.integers(1, 50),
-)
-def test_the_decoder_is_ordered_prompt_and_blind_to_chunks(windows, size):
-    candidates = sorted(
-        (Candidate(g, a, a + n, 0, a + n + 2, a + n + 9) for g, a, n in windows),
-        key=lambda each: each.known,
-    )
-    decoder, winners = Decoder(), []
-    for now in range(size, 200 + size, size):
-        winners += decoder.advance([c for c in candidates if now - size < c.known <= now], now)
-    assert winners == Decoder().advance(candidates, 300)
-    assert bool(winners) == bool(candidates)
-    assert all(a.stop < b.stop and a.due <= b.due for a, b in pairwise(winners))
-    assert all(each.known <= each.due <= each.stop + 9 + 60 for each in winners)

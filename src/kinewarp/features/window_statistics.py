@@ -6,7 +6,7 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
-_LEAST_SPREAD = 0.01  # in the units of signals, whose kinds have unit variance; keeps logs finite
+_LEAST_SPREAD = 0.02  # in the units of signals, whose kinds have unit variance; keeps logs finite
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,16 @@ class RunningSums:
     def __len__(self) -> int:
         return len(self.sums) - 1
 
-    def statistics(self, starts: Array, stops: Array) -> Array:
-        """``(windows, 3, signals)``: the mean, log spread and log mean absolute difference.
+    def statistics(self, starts: Array, stops: Array, count: int = 3) -> Array:
+        """``(windows, count, signals)``: the mean, log spread and log mean absolute difference.
 
         Windows count steps. One that reaches past an end is cut there, and keeps at least a step.
         """
-        starts = starts.clip(0, len(self) - 1)
-        stops = stops.clip(starts + 1, len(self))
-        result = (self.sums[stops] - self.sums[starts]).astype(np.float32)
+        starts = np.minimum(np.maximum(starts, 0), len(self) - 1)
+        stops = np.minimum(np.maximum(stops, starts + 1), len(self))
+        result = (self.sums[stops, :count] - self.sums[starts, :count]).astype(np.float32)
         result /= (stops - starts).astype(np.float32)[:, None, None]
-        result[:, 1] = np.sqrt(np.maximum(result[:, 1] - np.square(result[:, 0]), 0))
-        result[:, 1:] = np.log(result[:, 1:] + _LEAST_SPREAD)
+        variances = np.abs(result[:, 1] - np.square(result[:, 0]))
+        result[:, 1] = np.log(variances + _LEAST_SPREAD**2) / 2
+        result[:, 2:] = np.log(result[:, 2:] + _LEAST_SPREAD / 2)
         return result

@@ -14,6 +14,7 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.layout import Layout, layout_of
 from kinewarp.core.matching import shared_layout, warn_of_sharing
 from kinewarp.core.recording import ASSUMED_FPS, Recording, as_recording, as_recordings
+from kinewarp.core.scores import Scores
 from kinewarp.core.segments import UNKNOWN, Label, Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.io.output import write_file
@@ -25,11 +26,11 @@ from kinewarp.model.marking import Clips, Context, Labels, Marked, marked_record
 from kinewarp.model.methods import method_named, name_of
 from kinewarp.model.model_file import Contents, Settings, pack, unpack
 from kinewarp.model.rigs import on_shared_joints, with_mirror_images
+from kinewarp.model.spotting.fitting import fit_spotter
 from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.stream import Stream
-from kinewarp.model.spotting.teaching import teach_spotter
-from kinewarp.model.thresholds import USUAL_SENSITIVITY, event_thresholds, known_threshold
+from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 from kinewarp.model.training_data import Excerpt, canonical, examples_in, preprocessor_for, without
 
 
@@ -79,7 +80,7 @@ class Model:
         """
         if self.spotter is None and self.method.labels_frames:
             training = with_mirror_images(self.training) if self.settings.mirror else self.training
-            self.spotter = teach_spotter(training, self.labels, self.recogniser, self.settings.seed)
+            self.spotter = fit_spotter(training, self.labels, self.recogniser, self.settings.seed)
         return self
 
     def __repr__(self) -> str:
@@ -133,19 +134,28 @@ class Model:
     ) -> list[Segment]:
         """The taught actions in a recording: the events that ``stream`` gives for its frames."""
         recording = as_recording(recording)
+        if self.method.labels_frames:
+            return self.spot_with_scores(recording, sensitivity=sensitivity)[0]
+        return self._for_rig(recording.layout, recording.name)._cut_and_classified(recording)
+
+    def spot_with_scores(
+        self, recording: Recording | ArrayLike, *, sensitivity: float = USUAL_SENSITIVITY
+    ) -> tuple[list[Segment], Scores]:
+        """What ``spot`` gives, and each label's probability at each step of the recording."""
+        recording = as_recording(recording)
         model = self._for_rig(recording.layout, recording.name)
-        if not self.method.labels_frames:
-            return model._cut_and_classified(recording)
         stream = model._stream(recording.layout, recording.fps, sensitivity, recording.name)
         if recording.fps is None:
             warnings.warn(
                 f"No frame rate is known, so spotting works as at {stream.fps:g} fps. "
                 "Give it as fps.",
                 KinewarpWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        events = stream.push(recording.values, recording.times) + stream.flush()
-        return [Segment(e.start_frame, e.stop_frame, e.label, e.score) for e in events]
+        events, scores = stream.whole(recording.values, recording.times)
+        segments = [Segment(e.start_frame, e.stop_frame, e.label, e.score) for e in events]
+        assert model.spotter is not None
+        return model.spotter.with_repetitions(segments, recording), scores
 
     def stream(
         self,
@@ -228,12 +238,14 @@ class Model:
         fps = (fps or self.settings.fps) if self.settings.fps else ASSUMED_FPS
         spotter = self.fit_spotter().spotter
         assert spotter is not None
-        order = Order.of(
-            [m.label for m in each if m.label is not None and m.is_action]
-            for _, each in self.training
+        return Stream(spotter, self.recogniser, self._order, given, fps, sensitivity, source)
+
+    @cached_property
+    def _order(self) -> Order:
+        return Order.of(
+            [mark.label for mark in marks if mark.label is not None and mark.is_action]
+            for _, marks in self.training
         )
-        demands = event_thresholds(self.recogniser, sensitivity, self.has_context)
-        return Stream(spotter, self.recogniser, self.labels, order, given, fps, demands, source)
 
     def _for_rig(self, given: Layout, source: str) -> "Model":
         """This model or, for another rig, one fitted to the joints that both have."""

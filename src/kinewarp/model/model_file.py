@@ -159,7 +159,7 @@ def _contents(description: dict[str, Any], array: _Arrays) -> Contents:
     if decisions.shape != (1, len({e.label for e in examples})) or not np.isfinite(decisions).all():
         raise ValueError("the fitted arrays do not fit the examples")
     spotter = spotter_facts and restored_spotter(
-        spotter_facts, lambda name: array(f"spotter/{name}"), recogniser
+        spotter_facts, lambda name: array(f"spotter/{name}"), recogniser, examples[0].frames
     )
     return Contents(training, settings, recogniser, spotter, bool(spotter_facts) and not spotter)
 

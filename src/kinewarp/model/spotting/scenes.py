@@ -1,92 +1,147 @@
-"""What a spotter learns from: stretches of motion in which every action is marked."""
+"""What the frame scorer learns from: marked recordings, and generated scenes where marks are few.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+With few marks, a learner would recognise an action by whatever happened to surround it. Generated
+scenes put varied copies of the marks in random order, so that only the action itself is constant.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinewarp.core.layout import Layout
+from kinewarp.core.annotations import UNMARKED, Annotations, Mark
+from kinewarp.core.frames import Frames
+from kinewarp.core.segments import NOTHING, Label
 from kinewarp.core.typing import Array
-from kinewarp.features.body import normalise_body, vertical_axis
-from kinewarp.features.resampling import stretch
+from kinewarp.features.signals import PAST_SECONDS, Signals
+from kinewarp.features.step_features import StepFeatures, StepGrid
+from kinewarp.learn.frame_scorer import Scene
+from kinewarp.model.spotting.augmentation import held, interpolated, varied
 
-_SPLICED = 12  # performances in each generated scene
-_TEMPO_SPREAD = 0.3
-_SHORTEST = 3
+_MOST_COPIES = 10  # of one mark; more would only repeat its variations
+_LONGEST_PIECE = 100  # steps of a long mark in a generated scene
+_REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
+_LONGEST_REST_SECONDS = 3.0
+_LONGEST_FADE_SECONDS = 0.5
+SHORTEST_HOLD_SECONDS = 1.0
+"""A shorter example of a posture, such as one frame, is held for this long."""
 
 
 @dataclass(frozen=True)
-class Scene:
-    values: Array
-    actions: Array
-    """Rows of start, stop and class."""
-    unsure: Array = field(default_factory=lambda: np.zeros((0, 2), int))
-    """Rows of start and stop, for what may be an action that nobody marked."""
+class SceneMaker:
+    """Turns marked frames into scenes."""
+
+    signals: Signals
+    grid: StepGrid
+    actions: tuple[Label, ...]
+    is_posture: Array
+
+    def recorded(self, frames: Frames, annotations: Annotations) -> Scene:
+        """A scene whose unmarked time is unknown."""
+        features = StepFeatures.of(self.signals(frames.values, frames.missing), self.grid)
+        return self.marked(features, annotations, is_complete=False)
+
+    def marked(
+        self, features: StepFeatures, annotations: Annotations, *, is_complete: bool
+    ) -> Scene:
+        """Give each step the class and progress of its middle frame."""
+        hop = self.grid.hop
+        middles = np.minimum(np.arange(len(features)) * hop + hop // 2, annotations.length - 1)
+        classes = annotations.classes(self.actions)[middles]
+        if is_complete:
+            classes[classes == UNMARKED] = len(self.actions)
+        progress = np.full(len(middles), np.nan, np.float32)
+        for mark in annotations:
+            if mark.label in self.actions and not self.is_posture[self.actions.index(mark.label)]:
+                steps = slice(*np.searchsorted(middles, (mark.start, mark.stop)))
+                progress[steps] = (middles[steps] + 0.5 - mark.start + mark.before) / mark.length
+        return Scene(features, classes, progress)
+
+    def spliced(
+        self,
+        examples: Sequence[tuple[Frames, Mark]],
+        steps: int,
+        rests: float,
+        random: np.random.Generator,
+    ) -> Scene:
+        """About ``steps`` of varied marks in random order. A share of them get ``rests``."""
+        parts: list[Array] = []
+        marks, length = [], 0
+        for frames, mark in _in_turns(examples, random):
+            signals, start, stop = self._performance(frames, mark, random.random() < rests, random)
+            if parts and start:
+                fade = np.linspace(
+                    0, 1, 2 + int(random.uniform(0, _LONGEST_FADE_SECONDS) * frames.rate)
+                )
+                parts.append(interpolated(np.array([parts[-1][-1], signals[0]]), fade[1:-1]))
+                length += len(parts[-1])
+            marks.append(Mark(length + start, length + stop, mark.label))
+            parts.append(signals)
+            if (length := length + len(signals)) >= steps * self.grid.hop:
+                break
+        features = StepFeatures.of(np.asfortranarray(np.concatenate(parts)), self.grid)
+        return self.marked(features, Annotations(tuple(marks), length), is_complete=True)
+
+    def copies(
+        self, examples: Sequence[tuple[Frames, Mark]], steps: int, random: np.random.Generator
+    ) -> list[Scene]:
+        """About ``steps`` of varied marks in their own surroundings."""
+        scenes: list[Scene] = []
+        hop = self.grid.hop
+        for frames, mark in _in_turns(
+            [pair for pair in examples if len(pair[0]) > len(pair[1])], random
+        ):
+            if steps <= 0:
+                break
+            first, last = self._piece(mark, random)
+            start = max(0, first - hop * self.grid.look_back)
+            piece = frames[start : last + hop * self.grid.look_ahead]
+            copy = varied(piece, self.signals, random)
+            begin, end = (round((row - start) * len(copy) / len(piece)) for row in (first, last))
+            annotations = Annotations((Mark(begin, end, mark.label),), len(copy))
+            scenes.append(self.recorded(copy, annotations))
+            steps -= (last - first) // hop + 1
+        return scenes
+
+    def _performance(
+        self, frames: Frames, mark: Mark, has_rests: bool, random: np.random.Generator
+    ) -> tuple[Array, int, int]:
+        """The signals of a varied mark, and where the mark starts and stops in them."""
+        first, last = self._piece(mark, random)
+        is_action = mark.label in self.actions
+        is_held = is_action and self.is_posture[self.actions.index(mark.label)]
+        lead = 0 if has_rests else min(first, round(PAST_SECONDS * frames.rate))
+        copy = varied(frames[first - lead : last], self.signals, random)
+        lead = min(round(lead * len(copy) / (last - first + lead)), len(copy) - 1)
+        before = after = 0
+        if is_held:
+            after = max(0, round(SHORTEST_HOLD_SECONDS * frames.rate) - len(copy) + lead)
+        elif has_rests:
+            longest = min(len(copy), _LONGEST_REST_SECONDS * frames.rate)
+            shares = random.choice(_REST_LENGTHS, 2) * random.uniform(0.5, 1.5, 2)
+            before, after = (longest * shares).astype(int).tolist()
+        values = copy.values
+        ends = held(values[0], before, values, random), held(values[-1], after, values, random)
+        missing = np.pad(copy.missing, ((before, after), (0, 0)), "edge") if copy.has_gaps else None
+        signals = self.signals(np.concatenate([ends[0], values, ends[1]]), missing)[lead:]
+        return signals, before, len(signals) - (0 if is_held else after)
+
+    def _piece(self, mark: Mark, random: np.random.Generator) -> tuple[int, int]:
+        spare = max(0, len(mark) - _LONGEST_PIECE * self.grid.hop)
+        skipped = int(random.integers(spare + 1))
+        return mark.start + skipped, mark.stop - spare + skipped
 
 
-def resized(values: Array, factor: float) -> Array:
-    length = max(_SHORTEST, round(len(values) * factor))
-    return values if length == len(values) else stretch([values], length)[0]
-
-
-def spliced_scenes(
-    clips: Sequence[Array], classes: Array, layout: Layout, count: int, random: np.random.Generator
-) -> list[Scene]:
-    """About ``count`` performances of the clips at many tempos, back to back and with pauses.
-
-    Their fragments, joins and pauses are the background that isolated clips lack.
-    """
-    if layout.joints:
-        vertical = vertical_axis(np.concatenate(clips), layout)
-        clips = [_standardised(clip, layout, vertical) for clip in clips]
-    members = [random.permutation(np.flatnonzero(classes == c)) for c in np.unique(classes)]
-    turns = range(-(-count // len(members)))
-    order = random.permutation([rows[turn % len(rows)] for turn in turns for rows in members])
-    return [
-        _spliced([clips[row] for row in rows], classes[rows], layout, random)
-        for rows in np.array_split(order, -(-len(order) // _SPLICED))
-    ]
-
-
-def _spliced(
-    clips: Sequence[Array], classes: Array, layout: Layout, random: np.random.Generator
-) -> Scene:
-    parts, actions, now = [], [], 0
-    last = clips[0][0]
-    for clip, number in zip(clips, classes, strict=True):
-        performed = resized(clip, float(np.exp(random.normal(0, _TEMPO_SPREAD)).clip(0.5, 2)))
-        if layout.joints:
-            performed = performed + _shift(last - performed[0], layout)
-        pause = _pause(last, performed[0], clip, random)
-        now += len(pause) + len(performed)
-        parts += [pause, performed]
-        actions.append((now - len(performed), now, number))
-        last = performed[-1]
-    parts.append(_pause(last, last, clips[-1], random))
-    return Scene(np.concatenate(parts).astype(np.float32), np.array(actions))
-
-
-def _pause(first: Array, last: Array, clip: Array, random: np.random.Generator) -> Array:
-    """From one frame to another, with a rest of any length and the jitter that ``clip`` has."""
-    length = 1 + int(len(clip) * random.choice([0.05, 0.2, 0.5, 1.5]) * random.uniform(0.5, 1.5))
-    middle, width = random.uniform(0.3, 0.7), random.uniform(0.3, 1)
-    progress = ((np.arange(1, length + 1) / (length + 1) - middle) / width + 0.5).clip(0, 1)
-    jitter = np.quantile(np.abs(np.diff(clip, 2, axis=0)), 0.3, axis=0) if len(clip) > 2 else 0
-    noise = random.normal(size=(length, len(first))) * jitter * random.uniform(0, 1.2)
-    return first + progress[:, None] * (last - first) + noise
-
-
-def _standardised(clip: Array, layout: Layout, vertical: int | None) -> Array:
-    """The clip at one size and facing, so that different people's clips can be joined."""
-    width = layout.body_width
-    body = normalise_body(clip[None], layout, vertical)[0]
-    points = body[:, :width] + np.tile(body[:, width:], len(layout.joints))
-    return np.hstack([points, clip[:, width:]])
-
-
-def _shift(difference: Array, layout: Layout) -> Array:
-    """What moves a whole skeleton by its root's part of a difference between two frames."""
-    shift = np.zeros_like(difference)
-    root = layout.root @ difference[: layout.body_width].reshape(-1, layout.dimensions)
-    shift[: layout.body_width] = np.tile(root, len(layout.joints))
-    return shift
+def _in_turns(
+    examples: Sequence[tuple[Frames, Mark]], random: np.random.Generator
+) -> Iterator[tuple[Frames, Mark]]:
+    """Rounds in random order, with one mark of each label in a round."""
+    members: dict[Label | None, list[tuple[Frames, Mark]]] = {}
+    for place in random.permutation(len(examples)):
+        frames, mark = examples[place]
+        label = mark.label if mark.is_action else NOTHING
+        members.setdefault(label, []).append((frames, replace(mark, label=label)))
+    groups = list(members.values())
+    for turn in range(_MOST_COPIES * max(map(len, groups), default=0)):
+        for number in random.permutation(len(groups)):
+            yield groups[number][turn % len(groups[number])]

@@ -1,0 +1,83 @@
+"""A hidden Markov model in which each action is a left-to-right chain of phases.
+
+An action must pass through all its phases, so a fragment of it is not enough. Going from its last
+phase back to its first starts a new segment, so repetitions can be told apart. A chain may stay in
+any phase for as long as the scores favour it, so a bout has no longest length.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kinewarp.core.typing import Array
+
+_SHARPNESS = 7  # of the softmax that turns ridge scores into probabilities
+_OUTLIER = 0.01  # added to each probability, so that a few odd steps cannot break a bout
+_PHASE_FLOOR = 0.05  # added to each phase's score, so that weak ones say little about order
+_CHANGE_COST, _COST_POWER = 0.75, 0.6  # in nats, times this power of the usual lengths in steps
+_SURPRISE = 0.5  # the extra share of that cost for each nat by which a change is unusual
+_UNBROKEN_COST = 4  # the factor on it for restarting an action that is one continuous bout
+_SHORTEST_SHARE = 0.4  # of a short performance's length
+LONGEST_DWELL = 20
+"""The most steps that a phase can be required to last."""
+
+
+@dataclass(frozen=True)
+class ActionChains:
+    """The states are each action's phases in turn, and then the background."""
+
+    lengths: Array
+    """``(actions,)`` usual lengths in steps."""
+    dwells: Array
+    """``(actions, phases)``: the fewest steps in each phase."""
+    costs: Array
+    """``(actions + 1, actions + 1)``: of going from one action, or the background, to another."""
+
+    @classmethod
+    def fit(
+        cls, lengths: Sequence[Array], changes: Array, is_unbroken: Array, phases: int
+    ) -> "ActionChains":
+        """Set the costs from what was marked.
+
+        Args:
+            lengths: The steps in each performance of each action, and then in each pause.
+            changes: ``(actions + 1, actions + 1)`` counts of what directly followed what.
+            is_unbroken: The actions, such as postures, that are one bout however long they last.
+        """
+        usual = np.array([np.median(some) for some in lengths]).clip(1)
+        shares = changes + 0.5
+        surprise = np.log(shares.max(axis=1, keepdims=True) / shares)
+        costs = _CHANGE_COST * np.outer(usual, usual) ** (_COST_POWER / 2)
+        costs *= 1 + _SURPRISE * surprise
+        np.fill_diagonal(costs, costs.diagonal() * np.append(1 + _UNBROKEN_COST * is_unbroken, 0))
+        short = np.minimum(usual[:-1], [1.4 * np.quantile(some, 0.1) for some in lengths[:-1]])
+        dwell = np.round((_SHORTEST_SHARE * short - 1) / (phases - 1)).clip(1, LONGEST_DWELL)
+        dwells = np.repeat(dwell.astype(int)[:, None], phases, axis=1)
+        dwells[:, 0] = 1  # so that an action is under way as soon as it is likely
+        return cls(usual[:-1], dwells, costs)
+
+    def emissions(self, scores: Array, bias: float = 0) -> tuple[Array, Array]:
+        """``(steps, states)`` log likelihoods, and ``(steps, actions + 1)`` probabilities.
+
+        ``bias`` is added to the background's score.
+        """
+        totals = scores @ self._members
+        totals[:, -1] += bias
+        odds = np.exp(_SHARPNESS * (totals - totals.max(axis=1, keepdims=True)))
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        phases = np.maximum(scores, 0) + _PHASE_FLOOR
+        means = phases @ (self._members / self._members.sum(axis=0))
+        return np.log(
+            phases * (((probabilities + _OUTLIER) / means) @ self._members.T)
+        ), probabilities
+
+    @cached_property
+    def actions(self) -> Array:
+        """Each state's action, and the number of actions for the background."""
+        return np.arange(self.dwells.size + 1) // self.dwells.shape[1]
+
+    @cached_property
+    def _members(self) -> Array:
+        return np.eye(len(self.costs), dtype=np.float32)[self.actions]

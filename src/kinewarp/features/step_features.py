@@ -1,0 +1,115 @@
+"""What the frame scorer sees of each step: window statistics, and views of the step itself."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from kinewarp.core.typing import Array
+from kinewarp.features.filters import backward_difference, frames_in, trailing_mean
+from kinewarp.features.window_statistics import RunningSums
+
+_FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds
+_STEPS_AN_ACTION = 24  # in the shortest action, as far as those bounds allow
+_LOOK_AHEAD_SECONDS = 0.3  # leaves time to report a punch within half a second
+_WINDOW_SECONDS = 0.3, 1.2, 5.0
+_BLOCK_EDGE_SECONDS = 0.1, 0.4, 1.2, 3.6
+_BAND_SECONDS = 0.1, 0.3, 1.0  # the moving averages between which the three bands lie
+_LEAST_AMPLITUDE = 0.02  # in the units of signals; keeps logarithms finite
+
+
+@dataclass(frozen=True)
+class StepGrid:
+    """How frames are grouped into steps, and how far a step's features reach."""
+
+    rate: float
+    hop: int
+    """Frames in a step."""
+
+    @classmethod
+    def for_actions(cls, shortest_seconds: float, rate: float) -> "StepGrid":
+        """Steps that are fine enough for the shortest action. Slow actions get coarser ones."""
+        seconds = min(max(shortest_seconds / _STEPS_AN_ACTION, _FINEST_STEP), _COARSEST_STEP)
+        return cls(rate, frames_in(seconds, rate))
+
+    @cached_property
+    def look_ahead(self) -> int:
+        """How many later steps a step's features need."""
+        return max(self._steps(_LOOK_AHEAD_SECONDS), 2 * (self.hop > self.rate * 0.15))
+
+    @cached_property
+    def look_back(self) -> int:
+        """How many earlier steps a step's features need."""
+        return self._steps(_WINDOW_SECONDS[-1]) + self._steps(_BAND_SECONDS[-1]) + 2
+
+    @cached_property
+    def windows(self) -> list[tuple[int, int, int, int]]:
+        """For each scale, in steps from the current one: a window's start and stop, and the start
+        and stop of a span that is split at the step to measure change.
+        """
+        windows = []
+        for length in map(self._steps, _WINDOW_SECONDS):
+            half = max(1, length // 2)
+            stop = 1 + min(length // 2, self.look_ahead)
+            windows.append((stop - length, stop, -half, 1 + min(half, self.look_ahead)))
+        return windows
+
+    @cached_property
+    def block_edges(self) -> Array:
+        """The blocks that lifted views are averaged over, as edges in steps from the current."""
+        edges = [self._steps(seconds) for seconds in _BLOCK_EDGE_SECONDS]
+        return np.unique([*(-e for e in edges), *(1 + min(e, self.look_ahead) for e in edges)])
+
+    def _steps(self, seconds: float) -> int:
+        """A duration in steps. Coarser steps widen the windows too, by a square root."""
+        step = self.hop / self.rate
+        return max(1, round(seconds * min(max(1, step / 0.1), 5) ** 0.5 / step))
+
+
+@dataclass(frozen=True)
+class StepFeatures:
+    """The features of a run of signals."""
+
+    grid: StepGrid
+    sums: RunningSums
+    views: Array
+    """``(steps, 5 * signals)``: the mean, its change, and the log amplitude in three bands."""
+
+    @classmethod
+    def of(cls, signals: Array, grid: StepGrid) -> "StepFeatures":
+        """From ``(frames, signals)``. The last frame is repeated to fill the last step."""
+        rows, hop = signals.T, grid.hop
+        if spare := -len(signals) % hop:
+            rows = np.hstack([rows, rows[:, -1:].repeat(spare, axis=1)])
+        lengths = [max(2 + n, round(s * grid.rate)) for n, s in enumerate(_BAND_SECONDS)]
+        smoothed = [rows, *(trailing_mean(rows, length) for length in lengths)]
+        parts = np.empty((4, *rows.shape), np.float32)
+        parts[0] = rows
+        for band, (fine, coarse) in zip(parts[1:], pairwise(smoothed), strict=True):
+            np.abs(np.subtract(fine, coarse, out=band), out=band)
+        means = (parts.reshape(-1, hop) @ np.full(hop, 1 / hop, np.float32)).reshape(
+            4, len(rows), -1
+        )
+        change = backward_difference(means[0], 2)
+        bands = np.log(means[1:] + _LEAST_AMPLITUDE)
+        views = np.concatenate([means[0], change, *bands])
+        return cls(grid, RunningSums.of(rows.T, hop), views.T)
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    def statistics(self, steps: Array) -> Array:
+        """``(steps, 15 * signals)``: at each scale, the window's statistics and their change."""
+        parts = []
+        for start, stop, before, after in self.grid.windows:
+            parts.append(self.sums.statistics(steps + start, steps + stop))
+            later = self.sums.statistics(steps + 1, steps + after, count=2)
+            parts.append(later - self.sums.statistics(steps + before, steps, count=2))
+        return np.concatenate(parts, axis=1).reshape(len(steps), -1)
+
+    def block_bounds(self, steps: Array) -> tuple[Array, Array]:
+        """The ``(steps, blocks)`` starts and stops. A block past an end holds that end's step."""
+        edges = steps[:, None] + self.grid.block_edges
+        starts = np.minimum(np.maximum(edges[:, :-1], 0), len(self) - 1)
+        return starts, np.minimum(np.maximum(edges[:, 1:], starts + 1), len(self))

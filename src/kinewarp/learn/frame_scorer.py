@@ -1,0 +1,149 @@
+"""The frame scorer: ridge regression from the motion around a step to each action's phases.
+
+It has two kinds of feature. Window statistics, lifted by random Fourier features, describe what
+goes on regardless of order. Lifted views, averaged over blocks before and after the step, are RTW's
+mean time-elastic feature, and describe the order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kinewarp.core.typing import Array
+from kinewarp.features.lift import draw_frequencies, lift
+from kinewarp.features.step_features import StepFeatures, StepGrid
+from kinewarp.learn.ridge import fit_ridge
+
+PHASES = 4
+"""Each action is divided into this many consecutive parts of equal length."""
+
+_STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 512, 96
+_STATISTIC_BANDWIDTH = 1.3  # radians for a typical step's distance from the mean
+_LEAST_DEVIATION = 0.05  # so that a statistic that hardly varies is not magnified
+_PENALTY = 0.6  # of the ridge, relative to the mean variance of a feature
+_MOST_STEPS = 6000  # more gain little, and fitting takes time in proportion
+_BALANCE = 0.4  # a class's total weight goes as this power of its steps, so rare ones count
+
+
+class Scene(NamedTuple):
+    """Signals to learn from, and the class and phase of each step."""
+
+    features: StepFeatures
+    classes: Array
+    """An action's number, the number of actions for background, or negative for unknown."""
+    progress: Array
+    """From 0 at an action's start to 1 at its end; NaN where it has no phases."""
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class FrameScorer:
+    """Scores near 1 for a step's state and near 0 for the others.
+
+    The states are each action's phases in turn, and then the background.
+    """
+
+    grid: StepGrid
+    statistic_frequencies: Array
+    statistic_weights: Array
+    view_frequencies: Array
+    view_weights: Array
+    """``(lifted views, blocks, states)``."""
+    intercept: Array
+
+    @classmethod
+    def fit(cls, scenes: Sequence[Scene], action_count: int, seed: int) -> "FrameScorer":
+        """Fit on a sample of the steps whose class is known."""
+        random = np.random.default_rng(seed)
+        chosen, weights = _balanced_sample(scenes)
+        pairs = [(scene, steps) for scene, steps in zip(scenes, chosen, strict=True) if len(steps)]
+        statistics = np.concatenate([scene.features.statistics(steps) for scene, steps in pairs])
+        views = np.concatenate([scene.features.views[steps] for scene, steps in pairs])
+        gains = _STATISTIC_BANDWIDTH / (statistics.std(axis=0) + _LEAST_DEVIATION)
+        by_statistic = _frequencies(gains / np.sqrt(len(gains)), _STATISTIC_FREQUENCIES, random)
+        by_view = _frequencies(_view_gains(views), _VIEW_FREQUENCIES, random)
+        lifted = lift(statistics, by_statistic)
+        blocks = np.concatenate([_block_means(s.features, steps, by_view) for s, steps in pairs])
+        spreads = [max(part[::7].var(axis=0).sum(), 1e-3) for part in (lifted, blocks)]
+        gain = np.float32(np.sqrt(spreads[0] / spreads[1]))  # the two kinds weigh the same
+        targets = np.concatenate(
+            [_targets(s.classes[steps], s.progress[steps], action_count) for s, steps in pairs]
+        )
+        features = np.hstack([lifted, gain * blocks])
+        weights, intercept = fit_ridge(features, targets, _PENALTY, weights, relative=True)
+        first, second = np.split(weights, [lifted.shape[1]])
+        by_block = (gain * second).reshape(-1, 2 * _VIEW_FREQUENCIES, len(intercept))
+        view_weights = np.ascontiguousarray(by_block.transpose(1, 0, 2))
+        return cls(scenes[0].features.grid, by_statistic, first, by_view, view_weights, intercept)
+
+    def __call__(self, features: StepFeatures, start: int = 0, stop: int | None = None) -> Array:
+        """``(steps, states)`` scores of the steps from ``start`` to ``stop``."""
+        steps = np.arange(start, len(features) if stop is None else stop)
+        lifted = lift(features.statistics(steps), self.statistic_frequencies)
+        scores = lifted @ self.statistic_weights + self.intercept
+        # Scores are linear in the block means, so each step's votes are pooled, not its features.
+        votes = np.tensordot(lift(features.views, self.view_frequencies), self.view_weights, 1)
+        sums, blocks = _running_sums(votes), np.arange(votes.shape[1])
+        starts, stops = features.block_bounds(steps)
+        shares = 1 / (stops - starts)[:, None].astype(np.float32)
+        return scores + (shares @ (sums[stops, blocks] - sums[starts, blocks]))[:, 0]
+
+
+def _balanced_sample(scenes: Sequence[Scene]) -> tuple[list[Array], Array]:
+    """Evenly spread steps of each scene, rare classes more densely, and the weight of each."""
+    classes = np.concatenate([scene.classes for scene in scenes])
+    weights = np.concatenate([np.full(len(scene.classes), scene.weight) for scene in scenes])
+    known = np.flatnonzero(classes >= 0)
+    counts = np.bincount(classes[known])
+    rates = np.ones(len(counts))
+    if len(known) > _MOST_STEPS:
+        rates = 1 / np.sqrt(counts.clip(1))
+        for _ in range(6):
+            rates = np.minimum(1, rates * _MOST_STEPS / (rates @ counts))
+    is_kept = np.zeros(len(classes), bool)
+    for number in np.flatnonzero(counts):
+        members = np.flatnonzero(classes == number)
+        is_kept[
+            members[np.arange(0, len(members), 1 / rates[number]).astype(int) % len(members)]
+        ] = True
+    kept, weights = classes[is_kept], weights[is_kept]
+    weights *= counts[kept] ** _BALANCE / np.bincount(kept, weights)[kept]
+    bounds = np.cumsum([len(scene.classes) for scene in scenes])[:-1]
+    return [np.flatnonzero(part) for part in np.split(is_kept, bounds)], weights
+
+
+def _targets(classes: Array, progress: Array, action_count: int) -> Array:
+    """``(steps, states)`` soft labels, shared linearly between the two nearest phases."""
+    position = (progress * PHASES - 0.5).clip(0, PHASES - 1)
+    shares = np.maximum(0, 1 - np.abs(position[:, None] - np.arange(PHASES)))
+    targets = np.zeros((len(classes), action_count + 1, PHASES), np.float32)
+    targets[np.arange(len(classes)), classes] = np.nan_to_num(shares, nan=1 / PHASES)
+    targets[:, -1, 0] = targets[:, -1].sum(axis=1)
+    return targets.reshape(len(classes), -1)[:, : action_count * PHASES + 1]
+
+
+def _view_gains(views: Array) -> Array:
+    """Factors that give the mean, its change and the bands a third of the variance each."""
+    width = views.shape[1] // 5
+    kinds = np.repeat([0, 1, 2], [width, width, 3 * width])
+    return 1 / np.sqrt(3 * np.bincount(kinds, views.var(axis=0)) + _LEAST_DEVIATION**2)[kinds]
+
+
+def _frequencies(gains: Array, count: int, random: np.random.Generator) -> Array:
+    return (draw_frequencies(len(gains), count, random) * gains[:, None]).astype(np.float32)
+
+
+def _block_means(features: StepFeatures, steps: Array, frequencies: Array) -> Array:
+    """``(steps, blocks * lifted views)``."""
+    sums = _running_sums(lift(features.views, frequencies))
+    starts, stops = features.block_bounds(steps)
+    means = (sums[stops] - sums[starts]) / (stops - starts)[..., None].astype(np.float32)
+    return means.reshape(len(steps), -1)
+
+
+def _running_sums(values: Array) -> Array:
+    sums = np.zeros((len(values) + 1, *values.shape[1:]), np.float32)
+    np.cumsum(values, axis=0, out=sums[1:])
+    return sums

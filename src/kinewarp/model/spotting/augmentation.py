@@ -1,0 +1,86 @@
+"""Generated variations of the examples, which stand in for other people and other surroundings."""
+
+import numpy as np
+
+from kinewarp.core.frames import Frames, none_missing
+from kinewarp.core.typing import Array
+from kinewarp.features.signals import Signals
+
+# Standard deviations of what differs between two performances.
+_TEMPO, _AMPLITUDE = 0.15, 0.1  # as logarithms of factors
+_BODY_TILT, _SENSOR_TILT = 0.08, 0.2  # radians about each axis
+_JOINT_OFFSET = 0.03  # in body sizes
+
+_HELD_BODY = 0.15  # in a posture no joint's deviation is more, in RMS radii of the body
+_HELD_SENSOR = 0.15  # nor any channel's, in deviations of that channel over all examples
+_TRAVEL_SHARE = 0.3  # a held pose drifts as a whole far more than it changes shape
+
+
+def varied(frames: Frames, signals: Signals, random: np.random.Generator) -> Frames:
+    """A copy at another tempo and amplitude, slightly tilted, by a body of another build."""
+    factor = float(np.exp(random.normal(0, _TEMPO)))
+    places = np.linspace(0, len(frames) - 1, max(1, round(len(frames) * factor)))
+    values, layout = interpolated(frames.values, places), frames.layout
+    if len(layout.bodies) < 2:
+        rest = values.mean(axis=0)
+        rest[: layout.body_width] = (values[0] + values[-1])[: layout.body_width] / 2
+        values = rest + (values - rest) * np.float32(np.exp(random.normal(0, _AMPLITUDE)))
+    if signals.bodies:
+        points = values[:, : layout.body_width].reshape(len(values), -1, layout.dimensions)
+        if layout.dimensions == 3:
+            points = points @ _rotation(random.normal(0, _BODY_TILT, 3))
+        size = _JOINT_OFFSET * signals.bodies[0].usual_size
+        points = points + random.normal(0, size, points.shape[1:]).astype(np.float32)
+        values[:, : layout.body_width] = points.reshape(len(values), -1)
+    if signals.sensors:
+        columns = layout.body_width + signals.sensors.vectors
+        values[:, columns] = values[:, columns] @ _rotation(random.normal(0, _SENSOR_TILT, 3))
+    rows = places.round().astype(int)
+    missing = frames.missing[rows] if frames.has_gaps else none_missing(values.shape)
+    return Frames(values, missing, frames.rate, layout, np.arange(len(values) + 1))
+
+
+def held(frame: Array, count: int, like: Array, random: np.random.Generator) -> Array:
+    """``count`` copies of a frame, with up to as much jitter as the frames of ``like`` have."""
+    jitter = np.quantile(np.abs(np.diff(like[:64], 2, axis=0)), 0.3, axis=0) if len(like) > 2 else 0
+    noise = random.standard_normal((count, len(frame)), np.float32)
+    return (frame + noise * jitter * random.uniform(0, 1.5)).astype(np.float32)
+
+
+def interpolated(values: Array, places: Array) -> Array:
+    """The rows at fractional ``places``, by linear interpolation."""
+    before = places.astype(int)
+    share = (places - before).astype(np.float32)[:, None]
+    return values[before] * (1 - share) + values[np.minimum(before + 1, len(values) - 1)] * share
+
+
+def is_posture(values: Array, signals: Signals) -> bool:
+    """Whether the middle of an example hardly moves, beyond its jitter."""
+    middle = values[len(values) // 5 : len(values) - len(values) // 5].astype(np.float64)
+    if len(middle) < 3:
+        return len(values) < 2
+    layout, movements = signals.layout, []
+    for body in layout.bodies:
+        points = middle[:, body.columns].reshape(len(middle), -1, layout.dimensions)
+        centre = points.mean(axis=1, keepdims=True)
+        size = np.sqrt(np.square(points - centre).sum(axis=2).mean())
+        variances = _slow_variance(points - (1 - _TRAVEL_SHARE) * centre).sum(axis=1)
+        movements.append(
+            np.sqrt(variances.max()) / (size or signals.bodies[0].usual_size) / _HELD_BODY
+        )
+    if signals.sensors:
+        deviations = np.sqrt(_slow_variance(middle[:, layout.body_width :]))
+        movements.append((deviations * signals.sensors.gain).max() / _HELD_SENSOR)
+    return bool(max(movements) < 1)
+
+
+def _slow_variance(values: Array) -> Array:
+    """The variance over time, less a generous estimate of what white noise adds to it."""
+    noise = np.square(np.diff(values, 2, axis=0)).mean(axis=0) / 6
+    return np.maximum(values.var(axis=0) - 1.5 * noise, 0)
+
+
+def _rotation(vector: Array) -> Array:
+    """The rotation by about a small rotation vector, by the Cayley transform."""
+    skew = np.cross(np.eye(3), vector / 2)
+    return np.linalg.solve(np.eye(3) - skew, np.eye(3) + skew).astype(np.float32)

@@ -1,0 +1,128 @@
+"""Labelling one unbroken run of frames as they arrive."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinewarp.core.frames import Frames
+from kinewarp.core.typing import Array
+from kinewarp.decode.online_viterbi import HISTORY, OnlineViterbi, Span
+from kinewarp.features.filters import frames_in
+from kinewarp.features.signals import PAST_SECONDS
+from kinewarp.features.step_features import StepFeatures
+from kinewarp.learn.recogniser import Recogniser
+from kinewarp.model.spotting.spotter import LONGEST_CLIP, Spotter
+from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
+
+_BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
+_SENSITIVITY_BIAS = 0.6  # the background's score moves by this over the range of sensitivities
+
+
+class Detection(NamedTuple):
+    """An action, in source frames."""
+
+    action: int
+    start: int
+    stop: int
+    score: float
+    settled: int | None
+    """The frame whose arrival made it final; None if the end of the run did."""
+
+
+class Steps(NamedTuple):
+    """Consecutive steps: their edges in source frames, and their probabilities."""
+
+    edges: Array
+    probabilities: Array
+
+
+class Run:
+    """Keeps the last few seconds of frames, scores each step once, and decodes the scores."""
+
+    def __init__(self, spotter: Spotter, recogniser: Recogniser, sensitivity: float) -> None:
+        self._spotter, self._recogniser = spotter, recogniser
+        self._grid = grid = spotter.scorer.grid
+        self._past = grid.look_back + frames_in(PAST_SECONDS, grid.rate / grid.hop) + 1
+        self._thresholds = spotter.thresholds * known_threshold(recogniser, sensitivity)
+        self._bias = spotter.background_bias + _SENSITIVITY_BIAS * (USUAL_SENSITIVITY - sensitivity)
+        self._decoder = OnlineViterbi(spotter.chains)
+        self._chunks: list[Frames] = []
+        self._offset = self._rows = 0  # the first step that is kept, and the rows from there on
+        self._edges: dict[int, int] = {}  # the source frames of earlier steps that may matter
+
+    def push(self, frames: Frames | None, *, is_last: bool) -> tuple[list[Detection], list[Steps]]:
+        """Take more frames, and return what became final and the steps that were scored."""
+        grid, decoder = self._grid, self._decoder
+        if frames is not None:
+            self._chunks.append(frames)
+            self._rows += len(frames)
+        ready = -(-self._rows // grid.hop) if is_last else self._rows // grid.hop - grid.look_ahead
+        ready += self._offset
+        if ready <= decoder.steps and not is_last:
+            return [], []
+        kept = Frames.join(self._chunks)
+        spans, scored = [], []
+        for start in range(decoder.steps, ready, _BLOCK):
+            stop = min(start + _BLOCK, ready)
+            emissions, probabilities = self._spotter.chains.emissions(
+                self._scores(kept, start, stop), self._bias
+            )
+            spans += decoder.advance(emissions, probabilities)
+            rows = (np.arange(start, stop + 1) - self._offset) * grid.hop
+            scored.append(Steps(kept.edges[np.minimum(rows, len(kept))], probabilities))
+        detections = self._checked(spans + decoder.finish() if is_last else spans, kept)
+        self._forget(kept, decoder.steps - max(self._past, HISTORY + 2 * LONGEST_CLIP))
+        return detections, scored
+
+    @property
+    def current(self) -> tuple[int, int] | None:
+        """The action under way, and the source frame at which it began."""
+        if (span := self._decoder.current) is None or span.probabilities[span.action] < 0.5:
+            return None
+        kept = self._chunks[0]
+        threshold, usual = self._thresholds[span.action], self._spotter.chains.lengths[span.action]
+        is_whole = threshold and span.stop - span.start >= usual  # so that RTW can check it
+        if is_whole and self._spotter.judged([span], kept, self._offset, self._recogniser)[1] < threshold:
+            return None
+        return span.action, self._frame(span.start, kept)
+
+    def _scores(self, kept: Frames, start: int, stop: int) -> Array:
+        first, hop = max(self._offset, start - self._past), self._grid.hop
+        last = stop + self._grid.look_ahead
+        frames = kept[(first - self._offset) * hop : (last - self._offset) * hop]
+        features = StepFeatures.of(self._spotter.signals(frames.values, frames.missing), self._grid)
+        return self._spotter.scorer(features, start - first, stop - first)
+
+    def _checked(self, spans: list[Span], kept: Frames) -> list[Detection]:
+        if not spans:
+            return []
+        actions, confidences = np.array([span.action for span in spans]), np.ones(len(spans))
+        if self._spotter.thresholds.any():
+            actions, confidences = self._spotter.judged(spans, kept, self._offset, self._recogniser)
+        detections, grid = [], self._grid
+        for span, action, confidence in zip(
+            spans, actions.tolist(), confidences.tolist(), strict=True
+        ):
+            start, stop = self._frame(span.start, kept), self._frame(span.stop, kept)
+            if confidence >= self._thresholds[action] and start < stop:
+                row = (span.due + grid.look_ahead - self._offset) * grid.hop - 1
+                settled = (
+                    int(kept.ready[row]) if kept.ready is not None and row < len(kept) else None
+                )
+                score = float(np.sqrt(confidence * span.probabilities[action]))
+                detections.append(Detection(action, start, stop, score, settled))
+        return detections
+
+    def _frame(self, step: int, kept: Frames) -> int:
+        if step < self._offset:
+            return self._edges[step]
+        return int(kept.edges[min((step - self._offset) * self._grid.hop, len(kept))])
+
+    def _forget(self, kept: Frames, offset: int) -> None:
+        """Drop the frames before a step, but for where the bouts that may still be open began."""
+        if offset > self._offset:
+            self._edges = {
+                step: self._frame(step, kept) for step in self._decoder.open_starts(offset)
+            }
+            kept, self._offset = kept[(offset - self._offset) * self._grid.hop :], offset
+        self._chunks, self._rows = [kept], len(kept)
