@@ -32,7 +32,9 @@ class SensorSignals:
         centre = values.mean(axis=1, dtype=np.float64)
         scale = np.sqrt(np.bincount(parts, values.var(axis=1, dtype=np.float64))[parts])
         scale /= np.sqrt(sizes[parts])
-        gain = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-6 * np.abs(centre))
+        gain = np.divide(
+            1, scale, out=np.zeros_like(scale), where=scale > 1e-6 * np.abs(centre) + 1e-20
+        )
         numbers = np.flatnonzero(sizes == 3)
         vectors = np.array([np.flatnonzero(parts == n) for n in numbers], int).reshape(-1, 3)
         names = [layout.part_names[number] for number in numbers]

@@ -87,7 +87,9 @@ def fit_spotter(
             FrameScorer.fit(scenes, count, seed),
             chains,
             repeats,
-            thresholds=np.minimum(threshold, np.where(usual > _BOUT_SECONDS * rate, _THRESHOLD_OF_BOUTS, 1)),
+            thresholds=np.minimum(
+                threshold, np.where(usual > _BOUT_SECONDS * rate, _THRESHOLD_OF_BOUTS, 1)
+            ),
             background_bias=_COVERED_BIAS * is_covered,
         )
 

@@ -82,7 +82,10 @@ class Run:
         kept = self._chunks[0]
         threshold, usual = self._thresholds[span.action], self._spotter.chains.lengths[span.action]
         is_whole = threshold and span.stop - span.start >= usual  # so that RTW can check it
-        if is_whole and self._spotter.judged([span], kept, self._offset, self._recogniser)[1] < threshold:
+        if (
+            is_whole
+            and self._spotter.judged([span], kept, self._offset, self._recogniser)[1] < threshold
+        ):
             return None
         return span.action, self._frame(span.start, kept)
 
