@@ -17,7 +17,10 @@ MISSING = frozenset({"", *f"- ? na n/a nan -nan nat <na> null none {_SPREADSHEET
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, dates or cells as written. ``number`` is its place in the source, from 1."""
+    """Numbers, dates or cells as written. ``number`` is its place in the source, from 1.
+
+    Repeated words may be a ``pandas.Categorical``, which is indexed as an array of objects is.
+    """
 
     name: str
     values: Array
@@ -57,7 +60,7 @@ class Column:
     @cached_property
     def opening(self) -> "Column":
         """The first rows, which are enough to judge a column by."""
-        return replace(self, values=self.values[:_OPENING])
+        return self.at(slice(_OPENING)) if len(self.values) > _OPENING else self
 
     @property
     def takes_turns(self) -> bool:
@@ -65,11 +68,10 @@ class Column:
         rows = self.opening
         return len(rows.starts()) - 1 > len(rows.values) / 2 >= len(rows.codes[1])
 
-    def at(self, rows: Array) -> "Column":
+    def at(self, rows: Array | slice) -> "Column":
         """The values in ``rows``, and an empty cell for each -1."""
-        absent = rows < 0
         values = self.values[rows]
-        if absent.any():
+        if not isinstance(rows, slice) and (absent := rows < 0).any():
             kind = values.dtype.kind
             values = values.astype(float if kind in "iub" else values.dtype, copy=False)
             values[absent] = None
@@ -124,7 +126,7 @@ class Table:
         """What messages call a row."""
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array | slice) -> "Table":
         """The table of some rows."""
         lines = None if self.lines is None else self.lines[rows]
         return replace(self, columns=[column.at(rows) for column in self.columns], lines=lines)

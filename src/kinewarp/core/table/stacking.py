@@ -11,17 +11,20 @@ _STRIPE = 1 << 17  # values copied at a time, so that turning columns into rows 
 
 
 def side_by_side(columns: Sequence[Array]) -> Array:
-    """Columns that already make up one array are not copied."""
+    """``(rows, columns)``. Columns that already make up one array are not copied."""
     whole = columns[0].base
-    if isinstance(whole, np.ndarray) and whole.shape == (len(columns[0]), len(columns)):
-        pairs = zip(columns, whole.T, strict=True)
-        if all(one.__array_interface__ == other.__array_interface__ for one, other in pairs):
+    if isinstance(whole, np.ndarray) and whole.size == len(columns[0]) * len(columns):
+        whole = whole.reshape(-1, len(columns)) if whole.flags.c_contiguous else whole
+        pairs = zip(columns, whole.T, strict=False)
+        if whole.shape[1:] == (len(columns),) and all(
+            one.__array_interface__ == other.__array_interface__ for one, other in pairs
+        ):
             return whole
     return stacked([columns])
 
 
 def stacked(pieces: Sequence[Sequence[Array]]) -> Array:
-    """Each piece holds some rows of every column."""
+    """``(rows, columns)`` from pieces that each hold some rows of every column."""
     edges = np.cumsum([0, *(len(columns[0]) for columns in pieces)])
     single = all(column.dtype == np.float32 for columns in pieces for column in columns)
     values = np.empty((edges[-1], len(pieces[0])), np.float32 if single else np.float64)

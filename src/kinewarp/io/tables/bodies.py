@@ -117,7 +117,7 @@ def frame_column(table: Table) -> Column | None:
                 return None
         elif not {"index", "idx"} >= set(words_of(column.name)):
             is_own = not column.is_numeric and len(set(opening := values[:10_000])) == len(opening)
-            if not is_own and 0 < moments_of(column).max() < len(table) - 1:
+            if not is_own and _is_shared(column):
                 return column
     return None
 
@@ -125,12 +125,18 @@ def frame_column(table: Table) -> Column | None:
 def moments_of(frame: Column) -> Array:
     """Each row's frame, counted from 0 in order of time."""
     if frame.is_numeric and (frame.values[1:] >= frame.values[:-1]).all():
-        return np.cumsum(np.concatenate([[False], frame.values[1:] > frame.values[:-1]]))
+        edges = np.flatnonzero(np.r_[True, frame.values[1:] > frame.values[:-1], True])
+        return np.arange(len(edges) - 1, dtype=np.int32).repeat(np.diff(edges))
     if frame.values.dtype.kind != "O":
         return np.unique(frame.values, return_inverse=True)[1]
     if frame.role == Role.TIME and np.isfinite(seconds := seconds_of(frame)[0]).all():
         return np.unique(seconds, return_inverse=True)[1]
     return frame.codes[0]
+
+
+def _is_shared(frame: Column) -> bool:
+    """Whether a column has several values, and some rows share one."""
+    return any(0 < moments_of(c).max() < len(c.values) - 1 for c in (frame.opening, frame))
 
 
 def _owners_of(table: Table) -> tuple[re.Pattern[str] | None, dict[str, list[Column]]]:

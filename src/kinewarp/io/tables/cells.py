@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from kinewarp.io.tables.declared import with_declared_roles
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.rows import RowParser
 
-_PIECE = 1 << 23  # characters; enough that pandas' cost for each call is lost in the parsing
+_PIECE = 1 << 24  # characters; enough that pandas' cost for each call is lost in the parsing
 
 
 def read_cells(
@@ -30,7 +32,7 @@ def read_cells(
     parser = RowParser(block, with_declared_roles(heads, read_options, block.source), short_widths)
     stop = _end_of_whole_rows(block, parser)
     pieces = in_threads(lambda span: parser(block.text[span]), list(_spans(block, stop)))
-    firsts = np.cumsum([block.line, *(rows.count for rows in pieces)])
+    firsts = list(accumulate((rows.count for rows in pieces), initial=block.line))
     for rows, first in zip(pieces, firsts, strict=False):
         for place, cells in rows.misfits.items():
             raise KinewarpError(
@@ -57,7 +59,7 @@ def _end_of_whole_rows(block: Block, parser: RowParser) -> int:
 def _spans(block: Block, stop: int) -> Iterator[slice]:
     """Pieces of about equal size that end at the ends of lines."""
     start, length = block.start, max(stop - block.start, 0)
-    size = length // (length // _PIECE + 1)
+    size = length // (2 * round(length / _PIECE / 2) or 1)  # an even number, for two threads
     while start < stop:
         end = block.text.find("\n", start + size, stop)
         yield slice(start, end := stop if end < 0 else end)
@@ -79,8 +81,14 @@ def _columns(heads: Sequence[Column], pieces: list[list[Array]]) -> list[Array]:
     ]
 
 
-def _joined(parts: Sequence[Array]) -> Array:
+def _joined(parts: Sequence[Any]) -> Array:
     """Where some pieces of a column hold words, the numbers of the others stay as they are."""
-    if any(part.dtype.kind in "bO" for part in parts) and len(parts) > 1:
-        parts = [part.astype(object, copy=False) for part in parts]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    import pandas as pd
+
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], pd.Categorical):
+        alike = [part.rename_categories(part.categories.astype(object)) for part in parts]
+        return pd.api.types.union_categoricals(alike)
+    has_words = any(part.dtype.kind in "bO" for part in parts)
+    return np.concatenate(parts, dtype=object if has_words else None)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from io import IncrementalNewlineDecoder
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -23,7 +22,7 @@ from kinewarp.io.tables import captury, deeplabcut, motive, qualisys, vicon
 from kinewarp.io.tables.cells import read_cells
 from kinewarp.io.tables.hands import short_widths
 from kinewarp.io.tables.header import names_of, stated_rate
-from kinewarp.io.tables.numeric_block import Block, find_block
+from kinewarp.io.tables.numeric_block import LONGEST_LINE, Block, find_block
 from kinewarp.io.tables.sensor_logger import with_documented_units
 from kinewarp.io.tables.shapes import recordings_of
 from kinewarp.io.text import read_text
@@ -34,7 +33,8 @@ MOCAP_EXPORTS = (captury, vicon, motive, qualisys)
 
 _OPENING = 4000  # characters that show what kind of text a file is
 _SHORTEST_WINDOW = 16  # columns, in a row that is a whole clip
-_CLOSED_ROWS = re.compile(r"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\n){3}")  # as WISDM's
+_LONE_RETURN = re.compile(r"\r[^\n]")  # ends a line in Excel's "CSV (Macintosh)"
+_CLOSED_ROWS = re.compile(r"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\r?\n){3}")  # as WISDM's
 
 
 def read_delimited(path: Path, read_options: ReadOptions) -> list[Recording]:
@@ -99,7 +99,7 @@ def has_closed_rows(text: str) -> bool:
 
 def opened_rows(text: str) -> str:
     """Rows that end in a semicolon, without it."""
-    return re.sub(r";\n?", "\n", text)
+    return re.sub(r";\r?\n?", "\n", text)
 
 
 @contextmanager
@@ -117,8 +117,8 @@ def as_our_error(source: str) -> Iterator[None]:
 
 
 def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
-    if "\r" in text:
-        text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    if _LONE_RETURN.search(text, 0, LONGEST_LINE // 10):
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = opened_rows(text) if has_closed_rows(text) else text
     if is_label_text(text[: text.rfind("\n", 0, _OPENING) + 1 if len(text) > _OPENING else None]):
         raise NotARecordingError(

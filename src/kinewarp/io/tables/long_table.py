@@ -1,6 +1,7 @@
 """Tables with a row for each joint or hand become tables with a row for each frame."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,16 +33,15 @@ def joints_to_columns(table: Table) -> Table:
         return table
     candidates = list(filter(_may_name_joints, table.columns)) if points else []
     frame = frame_column(table) if candidates else None
-    naming = _naming_columns(table, candidates, frame)
+    moments = None if frame is None else moments_of(frame)
+    naming = _naming_columns(table, candidates, moments)
     if not naming:
         return table
     joints, names = _joints(naming)
     bodies = [c for c in table.columns if c not in naming and (is_body_column(c) or _is_side(c))]
     keys = [column.codes[0] for column in bodies]
-    if frame is not None:
-        keys.insert(0, moments_of(frame))
-    # A joint that comes again in a frame is another body's or, with no frames, the next frame's.
-    keys.insert(0 if frame is None else 1, _repeats(_combined([*keys, joints])[0]))
+    if moments is not None:
+        keys.insert(0, moments)
     point = max(points, key=lambda point: len(point.axes))
     kept = [
         replace(column, name=with_unit(axis, split_unit(column.name)[1]))
@@ -54,6 +54,11 @@ def joints_to_columns(table: Table) -> Table:
         [column for column in bodies if column.role == Role.CHANNEL], Role.IDENTIFIER
     )
     kept += table.having(Role.CONFIDENCE)
+    if _is_regular(joints, keys, len(names)):
+        sources = [slice(joint, None, len(names)) for joint in range(len(names))]
+        return _spread(rest, kept, sources[0], sources, names)
+    # A joint that comes again in a frame is another body's or, with no frames, the next frame's.
+    keys.insert(0 if frame is None else 1, _repeats(_combined([*keys, joints])[0]))
     return _pivoted(rest, kept, _combined(keys)[0], joints, names)
 
 
@@ -89,29 +94,30 @@ def _surely_names_joints(column: Column) -> bool:
     return any(map(is_body_part, column.codes[1][:MOST_JOINTS]))
 
 
-def _naming_columns(table: Table, candidates: list[Column], frame: Column | None) -> list[Column]:
+def _naming_columns(table: Table, candidates: list[Column], moments: Array | None) -> list[Column]:
     """The columns that tell a frame's rows apart and are no body's: a name, a number, or both."""
-    if frame is None:
+    if moments is None:
         joints = [column for column in candidates if column.role == Role.JOINT]
         return [column for column in joints if column.takes_turns][:1]
     if any(column.role == Role.JOINT for column in candidates):  # then 'id' is a body's
         candidates = [column for column in candidates if column.role != Role.IDENTIFIER]
-    moments = moments_of(frame)
     if (moments[1:] != moments[:-1]).mean() > 0.9:  # a joint at a time, or else a clip at a time
         candidates = list(filter(_surely_names_joints, candidates))
+    elif (moments[1:] >= moments[:-1]).all():  # in order, so the first frames tell
+        moments = moments[: len(table.opening)]
     chosen: list[Column] = []
     keys, distinct = [moments], int(moments.max()) + 1
     # Names come first. A number joins them if it tells more rows apart, as in ('face', 12).
     for column in sorted(candidates, key=lambda c: str(c.values[0]).replace(".", "").isdigit()):
         if 2 * len(column.opening.codes[1]) > len(column.opening.values):
             continue
-        codes = column.codes[0]
+        codes = column.codes[0][: len(moments)]
         count = len(_combined([*keys, codes])[1])
         is_body = chosen and column.role == Role.IDENTIFIER
         if count > 1.5 * distinct and not is_body:
             chosen, keys, distinct = [*chosen, column], [*keys, codes], count
     is_named = any(column.role == Role.JOINT for column in chosen)
-    return chosen if is_named or distinct > 0.9 * len(table) or _has_bodies(table, chosen) else []
+    return chosen if is_named or distinct > 0.9 * len(moments) or _has_bodies(table, chosen) else []
 
 
 def _has_bodies(table: Table, naming: list[Column]) -> bool:
@@ -129,11 +135,30 @@ def _is_side(column: Column) -> bool:
 
 def _joints(naming: list[Column]) -> tuple[Array, list[str]]:
     """Each row's joint, and the joints' names. 'Head' and 'head' are one."""
-    codes, firsts = _combined([column.codes[0] for column in naming])
-    naming = next(([c] for c in naming if len(c.codes[1]) == len(firsts)), naming)  # one may do
-    spelt = ["_".join(_ENUM.sub("", label_text(c.values[row])) for c in naming) for row in firsts]
+    if len(naming) == 1:
+        codes, parts = naming[0].codes[0], [naming[0].codes[1]]
+    else:
+        codes, firsts = _combined([column.codes[0] for column in naming])
+        naming = next(([c] for c in naming if len(c.codes[1]) == len(firsts)), naming)  # one may do
+        parts = [column.at(firsts).texts() for column in naming]
+    spelt = [
+        "_".join(_ENUM.sub("", label_text(part)) for part in each).replace("/", " ")
+        for each in zip(*parts, strict=True)
+    ]
     same, _ = Column("", np.array([joint_name(words_of(n)) for n in spelt], object)).codes
-    return same[codes], [spelt[place] for place in np.unique(same, return_index=True)[1]]
+    names = [spelt[place] for place in np.unique(same, return_index=True)[1]]
+    return codes if len(names) == len(spelt) else same[codes], names
+
+
+def _is_regular(joints: Array, keys: list[Array], count: int) -> bool:
+    """Whether the rows are whole bodies, each with its joints in one order, in order of time."""
+    if len(joints) % count or count > MOST_JOINTS:
+        return False
+    if (joints.reshape(-1, count) != np.arange(count)).any():
+        return False
+    bodies = [key.reshape(-1, count) for key in keys]
+    is_whole = all((key == key[:, :1]).all() for key in bodies)
+    return is_whole and all((np.diff(key[:, 0]) >= 0).all() for key in bodies[:1])
 
 
 def _pivoted(
@@ -148,13 +173,23 @@ def _pivoted(
         )
     sources = np.full((len(names), count), -1)
     sources[joints, rows] = np.arange(len(table))
+    return _spread(table, kept, _combined([rows])[1], list(sources), names)
+
+
+def _spread(
+    table: Table,
+    kept: list[Column],
+    firsts: Array | slice,
+    sources: Sequence[Array | slice],
+    names: list[str],
+) -> Table:
+    """The rows ``firsts``, with a copy of the ``kept`` columns from each joint's ``sources``."""
     wide = [
         replace(column.at(source), name=f"{'joint_' * name.isdigit()}{name}.{column.name}")
         for name, source in zip(names, sources, strict=True)
         for column in kept
     ]
-    rest = table.with_columns([column for column in table.columns if column not in kept])
-    rest = rest.take(_combined([rows])[1])
+    rest = table.with_columns([c for c in table.columns if c not in kept]).take(firsts)
     return rest.with_columns(rest.columns + wide)
 
 

@@ -72,7 +72,7 @@ def find_block(text: str, source: str, span: tuple[int, int]) -> Block:
 
 def _block_of(text: str, spans: list[tuple[int, int]], source: str) -> Block | None:
     """None if the table starts or stops between the sampled lines."""
-    every = [(edges, line) for edges in spans if (line := text[slice(*edges)]).strip()]
+    every = [(edges, line) for edges in spans if (line := text[slice(*edges)].rstrip("\r")).strip()]
     content = [(edges, line) for edges, line in every if not is_comment(line)]
     lines = [line for _, line in content]
     with_numbers = list(filter(LONE_NUMBER.search, lines))
@@ -130,7 +130,7 @@ def _without_empty_rows(text: str, start: int, stop: int) -> int:
     """Where the last line with a cell stops. A spreadsheet may leave a million rows after it."""
     for end in range(stop, start, -_STRIPE):
         begin = max(start, end - _STRIPE)
-        if filled := len(text[begin:end].rstrip(",;\t \n")):
+        if filled := len(text[begin:end].rstrip(",;\t \r\n")):
             line_end = text.find("\n", begin + filled, stop)
             return stop if line_end < 0 else line_end
     return start

@@ -5,7 +5,6 @@ import io
 import re
 import warnings
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +19,7 @@ from kinewarp.io.tables.numeric_block import COMMENTS, Block, is_comment
 from kinewarp.io.text import WHITESPACE, split_line
 
 _MOST_CELLS_A_CHARACTER = 100
+_STRIPE = 1 << 18  # bytes, which stay in the cache
 _OPTIONAL_AT_THE_END = (Role.LABEL, Role.EMPTY)
 _NO_NUMBER = sorted({"NaN", *(f for word in MISSING for f in (word, word.upper(), word.title()))})
 _NO_TEXT = ["", "nan", "NaN", "NA", "N/A", "#N/A", "null"]  # '-' and 'none' may be labels
@@ -61,19 +61,16 @@ class RowParser:
             if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
                 self._types[str(place)] = _DATE_TYPE
             elif head.role == Role.LABEL or cell_size(cells[:: len(cells) // 3 + 1]) is None:
-                self._types[str(place)] = object
+                self._types[str(place)] = object if head.role == Role.TIME else "category"
 
     def __call__(self, text: str) -> Rows:
         """Parse whole lines. Comments and empty lines are passed over."""
-        count = text.count("\n") + 1
-        if self._seems_regular(text, count):
-            with suppress(ValueError):
-                columns = self._parse(text, count)
-                last = columns[-1]  # without separators to count, a short row shows only here
-                if self.separator != WHITESPACE or (last == last).all():
-                    return Rows(columns, np.arange(count), count, {})
+        data = text.encode()
+        count = _count(data, "\n") + 1
+        if (columns := self._regular_columns(text, data, count)) is not None:
+            return Rows(columns, np.arange(count, dtype=np.int32), count, {})
         lines, misfits = {}, {}
-        for place, line in enumerate(text.split("\n")):
+        for place, line in enumerate(text.replace("\r", "").split("\n")):
             if not line.strip() or is_comment(line):
                 continue
             is_plain = '"' not in line and self.separator != WHITESPACE
@@ -88,7 +85,7 @@ class RowParser:
                 f"{self._source}: its header has {len(self.heads):,} columns that its rows do not "
                 "fill. Export only the columns that hold data."
             )
-        columns = self._parse("\n".join(lines.values()), len(lines))
+        columns = self._parse("\n".join(lines.values()).encode(), len(lines))
         return Rows(columns, np.fromiter(lines, int), count, misfits)
 
     def cells(self, line: str) -> list[str]:
@@ -98,14 +95,21 @@ class RowParser:
         except csv.Error:
             return [line]
 
-    def _seems_regular(self, text: str, count: int) -> bool:
-        """Whether the separators add up. pandas then refuses any longer row but the first."""
-        if any(mark[0] in text and mark in text for mark in COMMENTS):
-            return False
-        if len(self.cells(text[: text.find("\n") + 1 or None])) != len(self.heads):
-            return False
-        expected = count * (len(self.heads) - 1)
-        return self.separator == WHITESPACE or text.count(self.separator) == expected
+    def _regular_columns(self, text: str, data: bytes, count: int) -> list[Array] | None:
+        """The columns, if every line is a whole row. pandas refuses any long row but the first."""
+        import pandas as pd
+
+        first = self.cells(text[: text.find("\n") + 1 or None])
+        if len(first) != len(self.heads) or any(m[0] in text and m in text for m in COMMENTS):
+            return None
+        try:
+            columns = self._parse(data, count)
+        except ValueError:
+            return None
+        if not pd.isna(columns[self.needed - 1]).any():  # which a short row would leave empty
+            return columns
+        marks = -1 if self.separator == WHITESPACE else _count(data, self.separator)
+        return columns if marks == count * (len(self.heads) - 1) else None
 
     def _mended(self, line: str, cells: list[str]) -> str | None:
         """The line without empty cells past its end; None if it has too few cells or too many."""
@@ -117,29 +121,40 @@ class RowParser:
         fits = not any(cells) or self.widths & {len(cells), len(cells) - (not cells[-1])}
         return line if fits else None
 
-    def _parse(self, text: str, count: int) -> list[Array]:
+    def _parse(self, data: bytes, count: int) -> list[Array]:
         import pandas as pd
 
         joiner = " " if self.separator == WHITESPACE else self.separator
         names = list(map(str, range(len(self.heads))))
-        texts = {name for name, kind in self._types.items() if kind is object}
+        texts = {name for name, kind in self._types.items() if kind != _DATE_TYPE}
         missing = {name: _NO_TEXT if name in texts else _NO_NUMBER for name in names}
         with warnings.catch_warnings(action="ignore"):  # of words among numbers, judged later
             table = pd.read_csv(
-                io.BytesIO(f"{joiner.join(names)}\n{text}".encode()),
+                io.BytesIO(data),
+                names=names,
                 sep=self.separator,
                 decimal=self.decimal,
                 dtype=self._types or None,
                 keep_default_na=False,
                 na_values=missing if texts else _NO_NUMBER,
-                skipinitialspace=f"{joiner} " in text[:100_000],
+                skipinitialspace=f"{joiner} ".encode() in data[:100_000],
             )
         if len(table) != count:
             raise ValueError("a quoted cell spans lines")
-        return [
-            _dates(np.asarray(cells)) if self._types.get(name) == _DATE_TYPE else np.asarray(cells)
-            for name, cells in table.items()
-        ]
+        return [_array(cells, self._types.get(name)) for name, cells in table.items()]
+
+
+def _count(data: bytes, mark: str) -> int:
+    """Several times faster than ``bytes.count``."""
+    raw = np.frombuffer(data, np.uint8)
+    stripes = (raw[start : start + _STRIPE] for start in range(0, len(raw), _STRIPE))
+    return sum(int(np.count_nonzero(stripe == ord(mark))) for stripe in stripes)
+
+
+def _array(cells: Any, kind: object) -> Array:
+    if kind == "category":
+        return cells.array
+    return _dates(cells.to_numpy()) if kind == _DATE_TYPE else cells.to_numpy()
 
 
 def _dates(cells: Array) -> Array:

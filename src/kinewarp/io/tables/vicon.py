@@ -18,7 +18,7 @@ from kinewarp.io.text import NUMBER
 
 # In order of preference. Each has its own rate, so only one is read.
 _SECTIONS = ("trajectories", "segments", "objects", "model outputs", "joints", "devices", "events")
-_TITLE = re.compile(r'"?(' + "|".join(_SECTIONS) + r')[",;\t ]*\n\s*"?\d', re.IGNORECASE)
+_TITLE = re.compile(r'"?(' + "|".join(_SECTIONS) + r')[",;\t\r ]*\n\s*"?\d', re.IGNORECASE)
 _LINE_OF_WORDS = re.compile(r'\n(?="?[A-Za-z])')
 _OPENING = 4000
 
