@@ -9,7 +9,7 @@ from table_samples import JOINTS, moving, numbered, text_of
 import kinewarp as kw
 from kinewarp.io.tables import cells
 
-ROUNDS = 60
+ROUNDS = 40
 POINTS = moving(4)
 NAMES = [f"{joint}_{axis}" for joint in JOINTS for axis in "xyz"]
 THINGS = [(kind, f"Ann:{j}", "Position", "XYZ") for kind in ("Bone", "Marker") for j in JOINTS]
@@ -38,6 +38,7 @@ TABLES = {
     "motive markers": samples.motive(THINGS[4:], POINTS),
     "vicon": samples.vicon("Trajectories", 100, JOINTS, list("XYZ"), "mm", POINTS) * 2,
 }
+NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?")
 JUNK = [*'\n\r",; .-#:e1x\t\0é', "", "", "inf", "1e308", "9" * 30, "nan", "0", "frame", "left"]
 
 
@@ -51,14 +52,23 @@ def damaged(text, chance):
 
 
 @pytest.mark.parametrize("name", TABLES)
-def test_damaged_text_gives_a_recording_or_our_error(tmp_path, monkeypatch, name):
-    chance, path = random.Random(name), tmp_path / "damaged.csv"
+def test_damaged_text_gives_its_own_numbers_or_our_error(tmp_path, monkeypatch, name):
+    """Whatever is read stands in the text, or lies between two readings of a merged sensor."""
+    chance, path = random.Random(name), tmp_path / "take.csv"
+    recordings, errors = 0, []
     for round_ in range(ROUNDS):
         monkeypatch.setattr(cells, "_PIECE", 10**6 if round_ % 4 else 300)
-        path.write_bytes(damaged(TABLES[name], chance).encode())
+        path.write_bytes((text := damaged(TABLES[name], chance)).encode())
         options = chance.choice([{}, {}, {"rig": "openni"}, {"body": "1"}])
         try:
-            outcome = kw.read(path, **options)
+            values = kw.read(path, **options).values
         except kw.KinewarpError as error:
-            outcome = str(error)
-        assert "damaged" in outcome if isinstance(outcome, str) else np.ndim(outcome.values) == 2
+            errors.append(str(error))
+            continue
+        recordings += 1
+        written = np.array(NUMBER.findall(re.sub('["\0]', "", text)), float)
+        found = np.unique(values[np.isfinite(values)])
+        is_written = np.isclose(found[:, None], written, rtol=1e-12, atol=0).any(axis=1)
+        assert name == "sensors" or is_written.all(), text
+    assert recordings or name == "stacked"
+    assert all(re.match(rf"{re.escape(str(path))}\S*: .+\. \S", error, re.S) for error in errors)

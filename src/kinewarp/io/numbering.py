@@ -5,12 +5,8 @@ import re
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinewarp.core.errors import counted
+from kinewarp.core.table.numbering import VIDEO_GAPS, gap_notes, rows_by_number
 from kinewarp.core.typing import Array
-
-# Numbers that would make a recording longer than this are dates or serial numbers.
-_MOST_FRAMES_EACH = 100  # for each frame that is present
-_MOST_FRAMES_BESIDES = 50_000  # half an hour of video, for a short excerpt from late in it
 
 
 def natural_order(name: object) -> str:
@@ -30,21 +26,12 @@ def frame_indices(numbers: ArrayLike, *, of_video: bool = False) -> tuple[Array,
     >>> frame_indices([3, 4, 7])[0].tolist(), frame_indices([0, 40, 80])[0].tolist()
     ([2, 3, 6], [0, 1, 2])
     """
-    values = np.asarray(numbers, float)
-    in_order = np.arange(len(values))
-    if not len(values) or not np.isfinite(values).all() or values[0] < 0 or (values % 1).any():
-        return in_order, []
-    steps, most = np.diff(values), _MOST_FRAMES_EACH * len(values) + _MOST_FRAMES_BESIDES
-    if (steps < 1).any() or values[-1] - values[0] > most or not (of_video or 1 in steps):
-        return in_order, []
-    is_late = values[-1] > most
-    origin = values[0] if is_late else 0 if of_video else min(values[0], 1)
-    indices = (values - origin).astype(int)
-    absent = int(indices[-1]) + 1 - len(indices)
-    notes = [f"frames count from its first, which is numbered {origin:.0f}"] * bool(is_late)
-    return indices, notes + [f"left out, and read as gaps: {counted(absent, 'frame')}"] * bool(
-        absent
-    )
+    values, first = np.asarray(numbers, float), 0 if of_video else 1
+    steps = np.diff(values)
+    is_counted = (steps > 0).all() and (of_video or 1 in steps)
+    if not is_counted or (rows := rows_by_number(values, first, VIDEO_GAPS)) is None:
+        return np.arange(len(values)), []
+    return np.flatnonzero(rows >= 0), gap_notes(rows, values[0], first)
 
 
 def with_gaps(rows: Array, indices: Array) -> Array:

@@ -19,10 +19,10 @@ from kinewarp.core.vocabulary import words_of
 _HINT = "may hold labels, for --label-column: "
 # Flags about the place, the tracker or the device.
 _NO_BEHAVIOUR = re.compile(
-    r"\b(zones?|arena|roi|region|in|inside|result|(in)?valid|ok|good|bad|errors?|flags?|tracked"
+    r"zones?|arena|roi|region|in|inside|result|(in)?valid|ok|good|bad|errors?|flags?|tracked"
     r"|tracking|detected|detections?|found|visible|occluded|missing|lost|interpolated|outlier|mask"
-    r"|contact|buttons?|btn|switch|sync|trigger|ttl|led|light|laser|stim\w*|marker|event|on|off"
-    r"|worn|wear|charging|connected|calib\w*|inclinometer|sex|gender|left|right)\b"
+    r"|contact|stance|heel|buttons?|btn|switch|sync|trigger|ttl|led|light|laser|stim\w*|marker"
+    r"|worn|wear|charging|connected|calib\w*|inclinometer|sex|gender"
 )
 _TIER = re.compile(r"(.+?)\s*\((.+)\)")  # EthoVision's 'Rearing(Mutually exclusive)'
 _MOST_LABELS = 100
@@ -36,8 +36,7 @@ def with_behaviours(table: Table) -> Table:
     flags = [
         column
         for column in table.having(Role.FLAG)
-        if len(column.name) > 2 and not _NO_BEHAVIOUR.match(" ".join(words_of(column.name)))
-        if not _NO_BEHAVIOUR.fullmatch("".join(words_of(column.name)[-1:])) or _tier(column)
+        if len(column.name) > 2 and not any(map(_NO_BEHAVIOUR.fullmatch, words_of(column.name)))
     ]
     if not any(len(column.starts()) > 1 for column in flags):
         return table

@@ -12,7 +12,7 @@ from kinewarp.core.table.columns import Column, Table
 from kinewarp.core.table.dates import seconds_of
 from kinewarp.core.typing import Array
 from kinewarp.core.units import is_unit
-from kinewarp.core.vocabulary import is_quantity, split_axis, split_unit, words_of
+from kinewarp.core.vocabulary import is_quantity, split_axis, split_unit
 
 _FEWEST_ROWS = 10  # in which a run of one value is no accident
 _ODD_SHARE = 0.02  # of the cells may break a column's pattern
@@ -22,9 +22,10 @@ _MOST_CODES = 50
 _LEADING = 4  # columns in which ids and clocks stand before unnamed motion
 _LEAST_STAMP = 1e8  # ticks, as since a device's start or 1970
 _LONGEST_STRIDE = 1e-4  # degrees from one frame to the next: about ten metres
+# Sensors that may rest at one whole number throughout a clip.
 _MEASURED = re.compile(
     "press|flex|bend|load|grip|strain|stretch|fsr|dist|height|roll|pitch|yaw"
-    "|finger|thumb|index|middle|pinky|little|(?<![a-z])ring"
+    "|finger|thumb|index|middle|pinky|little|(?<![a-z])ring|temp|lux|light|heart|humid|baro"
 )
 
 
@@ -34,20 +35,22 @@ def with_content_roles(table: Table, keep: frozenset[str] = frozenset()) -> Tabl
     channels = table.having(Role.CHANNEL)
     if len(channels) < 2 or len(table) <= _FEWEST_ROWS:
         return table
-    suspects = [c for c in _suspects(table) if c.name.lower() not in keep]
+    scalars = [column for column in _scalars(table) if column.name.lower() not in keep]
+    families = Counter(map(_family, scalars))
+    suspects = [
+        c for c in scalars if not (_is_measured(c) or (c.name and families[_family(c)] > 1))
+    ]
     others = [column for column in channels if column not in suspects] or channels
     samples = [column.opening.values for column in others[:: len(others) // 8 + 1]]
     # Among whole numbers, only those that are far steadier than the motion are codes.
     most_changes = _MOST_COUNT_CHANGES if all(map(_is_whole, samples)) else _MOST_CHANGES
     roles = {column: _role_of(column.values, most_changes) for column in suspects}
     roles |= {c: Role.PLACE for pair in pairwise(suspects) if _is_place(*pair) for c in pair}
-    moving = {_family(c) for c in channels if roles.get(c, Role.CHANNEL) == Role.CHANNEL}
-    changes = {
-        column: replace(column, role=role)
-        for column, role in roles.items()
-        if not column.name or _family(column) not in moving  # flex3 rests, and flex2 moves
-    }
-    return table.swap(changes) if moving else table
+    flags = [column for column in scalars if column.name and _is_flag(column.values)]
+    if any((column.values == 1).any() for column in flags):  # else they may be sensors at rest
+        roles |= dict.fromkeys(flags, Role.FLAG)
+    changed = table.swap({column: replace(column, role=role) for column, role in roles.items()})
+    return changed if changed.having(Role.CHANNEL) else table
 
 
 def as_counter(column: Column) -> Column:
@@ -78,17 +81,15 @@ def _with_leading_clock(table: Table) -> Table:
     return table
 
 
-def _suspects(table: Table) -> list[Column]:
-    """The channels that no name vouches for. Unnamed ones match by position, so only the ends."""
+def _scalars(table: Table) -> list[Column]:
+    """The channels that are no axes and have no unit. Of unnamed ones, only those at the ends."""
     channels = table.having(Role.CHANNEL)
-    axes = Counter(tuple(stem) for c in channels for stem, axis in [split_axis(c.name)] if axis)
+    split = {column: split_axis(column.name) for column in channels if column.name}
+    axes = Counter(tuple(stem) for stem, axis in split.values() if axis)
     named = [
         column
-        for column in channels
-        for stem, axis in [split_axis(column.name)]
-        if column.name and not (axis and (axes[tuple(stem)] > 1 or axis in words_of(column.name)))
-        if not (is_unit(split_unit(column.name)[1]) or is_quantity(column.name))
-        if not _MEASURED.search(column.name.lower())
+        for column, (stem, axis) in split.items()
+        if not ((axis and axes[tuple(stem)] > 1) or is_unit(split_unit(column.name)[1]))
     ]
     described = [c.number for c in table.columns[:_LEADING] if c.role != Role.CHANNEL]
     leading = [
@@ -100,16 +101,29 @@ def _suspects(table: Table) -> list[Column]:
     return named + [column for column in [*leading, channels[-1]] if not column.name]
 
 
+def _is_measured(column: Column) -> bool:
+    return is_quantity(column.name) or bool(_MEASURED.search(column.name.lower()))
+
+
+def _is_flag(values: Array) -> bool:
+    """Whether the values are 0 and 1, but for odd cells. A second 2 makes them codes."""
+    if not _is_whole(values[:: len(values) // 500 + 1]):
+        return False
+    known = values[np.isfinite(values)]
+    is_binary = _mostly((known == 0) | (known == 1)) and np.count_nonzero(known > 1) < 2
+    return len(known) > _FEWEST_ROWS and bool(is_binary)
+
+
 def _role_of(values: Array, most_changes: float) -> Role:
     """Whole numbers are a flag, a counter or codes, if they keep to such a pattern."""
     if not _is_whole(values[:: len(values) // 500 + 1]):
         return Role.CHANNEL
+    if _is_flag(values):
+        return Role.FLAG
     known = values[np.isfinite(values)]
     steps = np.diff(known)
     if len(known) <= _FEWEST_ROWS or not (steps.any() or len(known) == len(values)):
         return Role.CHANNEL  # a measurement is lost at times, but an id is not
-    if _mostly((known == 0) | (known == 1)) and np.count_nonzero(known > 1) < 2:
-        return Role.FLAG
     rises = steps[steps > 0]
     is_even = most_changes == _MOST_CHANGES or _mostly(rises == np.min(rises, initial=np.inf))
     if len(rises) > _FEWEST_ROWS and is_even and len(rises) > 20 * np.count_nonzero(steps < 0):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinewarp.core.errors import counted
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import Table
 from kinewarp.core.typing import Array
@@ -16,7 +17,7 @@ _FROM_ZERO = re.compile(".*(idx|index)|fnum")  # as SLEAP, DeepLabCut and Anipos
 # Numbers that would leave more frames empty than this count something else, such as time.
 _MOST_GAPS_A_ROW = 20
 _ALLOWED_GAPS = 1800  # in any table: a minute of video
-_ALLOWED_TRACKER_GAPS = 216_000  # two hours, where the numbers surely count a video's frames
+VIDEO_GAPS = 216_000  # where the numbers surely count a video's frames: two hours
 _MOST_VALUES = 200_000_000
 _MOST_REPEATS = 0.05  # the share of rows that may repeat a number
 
@@ -48,7 +49,7 @@ def infer_counter(table: Table, seconds: Array | None) -> FrameCounter | None:
             if seconds is not None and (span := seconds[len(numbers) - 1] - seconds[0]) > 0:
                 elapsed = seconds[0] * (numbers[-1] - numbers[0]) / span  # in frames
                 first = int(np.fmax(first, np.round(numbers[0] - max(elapsed, 0))))
-            allowed = _ALLOWED_TRACKER_GAPS if is_tracker else _ALLOWED_GAPS
+            allowed = VIDEO_GAPS if is_tracker else _ALLOWED_GAPS
             return FrameCounter(place, first, min(allowed, _MOST_VALUES // len(table.columns)))
     for place in names if seconds is None else ():
         if np.median(np.diff(table.columns[place].opening.values)) == 1:
@@ -81,3 +82,11 @@ def rows_by_number(
     rows = np.full(int(numbers[-1] - start) + 1, -1)
     rows[(numbers - start).astype(int)] = np.arange(len(numbers))
     return rows
+
+
+def gap_notes(rows: Array, start: float, first: int | None) -> list[str]:
+    """Notes on the result of ``rows_by_number`` for numbers that begin at ``start``."""
+    gaps = int(np.count_nonzero(rows < 0))
+    is_late = first is not None and start > first and rows[0] >= 0
+    notes = [f"frames count from its first, which is numbered {start:.0f}"] * bool(is_late)
+    return notes + [f"left out, and read as gaps: {counted(gaps, 'frame')}"] * bool(gaps)

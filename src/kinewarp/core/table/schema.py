@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.roles import Role, label_text, usual_step
 from kinewarp.core.segments import Segment
 from kinewarp.core.table.annotations import annotations_of
@@ -24,7 +24,7 @@ from kinewarp.core.table.clock import (
 )
 from kinewarp.core.table.columns import Table
 from kinewarp.core.table.confidence import ConfidenceMask, mask_of, masked
-from kinewarp.core.table.numbering import FrameCounter, infer_counter, rows_by_number
+from kinewarp.core.table.numbering import FrameCounter, gap_notes, infer_counter, rows_by_number
 from kinewarp.core.table.sensors import with_sensor_units
 from kinewarp.core.table.stacking import side_by_side
 from kinewarp.core.typing import Array
@@ -104,7 +104,9 @@ def motion_of(
     motion = Motion(values, None, schema.channels, times, annotations, subject, notes)
     if fill and (counter := schema.counter(table, times)):
         numbers = table.columns[counter.place].values
-        motion = _with_gaps(motion, rows_by_number(numbers, counter.first, counter.allowed_gaps))
+        if (rows := rows_by_number(numbers, counter.first, counter.allowed_gaps)) is not None:
+            motion = _with_gaps(motion, rows)
+            motion.notes.extend(gap_notes(rows, numbers[0], counter.first))
     own = rate_of(motion.times, table.fps)
     notes = motion.notes + rate_notes(fps, own)
     return replace(motion, fps=fps or own, times=None if fps else motion.times, notes=notes)
@@ -125,9 +127,9 @@ def refuse_turns(table: Table, remedy: str) -> None:
             raise KinewarpError(f"{table.source}: its rows take turns by {column.name!r}. {remedy}")
 
 
-def _with_gaps(motion: Motion, rows: Array | None) -> Motion:
+def _with_gaps(motion: Motion, rows: Array) -> Motion:
     """The motion with a frame for each of ``rows``, of which -1 is a gap."""
-    if rows is None or np.array_equal(rows, np.arange(len(motion.values))):
+    if np.array_equal(rows, np.arange(len(motion.values))):
         return motion
     frames = np.flatnonzero(rows >= 0)
     values = motion.values[rows]
@@ -139,11 +141,7 @@ def _with_gaps(motion: Motion, rows: Array | None) -> Motion:
         replace(each, start=frame_of[each.start], stop=frame_of[each.stop - 1] + 1)
         for each in motion.annotations
     ]
-    gaps = len(rows) - len(frames)
-    notes = motion.notes + [f"gaps where the table has no row: {counted(gaps, 'frame')}"] * bool(
-        gaps
-    )
-    return replace(motion, values=values, times=times, annotations=annotations, notes=notes)
+    return replace(motion, values=values, times=times, annotations=annotations)
 
 
 def _set_aside(table: Table) -> list[str]:

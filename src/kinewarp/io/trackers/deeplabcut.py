@@ -2,12 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from kinewarp.core.errors import NotARecordingError
 from kinewarp.core.recording import Recording
 from kinewarp.io.hdf5 import open_hdf5
-from kinewarp.io.numbering import frame_indices, with_gaps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.deeplabcut import deeplabcut_recording
 from kinewarp.io.trackers.pandas_hdf5 import find_frame, read_frame
@@ -27,8 +24,4 @@ def read_deeplabcut(path: Path, read_options: ReadOptions) -> list[Recording]:
             f"{path}: holds labelled pictures, not tracks. Give the file that analyze_videos wrote."
         )
     keys = [(column[1] if len(column) > 3 else "", column[-2], column[-1]) for column in columns]
-    indices, notes = frame_indices(frames, of_video=True)
-    values = with_gaps(values, indices)
-    recording = deeplabcut_recording(keys, values, np.arange(len(values)), path, read_options)
-    recording.notes += notes
-    return [recording]
+    return [deeplabcut_recording(keys, values, frames, path, read_options)]
