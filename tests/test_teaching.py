@@ -132,7 +132,7 @@ def test_the_folder_is_what_train_reads_and_opens_again(tmp_path, run):
     assert saved.classify(strokes) == again.classify(strokes) == ["circle", "zigzag", "../<b>"]
     assert len(saved.examples) == len(again.examples) == 5
     with TeachingSession(tmp_path / "taught") as session:
-        assert (len(learned(session)), session.usual_source) == (5, "draw")
+        assert (len(learned(session)), session.folder.usual_source) == (5, "draw")
         with pytest.raises(kw.KinewarpError, match="other channels"):
             session.use_source("camera", pose="hands")
 
@@ -144,7 +144,8 @@ def test_every_edit_can_be_undone(session):
     teach_shapes(session, ["tick"])
     first, second = session.folder.examples
     states = [contents()]
-    session.trim(first.id, 0, 10)
+    with session.editing() as folder:
+        folder.trim(first.id, 0, 10)
     assert np.ptp(np.diff(session.folder.examples[0].clip.values[:, 0])) < 1e-6  # a straight line
     with session.editing() as folder:
         states.append(contents())

@@ -14,6 +14,7 @@ from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import label_text
 from kinewarp.core.segments import Segment, segments_from_frames
+from kinewarp.core.table.clock import rate_notes
 from kinewarp.core.typing import Array
 from kinewarp.io.clips import clip_recordings, time_first
 from kinewarp.io.limits import check_expansion
@@ -71,7 +72,8 @@ def recordings_from_arrays(
     arrays: dict[str, Array], path: Path, read_options: ReadOptions
 ) -> list[Recording]:
     """What some named arrays hold: one recording, several end to end, or a stack of clips."""
-    fps = read_options.fps or (arrays["fps"].item() if "fps" in arrays else None)
+    own = arrays["fps"].item() if "fps" in arrays else None
+    fps, notes = read_options.fps or own, rate_notes(read_options.fps, own)
     tables = [key for key, array in arrays.items() if array.ndim > 1]
     keys = [key for key in _VALUE_KEYS if key in arrays][:1] or tables or list(arrays)
     if len(keys) != 1:
@@ -82,14 +84,17 @@ def recordings_from_arrays(
     values = arrays[keys[0]]
     channels = arrays["channels"].tolist() if "channels" in arrays else None
     if (labels := _labels_of_stack(keys[0], arrays)) is not None:
-        clips, notes = time_first(list(values), channels)
-        return clip_recordings(clips, labels, path, fps=fps, channels=channels, notes=notes)
+        clips, guesses = time_first(list(values), channels)
+        return clip_recordings(
+            clips, labels, path, fps=fps, channels=channels, notes=notes + guesses
+        )
     whole = Recording(
         values,
         fps,
         channels,
         times=None if read_options.fps else arrays.get("times"),
         name=str(path),
+        notes=notes,
     )
     recordings = [whole]
     if "offsets" in arrays:

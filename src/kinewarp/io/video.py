@@ -12,6 +12,7 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.extras import load_extra
 from kinewarp.core.recording import Recording
+from kinewarp.core.table.clock import rate_notes
 from kinewarp.core.typing import Array
 from kinewarp.features.flow import FLOW_SIZE
 from kinewarp.io.options import ReadOptions
@@ -89,6 +90,7 @@ def read_video(path: Path, read_options: ReadOptions) -> list[Recording]:
             pictures = upright_pictures(frames(stream), colour=False, sampled=is_flow)
         rate = read_options.fps or stated_rate(stream)
         recording = recording_of(pictures, replace(read_options, fps=rate), str(path))
+        recording.notes += rate_notes(read_options.fps, stated_rate(stream))
         if stream.frames > 1.05 * len(recording) + 1:
             recording.notes.append(f"the file is cut off: it should have {stream.frames} frames")
     if read_options.fps or None in times or times != sorted(times) or len(times) < 2:

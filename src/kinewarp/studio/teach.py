@@ -21,6 +21,7 @@ from kinewarp.teaching.session import TeachingSession
 
 _WAIT_SECONDS = 1.0  # before a request for news is answered without any
 _SCENE_SECONDS = 1.0  # between two attempts to settle the live scene
+_PICTURE_SECONDS = 1 / 30
 _MOST_ROWS = 60  # of frames in one answer
 _MOST_SUGGESTIONS = 200
 _TIME = struct.Struct("<d")
@@ -43,9 +44,13 @@ def routes(session: TeachingSession) -> list[Route]:
         return session.source.id
 
     def picture(body: bytes) -> None:
-        """Eight bytes of time, and then a JPEG."""
+        """Eight bytes of time, and then a JPEG. It is answered when the next one is due.
+
+        The page cannot keep that pace itself, since a hidden tab's timers run once a second.
+        """
         seconds = _TIME.unpack_from(body.ljust(_TIME.size))[0]
         session.push_picture(body[_TIME.size :], seconds)
+        time.sleep(max(0, min(_PICTURE_SECONDS, seconds + _PICTURE_SECONDS - time.time())))
 
     def stroke(points: Annotated[list[_Point], Meta(max_length=100_000)], name: _Text) -> None:
         """A finished stroke has a name, so that sending it again does no harm."""
@@ -61,6 +66,10 @@ def routes(session: TeachingSession) -> list[Route]:
         with session.editing() as folder:
             folder.delete(examples)
 
+    def trim(example: int, start: int, stop: int) -> None:
+        with session.editing() as folder:
+            folder.trim(example, start, stop)
+
     def relabel(examples: list[int], label: _Text) -> None:
         with session.editing() as folder:
             folder.relabel(examples, label)
@@ -74,10 +83,21 @@ def routes(session: TeachingSession) -> list[Route]:
 
     calls: dict[str, Callable[..., Any]] = {
         each.__name__: each
-        for each in (source, picture, stroke, record, delete, relabel, undo, sensitivity, files)
+        for each in (
+            source,
+            picture,
+            stroke,
+            record,
+            delete,
+            trim,
+            relabel,
+            undo,
+            sensitivity,
+            files,
+        )
     }
     calls |= {"news": view.news, "example": view.example, "entry": view.entry}
-    for name in ("stop_recording", "trim", "teach_entry", "teach_missed", "send_osc_to"):
+    for name in ("stop_recording", "teach_entry", "teach_missed", "send_osc_to"):
         calls[name] = getattr(session, name)
     return [api_route(name, function) for name, function in calls.items()]
 
@@ -106,7 +126,7 @@ class _View:
             )
             recorder, source = session.recorder, session.source
             count = monitor.frames - frames if 0 <= frames <= monitor.frames else monitor.frames
-            latest = monitor.recent(min(count, _MOST_ROWS)) if count else None
+            latest = monitor.latest(min(count, _MOST_ROWS))
             is_due = time.monotonic() > self._scene_time + _SCENE_SECONDS
             if source is not self._scene_source:
                 self._scene, self._scene_source, is_due = None, source, True
@@ -152,7 +172,7 @@ class _View:
         folder, learner, source = session.folder, session.learner, session.source
         return {
             "folder": str(folder.path),
-            "usualSource": session.usual_source,
+            "usualSource": folder.usual_source,
             "source": {
                 "id": source.id,
                 "pose": source.read_options.pose,
@@ -176,7 +196,7 @@ class _View:
                     "label": each.label,
                     "score": each.score,
                     "time": each.time,
-                    "taughtAs": each.taught_as,
+                    "taughtAs": folder.label_of(each.example),
                 }
                 for each in session.monitor.log
             ],

@@ -5,13 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from kinewarp.core.errors import KinewarpError, NotARecordingError
+import numpy as np
+
+from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.layout import layout_of, match_channels
+from kinewarp.core.matching import shared_layout
 from kinewarp.core.recording import Recording
 from kinewarp.io.label_files.names import text_of
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.output import check_replaceable
+from kinewarp.io.pose import pose_of
 from kinewarp.io.reading import find_sources, read, read_source
 from kinewarp.model.takes import checked_label, label_folder, save_example
+from kinewarp.teaching import strokes
 
 MODEL_NAME = "model.kw"
 DELETED = ".deleted"  # hidden, so that train passes over it
@@ -62,10 +68,34 @@ class ExampleFolder:
         """Whether there is an edit to take back."""
         return bool(self._history)
 
+    @property
+    def usual_source(self) -> str:
+        """What the examples came from, where their channels tell: draw, body or hands."""
+        layouts = [each.clip.layout for each in self.examples[:1]]
+        is_drawn = any(layout.channels == strokes.CHANNELS for layout in layouts)
+        return "draw" if is_drawn else "".join(pose_of(layout) or "" for layout in layouts)
+
     def __getitem__(self, number: int) -> Example:
         if number not in self._all or self._all[number].is_deleted:
             raise KinewarpError("That example is no longer there.")
         return self._all[number]
+
+    def label_of(self, number: int | None) -> str | None:
+        """An example's label; None if there is no such example now."""
+        example = self._all.get(number or 0)
+        return example.label if example and not example.is_deleted else None
+
+    def check_channels(self, channels: Sequence[str]) -> None:
+        """Raise unless a source with these channels can be learned along with the examples."""
+        for example in self.examples[:1]:
+            wanted, given = example.clip.layout, layout_of(tuple(channels))
+            try:
+                match_channels(shared_layout(wanted, given), given, "")
+            except KinewarpError:
+                raise KinewarpError(
+                    f"The examples in {self.path} have other channels than this source "
+                    f"({some_of(wanted.part_names, 3)}). Use their source, or teach a new folder."
+                ) from None
 
     def spelt(self, label: str) -> str:
         """A label in the letter case that the folder already has for it."""
@@ -85,9 +115,14 @@ class ExampleFolder:
         del self._all[example.id]
         self._history = [edit for edit in self._history if edit[0].id != example.id]
 
-    def replace(self, number: int, clip: Recording) -> None:
-        """Put another clip in an example's place."""
+    def trim(self, number: int, start: int, stop: int) -> None:
+        """Keep only some frames of an example. What is left of a stroke is scaled anew."""
         (old,) = self._whole_files([number])
+        if not 0 <= start < stop - 1 < len(old.clip):
+            raise KinewarpError(f"Keep at least two of the example's {len(old.clip)} frames.")
+        clip = old.clip[start:stop]
+        if clip.channels == strokes.CHANNELS:
+            clip = strokes.stroke_recording(clip.values) or clip
         new = self._write(old.label, clip)
         self._all[new.id] = replace(new, order=old.order)
         self._history.append([replace(new, is_deleted=True), old])
@@ -117,6 +152,10 @@ class ExampleFolder:
 
     def _write(self, label: str, clip: Recording) -> Example:
         """The clip is read back, so that the model learns just what ``train`` would."""
+        if np.count_nonzero(np.isfinite(clip.values).any(axis=1)) < 2:
+            raise KinewarpError(
+                "Nothing was tracked in those frames, so they cannot be an example."
+            )
         path = save_example(label_folder(self.path, label), clip)
         return self._list(label, path, read(path))
 

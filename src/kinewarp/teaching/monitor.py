@@ -28,7 +28,8 @@ class LogEntry:
     clip: Recording
     time: float
     """Seconds since 1970."""
-    taught_as: str | None = None
+    example: int | None = None
+    """The id of the example that was made of it."""
 
 
 class Monitor:
@@ -63,15 +64,19 @@ class Monitor:
         self.current: str | None = None
         self.scores: dict[str, float] = {}
 
-    def recent(self, frames: int | None = None) -> Recording | None:
-        """The remembered frames, or only the last so many of them."""
+    def recent(self, seconds: float = _MEMORY_SECONDS) -> Recording | None:
+        """The frames of about the last so many seconds; None before the first."""
+        return self.latest(round(seconds * self._chunks[-1].rate)) if self._chunks else None
+
+    def latest(self, frames: int) -> Recording | None:
+        """The last so many frames; None if that is none."""
         chunks, size = [], 0
         for chunk in reversed(self._chunks):
-            if frames is not None and size >= frames:
+            if size >= frames:
                 break
             chunks.append(chunk)
             size += len(chunk.values)
-        return joined(chunks[::-1])[-(frames or 0) :].recording() if chunks else None
+        return joined(chunks[::-1])[-frames:].recording() if chunks else None
 
     def push(self, chunk: Chunk, *, is_scored: bool = True) -> list[Event]:
         """Take a source's frames. Those of a take are not scored, and never logged."""

@@ -108,7 +108,7 @@ class Recorder:
             self._folder.withdraw(example)
         for span in spans[same:]:
             clip = recording[span] if self._take.is_background else trimmed(recording[span])
-            if np.isfinite(clip.values).any():
+            if np.count_nonzero(np.isfinite(clip.values).any(axis=1)) > 1:
                 self.saved.append(self._folder.add(self.label, clip))
                 self._spans.append(span)
 

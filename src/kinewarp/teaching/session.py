@@ -10,16 +10,13 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from kinewarp.core.errors import KinewarpError, counted, some_of
-from kinewarp.core.layout import layout_of, match_channels
-from kinewarp.core.matching import shared_layout
+from kinewarp.core.errors import KinewarpError, counted
 from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.io.live.osc import EventSender, host_and_port
 from kinewarp.io.live.source import Chunk
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import read_options_for
 from kinewarp.io.pose import CHANNELS as POSE_CHANNELS
-from kinewarp.io.pose import pose_of
 from kinewarp.model.spotting.stream import Event
 from kinewarp.model.take_cutting import repetitions
 from kinewarp.teaching import strokes
@@ -77,13 +74,6 @@ class TeachingSession:
         self._switch(Source())
         self.learner.close()
 
-    @property
-    def usual_source(self) -> str:
-        """What the examples came from, where their channels tell: draw, body or hands."""
-        layouts = [each.clip.layout for each in self.folder.examples[:1]]
-        is_drawn = any(layout.channels == strokes.CHANNELS for layout in layouts)
-        return "draw" if is_drawn else "".join(pose_of(layout) or "" for layout in layouts)
-
     def use_source(self, kind: str, name: str = "", pose: str | None = None) -> None:
         """Follow ``camera``, ``draw``, ``osc``, ``file``, or ``frames`` given to ``push``.
 
@@ -96,10 +86,10 @@ class TeachingSession:
             options = read_options_for(example.clip.layout, options)
         if kind == "camera":
             name = options.pose or "hands"
-            self._check_channels(POSE_CHANNELS.get(name, ()))
-            self._cameras[name] = Camera(name)
+            self.folder.check_channels(POSE_CHANNELS[name])
+            self._cameras[name] = self._cameras.get(name) or Camera(name)
         elif kind == "draw":
-            self._check_channels(strokes.CHANNELS)
+            self.folder.check_channels(strokes.CHANNELS)
         elif kind == "osc":
             name = "osc:{}:{}".format(*host_and_port(name))
         elif kind == "file":
@@ -118,7 +108,7 @@ class TeachingSession:
         if (stroke := strokes.stroke_recording(points)) is None:
             return
         with self._changing():
-            self._check_channels(stroke.channels)
+            self.folder.check_channels(stroke.channels)
             if self.recorder is None:
                 self._announce(self.monitor.push_stroke(stroke, is_done=is_done))
             elif is_done:
@@ -131,13 +121,16 @@ class TeachingSession:
             if source not in (None, self.source):
                 return
             if not self.monitor.frames:
-                self._check_channels(chunk.channels)
+                self.folder.check_channels(chunk.channels)
             self._heard = time.monotonic()
             self._announce(self.monitor.push(chunk, is_scored=self.recorder is None))
             if recorder := self.recorder:
                 saved = list(recorder.saved)
-                with self._ending_take_on_error():
+                try:
                     recorder.add(chunk)
+                except KinewarpError as error:  # such as a full disk
+                    self.stop_recording(is_interrupted=True)
+                    self.message = str(error)
                 self.revision += saved != recorder.saved
                 self._finish_if_complete()
             self.lock.notify_all()
@@ -169,33 +162,23 @@ class TeachingSession:
             if recorder.saved:
                 self.learner.refit(self.folder.examples)
 
-    def trim(self, example: int, start: int, stop: int) -> None:
-        """Keep only some frames of an example."""
-        with self.editing() as folder:
-            clip = folder[example].clip
-            if not 0 <= start < stop - 1 < len(clip):
-                raise KinewarpError(f"Keep at least two of the example's {len(clip)} frames.")
-            kept = clip[start:stop]
-            is_drawn = clip.channels == strokes.CHANNELS
-            folder.replace(example, (is_drawn and strokes.stroke_recording(kept.values)) or kept)
-
     def teach_entry(self, entry: int, label: str) -> None:
         """Make an example of something in the log: ``nothing`` for a false event."""
         with self.editing() as folder:
             found = next((each for each in self.monitor.log if each.id == entry), None)
-            if found is None or found.taught_as:
+            if found is None or folder.label_of(found.example):
                 raise KinewarpError("That is no longer in the log, or is an example already.")
-            self._check_channels(found.clip.channels)
-            found.taught_as = folder.add(label, found.clip).label
+            self.folder.check_channels(found.clip.channels)
+            found.example = folder.add(label, found.clip).id
 
     def teach_missed(self, label: str) -> None:
         """Make an example of the last movement that gave no event, or else of the pose now."""
         with self.editing() as folder:
             for last in self.monitor.log[-1:]:
                 is_recent = self.source.kind == "draw" or time.time() < last.time + _RECENT_SECONDS
-                if last.label == UNKNOWN and is_recent and not last.taught_as:
+                if last.label == UNKNOWN and is_recent and not folder.label_of(last.example):
                     return self.teach_entry(last.id, label)
-            recent = self.monitor.recent()
+            recent = self.monitor.recent(_RECENT_SECONDS)
             if recent is None or (pose := latest_pose(recent, _POSE_SECONDS)) is None:
                 raise KinewarpError("Nothing was missed just now. Make the action, and try again.")
             folder.add(label, pose)
@@ -231,25 +214,6 @@ class TeachingSession:
             finally:
                 self.revision += 1
                 self.lock.notify_all()
-
-    @contextmanager
-    def _ending_take_on_error(self) -> Iterator[None]:
-        try:
-            yield
-        except KinewarpError as error:  # such as a full disk
-            self.stop_recording(is_interrupted=True)
-            self.message = str(error)
-
-    def _check_channels(self, channels: Sequence[str]) -> None:
-        for example in self.folder.examples[:1] if channels else ():
-            wanted, given = example.clip.layout, layout_of(tuple(channels))
-            try:
-                match_channels(shared_layout(wanted, given), given, "")
-            except KinewarpError:
-                raise KinewarpError(
-                    f"The examples in {self.folder.path} have other channels than this source "
-                    f"({some_of(wanted.part_names, 3)}). Use their source, or teach a new folder."
-                ) from None
 
     def _switch(self, source: Source, delay: float = 0) -> None:
         with self._changing():
@@ -304,7 +268,7 @@ class TeachingSession:
                     self.stop_recording(is_interrupted=True)
                 if self.recorder or self._model is None or silence > _SILENCE_SECONDS:
                     continue
-                recent, stop = self.monitor.recent(), self.monitor.frames
+                recent, stop = self.monitor.recent(_RECENT_SECONDS), self.monitor.frames
             with suppress(KinewarpError):
                 movements: list[Segment] = repetitions(recent) if recent else []
                 with self.lock:

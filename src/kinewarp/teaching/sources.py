@@ -2,6 +2,7 @@
 
 import io
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -54,13 +55,12 @@ class Camera:
     """Turns the pictures that a browser sends into landmarks, and keeps none of them."""
 
     def __init__(self, kind: str) -> None:
-        self.kind = kind
         self._tracker = PoseTracker(kind, "The camera")
         self._lock = threading.Lock()
-        self._latest = 0.0
+        self._origin, self._latest = time.time(), 0.0
 
     def landmarks(self, jpeg: bytes, seconds: float) -> Chunk:
-        """One frame of landmarks. ``seconds`` is when the picture was taken, on any clock."""
+        """One frame of landmarks. ``seconds`` is when the picture was taken, since 1970."""
         try:
             with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
                 if image.width * image.height > _MOST_PIXELS or not np.isfinite(seconds):
@@ -72,6 +72,6 @@ class Camera:
                 "The camera's picture is damaged. Choose the camera again."
             ) from None
         with self._lock:
-            self._latest = max(self._latest, seconds)
+            self._latest = max(self._latest, seconds - self._origin)
             values = self._tracker(picture)[None]
             return Chunk(values, self._tracker.channels, ASSUMED_FPS, np.array([self._latest]))

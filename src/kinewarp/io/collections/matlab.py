@@ -64,8 +64,6 @@ def _recordings(variables: Variables, path: Path, read_options: ReadOptions) -> 
     if recordings:
         return recordings
     values, notes = _frames(candidates, known, path)
-    if fps:
-        known["fps"] = np.array(fps)
     if known.get("times", values).shape != values.shape[:1]:
         known.pop("times", None)
     recordings = recordings_from_arrays(known | {"values": values}, path, read_options)

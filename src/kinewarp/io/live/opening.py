@@ -68,7 +68,9 @@ def _source(
         raise KinewarpError(f"{name}: --rig and --body are for tables. Pick with --channels.")
     if osc := re.fullmatch(r"osc(?::(?://)?(.+))?", name):
         host, port = host_and_port(osc[1] or USUAL_PORT)
-        return lambda stop: osc_frames(listen(host, port, stop, tell), maps, read_options.fps)
+        return lambda stop: osc_frames(
+            listen(host, port, stop, tell), maps, read_options.fps, read_options.confidence
+        )
     if maps:
         raise KinewarpError(f"{name}: --map is for OSC. Leave it out, or give --source osc.")
     if name in _STDIN:

@@ -28,7 +28,12 @@ _VMC_MOTION = ("/VMC/Ext/*/Pos", "/VMC/Ext/Blend/Val")
 _VMC_POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
-def osc_frames(messages: Iterator[Message], maps: Sequence[str], fps: float | None) -> Chunks:
+def osc_frames(
+    messages: Iterator[Message],
+    maps: Sequence[str],
+    fps: float | None,
+    confidence: float | None = None,
+) -> Chunks:
     """Assemble messages into frames: one ends when every address has sent, or one sends again.
 
     Slower addresses keep their last values. Silence becomes lost frames.
@@ -36,6 +41,7 @@ def osc_frames(messages: Iterator[Message], maps: Sequence[str], fps: float | No
     Args:
         maps: ``ADDRESS`` or ``ADDRESS=NAME,NAME``. With none, all addresses are taken.
         fps: The sender's rate. Without it, frames are timed by their arrival.
+        confidence: The cut-off for points that come with a confidence.
     """
     wanted = _parsed(maps)
     opening = _opening(messages, list(wanted))
@@ -54,13 +60,13 @@ def osc_frames(messages: Iterator[Message], maps: Sequence[str], fps: float | No
         raise KinewarpError(f"OSC: none of {some_of(columns)} is motion. Name them with --map.")
     channels = tuple(columns[column] for column in kept)
     ratings = [column for column, role in enumerate(roles) if role == Role.CONFIDENCE]
-    doubts = ConfidenceMask(channels, [columns[column] for column in ratings])
+    mask = ConfidenceMask(channels, [columns[column] for column in ratings], confidence)
     rate = fps or _rate([each for each in opening if each.address in names])
     clock = _Clock(rate)
     for arrival, values in _frames(chain(opening, messages), names, rate):
         times = None if fps else np.array([clock.time_of(arrival)])
         frame = np.where(np.isinf(values), np.nan, values)[None, kept + ratings]
-        yield Chunk(doubts(frame), channels, rate, times)
+        yield Chunk(mask(frame), channels, rate, times)
 
 
 def _parsed(maps: Sequence[str]) -> dict[str, list[str]]:

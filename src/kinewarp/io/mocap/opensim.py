@@ -7,6 +7,7 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
+from kinewarp.core.table.clock import rate_notes
 from kinewarp.core.typing import Array
 from kinewarp.io.number_rows import claimed_frames, count_notes, is_blank, numbers, wrong_width
 from kinewarp.io.options import ReadOptions
@@ -41,14 +42,11 @@ def read_opensim(path: Path, read_options: ReadOptions) -> list[Recording]:
     channels = [name for label in labels for name in _channels(label, width, header)]
     cut_off = len(rows) > 1 and len(_cells(lines[rows[-1]], header)) <= len(channels)
     table = _table(lines, rows[: len(rows) - cut_off], 1 + len(channels), header, path)
-    times = None if read_options.fps else table[:, 0]
     claim = claimed_frames(header.get("nrows", ""), path)
     notes = count_notes(claim, len(table), cut_off=cut_off)
-    return [
-        Recording(
-            table[:, 1:], read_options.fps, channels, times=times, name=str(path), notes=notes
-        )
-    ]
+    recording = Recording(table[:, 1:], None, channels, times=table[:, 0], name=str(path))
+    recording.notes += notes + rate_notes(read_options.fps, recording.fps)
+    return [recording.replace(fps=read_options.fps, times=None) if read_options.fps else recording]
 
 
 def _labels(line: str) -> list[str]:

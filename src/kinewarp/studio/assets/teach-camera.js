@@ -42,18 +42,17 @@ export class Camera {
     const scale = Math.min(1, LONGEST_SIDE / Math.max(video.videoWidth, video.videoHeight));
     [picture.width, picture.height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
     const pen = picture.getContext("2d", { willReadFrequently: true });
-    const pause = (milliseconds) => new Promise((go) => setTimeout(go, milliseconds));
     while (this.stream === stream) {
-      const began = performance.now();
+      const taken = Date.now() / 1000;
       pen.drawImage(video, 0, 0, picture.width, picture.height);
+      // toBlob would wait for an idle moment, which a hidden tab seldom gets.
       const jpeg = Uint8Array.from(atob(picture.toDataURL("image/jpeg", 0.85).split(",")[1]), (letter) => letter.charCodeAt(0));
       try {
-        await request("picture", new Blob([new Float64Array([began / 1000]), jpeg]));
+        await request("picture", new Blob([new Float64Array([taken]), jpeg]));
       } catch (error) {
         if (!error.isLost) return this.onProblem(error.message);
-        await pause(RETRY_MILLISECONDS);
+        await new Promise((go) => setTimeout(go, RETRY_MILLISECONDS));
       }
-      await pause(began + 1000 / (stream.getVideoTracks()[0].getSettings().frameRate || 30) - performance.now());
     }
   }
 

@@ -146,12 +146,17 @@ export function showFrames(news) {
   if (viewer.scene) news.rows?.forEach((row, index, all) => viewer.push(row, news.seconds - (all.length - 1 - index) * news.step));
 
   const isQuiet = !label || label === UNKNOWN || label === NOTHING;
-  const waiting = label === UNKNOWN ? "Not recognised" : chosen === "draw" ? "" : "Watching…";
+  const waiting = label === UNKNOWN ? "Not recognised" : chosen === "draw" || session.state.source.hasEnded ? "" : "Watching…";
   const now = byId("now");
   now.textContent = take || !session.state.hasModel || !canRecord() ? "" : isQuiet ? waiting : label;
   now.className = isQuiet ? "quiet" : "";
   now.style.setProperty("--colour", colour);
   showAdvice(news);
+}
+
+export function showLost() {
+  for (const id of ["now", "advice"]) fill(byId(id));
+  adviceKey = null;
 }
 
 export function showCountdown(seconds) {
@@ -177,7 +182,7 @@ function adviceFor({ frames }) {
   const isLost = performance.now() - seenAt > LOST_MILLISECONDS;
   if (isLost && chosen === "hands") return ["No hand in view. Hold one up, about an arm’s length from the camera, in good light.", { isWarning: true }];
   if (isLost && chosen === "body") return ["Nobody in view. Step back until the camera sees your head, shoulders and arms.", { isWarning: true }];
-  if (chosen === "osc" && (isLost || !frames)) return [`Waiting for OSC on ${state.source.name.slice(4)}. Check that your app is sending there.`, { isWarning: frames > 0 }];
+  if (chosen === "osc" && (isLost || !frames)) return [`Waiting for OSC. Have your app send it to ${state.source.name.slice(4).replace("0.0.0.0:", "this computer’s network address, port ")}.`, { isWarning: frames > 0 }];
   if (take?.countdown > 0) return [`Get ready for “${take.label}”`];
   if (take) {
     const tally = take.count ? `${take.saved} of ${take.count}` : `${take.saved} so far`;

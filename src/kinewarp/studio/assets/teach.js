@@ -4,7 +4,7 @@ import { counted, fill, icon, iconButton, make } from "./dom.js";
 import { call } from "./server.js";
 import { showExamples } from "./teach-examples.js";
 import { showResults, showScores } from "./teach-results.js";
-import { canRecord, showCountdown, showFrames, showSource } from "./teach-stage.js";
+import { canRecord, showCountdown, showFrames, showLost, showSource } from "./teach-stage.js";
 import { actionLabels, byId, change, session } from "./teach-state.js";
 
 const RETRY_MILLISECONDS = 500;
@@ -47,6 +47,7 @@ function showControls() {
 }
 
 function hint() {
+  if (session.isLost) return "";
   if (session.take) return "It stops by itself. To stop sooner, press Esc.";
   if (!canRecord()) return "First choose what you will move.";
   const count = actionLabels().length;
@@ -83,6 +84,7 @@ for (;;) {
   }
   have[0] = -1;
   session.isLost = true;
+  showLost();
   if (session.state) showControls();
   await new Promise((go) => setTimeout(go, RETRY_MILLISECONDS));
 }
