@@ -31,7 +31,13 @@ def read_text(folder, name, text):
 
 
 @pytest.mark.parametrize(
-    "change", [str, lambda t: t.replace("\t", " "), lambda t: t.replace("\n", "\t\r\n")]
+    "change",
+    [
+        str,
+        lambda t: t.replace("\t", " "),
+        lambda t: t.replace("\t", ";").replace(".", ","),
+        lambda t: t.replace("\n", "\t\r\n"),
+    ],
 )
 def test_joint_angles_keep_their_names_unit_and_clock(tmp_path, change):
     recording = read_text(tmp_path, "squat.mot", change(ANGLES))

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import kinewarp as kw
+from kinewarp.io.recording_writers import as_csv
 from kinewarp.io.rigs import RIGS
 
 NODES = ["nose", "neck", "tail"]
@@ -69,6 +70,18 @@ def write_deeplabcut(path, layout, mice):
 @pytest.mark.parametrize("mice", [MICE, MICE[:1]])
 def test_deeplabcut_hdf5(tmp_path, layout, mice):
     assert_mice(write_deeplabcut(tmp_path / "a.h5", layout, mice), mice)
+
+
+def test_tracks_that_were_saved_twice_are_read_once(tmp_path):
+    for name in ("a", "b", "c"):
+        write_deeplabcut(tmp_path / f"{name}.h5", "table", MICE)
+    (tmp_path / "a.csv").write_bytes(as_csv(kw.read(tmp_path / "a.h5")))
+    (tmp_path / "b.csv").write_text("start_frame,stop_frame,label\n2,4,groom\n")
+    files.write_sleap(tmp_path).rename(tmp_path / "labels.v001.000_d.analysis.h5")
+    (tmp_path / "labels.v001.slp").write_bytes(b"never opened")
+    found = kw.read_all(tmp_path)
+    names = ["a.csv", "b.h5", "c.h5", "labels.v001.000_d.analysis.h5"]
+    assert ([path.name for path in found.paths.values()], found.unusable) == (names, [])
 
 
 def test_a_pickle_in_the_column_names_is_never_run(tmp_path):

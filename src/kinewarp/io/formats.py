@@ -1,5 +1,6 @@
 """Which module reads which file or folder. Each loads when it is first needed."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -42,6 +43,7 @@ _SHARED_SUFFIXES = {
     ".txt": ("mocap.opensim:is_opensim", "mocap.opensim:read_opensim"),
     ".tsv": ("mocap.opensim:is_opensim", "mocap.opensim:read_opensim"),
 }
+_ANALYSIS = re.compile(r"(.+?)(\.\d{3}_.*)?\.analysis\.(h5|csv)")
 _OTHER_SUFFIX = ("video:is_video", "video:read_video")
 
 # A folder that is one recording: how to tell, and how to read it. OpenPose's may hold pictures too.
@@ -64,6 +66,23 @@ def reader_of(path: Path) -> Reader | None:
             with suppress(OSError):
                 name = by_content[1] if _named(by_content[0])(path) else name
     return None if name is None else _named(name)
+
+
+def without_twins(files: list[Path], is_recording: Callable[[Path], bool]) -> list[Path]:
+    """The files, but for a tracker's own file where its export of the same tracks lies beside it.
+
+    DeepLabCut writes a.h5 with a.csv, and SLEAP exports a.slp as a.000_video.analysis.h5.
+    """
+    own = {path.with_suffix("") for path in files if path.suffix.lower() in (".h5", ".slp")}
+    tables = (
+        path for path in files if path.suffix.lower() == ".csv" and path.with_suffix("") in own
+    )
+    copied = {path.with_suffix("") for path in tables if is_recording(path)}
+    projects = {
+        path.with_name(match[1]) for path in files if (match := _ANALYSIS.fullmatch(path.name))
+    }
+    exported = {".h5": copied, ".slp": copied | projects}
+    return [p for p in files if p.with_suffix("") not in exported.get(p.suffix.lower(), ())]
 
 
 def count_recordings(paths: list[Path]) -> int:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from kinewarp.core.errors import KinewarpError, NotARecordingError, counted, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import PathLike, Progress, no_progress
-from kinewarp.io.formats import SUFFIXES, reader_of
+from kinewarp.io.formats import SUFFIXES, reader_of, without_twins
 from kinewarp.io.image_folder import in_number_order
 from kinewarp.io.media_names import VIDEO_SUFFIXES, name_forms
 from kinewarp.io.options import ReadOptions, with_choices
@@ -222,6 +222,7 @@ def _recordings_among(files: list[Path], root: Path) -> list[Path]:
     known = {*SUFFIXES, *[".asf"] * any(path.suffix.lower() == ".amc" for path in files)}
     files = [p for p in files if p.is_dir() or p.suffix.lower() in known]
     files = without_exports(files, root, lambda path: not holds_labels(path))
+    files = without_twins(files, lambda path: not holds_labels(path))
     videos = {p: name_forms(p.name)[-1] for p in files if p.suffix.lower() in VIDEO_SUFFIXES}
     filmed = set(videos.values())
     tracked = {

@@ -126,6 +126,7 @@ class EventSender:
             raise KinewarpError(f"{target}: no such host. Check its name or address.") from None
 
     def __call__(self, event: dict[str, Any]) -> None:
+        """Send the fields of an ``Event``. A failure only warns, so that recognising goes on."""
         coming = "" if event["next_label"] is None else str(event["next_label"])
         frames = event["start_frame"], event["stop_frame"]
         try:
