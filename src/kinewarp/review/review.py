@@ -15,7 +15,8 @@ from kinewarp.review import edits, locations, outputs, results
 from kinewarp.review.editor import check_stretch
 from kinewarp.review.explaining import Explanation, explain
 from kinewarp.review.guesses import needs_predictions, with_guesses
-from kinewarp.review.journal import Journal, is_review, write_state
+from kinewarp.review.journal import WORK_FOLDER, Journal, is_review, write_state
+from kinewarp.review.map_layout import map_positions
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE
 from kinewarp.review.questions import choose_questions
 from kinewarp.review.recordings import Recordings, relative_path
@@ -229,7 +230,8 @@ class Review:
         """The segments, and a position in the plane for each. Like ones lie together."""
         state = self.state
         marks = [mark for mark in state.live if mark.group is None or state.is_action(mark)]
-        return marks, self.learner.vectors.positions(marks, state, self.progress)
+        entry = self.folder / WORK_FOLDER / "map.entry"
+        return marks, map_positions(entry, marks, self.learner.vectors, state, self.progress)
 
     def find_like(self, recording: int, start: int, stop: int, count: int = 24) -> list[Match]:
         """The unconfirmed stretches of all recordings that are most like this one, best first."""

@@ -135,7 +135,7 @@ class Calls:
     def map(self) -> list[list[float]]:
         """Each segment's id and position."""
         marks, places = self._review.map()
-        rounded = places.astype(float).round(2).tolist()
+        rounded = places.round(4).tolist()
         return [[mark.id, *at] for mark, at in zip(marks, rounded, strict=True)]
 
     def why(self, stretch: Stretch) -> dict[str, Any]:

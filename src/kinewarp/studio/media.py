@@ -4,7 +4,6 @@ import threading
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.report.playback import ClipSize, Playback, video_beside
 from kinewarp.review.editor import check_stretch
+from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import Stretch
 from kinewarp.review.review import Review
 
@@ -35,11 +35,11 @@ class Media:
 
     def __init__(self, review: Review) -> None:
         self._review, self._lock = review, threading.Lock()
-        self._open = lru_cache(_MOST_OPEN)(self._make_playback)
+        self._open = lru_cache(_MOST_OPEN)(_make_playback)
 
     def calls(self) -> dict[str, Callable[..., Any]]:
         """The functions that the page may call, by name."""
-        functions = self.scene, self.outline, self.window, self.pictures, self.clips
+        functions = self.scene, self.outline, self.window, self.pictures, self.clips, self.offset
         return {function.__name__: function for function in functions}
 
     def scene(self, place: int) -> dict[str, Any]:
@@ -91,18 +91,24 @@ class Media:
                 packed.append({"error": str(error)})
         return packed
 
-    def _playback(self, place: int) -> Playback:
+    def offset(self, place: int, seconds: Annotated[float, Meta(ge=-1e7, le=1e7)]) -> None:
+        """Set and remember the video's time at a recording's first frame."""
         check_stretch(self._review.state, place, 0, 2)
-        recordings = self._review.recordings
-        offset = recordings.origins[place].video_offset
-        with self._lock:
-            return self._open(recordings, place, recordings.video(place), offset)
+        self._review.set_video(place, offset=seconds)
 
-    def _make_playback(
-        self, recordings: Any, place: int, video: Path | None, offset: float
-    ) -> Playback:
-        recording = recordings.recording(place).replace(path=str(recordings.path(place)))
-        return Playback(recording, video or video_beside(recording), offset)
+    def _playback(self, place: int) -> Playback:
+        check_stretch(state := self._review.state, place, 0, 2)
+        origin = state.recordings[place]
+        with self._lock:
+            playback = self._open(self._review.recordings, place, (origin.video, state.videos))
+        playback.offset = origin.video_offset
+        return playback
+
+
+def _make_playback(recordings: Recordings, place: int, video_settings: object) -> Playback:
+    """``video_settings`` serves the cache: another video needs another playback."""
+    recording = recordings.recording(place)
+    return Playback(recording, recordings.video(place) or video_beside(recording))
 
 
 def clock_knots(recording: Recording) -> Array:

@@ -49,7 +49,8 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
   const track = (joint, span) => past(span).map((row) => at(pointOf(row.values, body.points[joint])));
 
   if (body.kind === "animal") {
-    drawPath(pen, track(body.trunk[body.trunk.length >> 1], PATH_SECONDS), colour, Math.min(2.5, weight), 0.6);
+    // A broad, pale ribbon, so that it is not taken for a tail.
+    drawPath(pen, smoothed(track(body.trunk[body.trunk.length >> 1], PATH_SECONDS).filter(Boolean)), colour, within(1.6 * weight, 3, 6), isOverVideo ? 0.45 : 0.28);
     drawAnimal(surface, body, points, guesses, body.length * scale || body.size * scale, colour, isOverVideo);
   } else if (points.length === 1) {
     drawPath(pen, track(0, moment.isClip && scene.bodies.length === 1 ? Infinity : PATH_SECONDS), colour, 3, 0.9);
@@ -105,6 +106,15 @@ function fastest(body, rows) {
   };
   const joints = [...new Set(body.bones.flat())].map((joint) => [joint, travel(body.points[joint])]).sort((a, b) => b[1] - a[1]);
   return joints.slice(0, body.kind === "person" ? 2 : 1).filter(([, distance]) => distance > body.size / 5).map(([joint]) => joint);
+}
+
+// A moving average that keeps both ends in place.
+function smoothed(points) {
+  return points.map((_, i) => {
+    const reach = Math.min(4, i, points.length - 1 - i);
+    const near = points.slice(i - reach, i + reach + 1);
+    return [0, 1].map((axis) => near.reduce((total, point) => total + point[axis], 0) / near.length);
+  });
 }
 
 // A line that fades toward its older end.

@@ -37,13 +37,10 @@ function placed() {
 async function load() {
   if (!dots.length) fill(cover, notice("Drawing the map…", ""));
   try {
-    const rows = await call("map");
-    const [across, down] = [1, 2].map((axis) => {
-      const values = Float64Array.from(rows, (row) => row[axis]).sort();
-      return (value) => (values.at(-1) > values[0] ? (value - values[0]) / (values.at(-1) - values[0]) : 0.5);
-    });
-    dots = rows.map(([id, x, y]) => ({ id, x: across(x), y: down(y) }));
-    fill(cover);
+    const [request, rows] = [asked, await call("map")];
+    if (request !== asked) return;
+    dots = rows.map(([id, x, y]) => ({ id, x, y }));
+    fill(cover, !dots.length && notice("There are no segments yet", "Mark some on the timeline."));
     redraw();
   } catch (error) {
     fill(cover, notice("There is no map", error.message));

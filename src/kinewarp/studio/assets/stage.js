@@ -11,6 +11,7 @@ import { Viewer, penOf, plate, sheetOf, within } from "./viewer.js";
 const CURVE_SECONDS = 8;
 const FEWEST_CURVE_FRAMES = 120; // a slow logger needs more time to show a shape
 const SECONDS_AROUND = [3, 1]; // of points, before and after the playhead
+const RUNS_AHEAD = 3; // of pictures, loaded before they are due
 const LONGEST_WAIT_SECONDS = 1.5; // playing crosses a longer pause in this time
 
 // Numbered items that arrive in runs of `length`. The oldest runs are dropped.
@@ -153,7 +154,8 @@ export class Stage {
     const interval = secondsAt(place, Math.floor(frame) + 1) - secondsAt(place, Math.floor(frame));
     const haste = this.isPause(Math.floor(frame) + 1) ? Math.max(1, interval / LONGEST_WAIT_SECONDS) : 1;
     const next = frameAt(place, secondsAt(place, frame) + seconds * haste);
-    const reached = Math.min(next, haste > 1 ? Math.floor(frame) + 1 : Infinity, this.recording.frames - 1);
+    const prefetched = this.isShowingVideo ? frame + RUNS_AHEAD * this.pictures.length * this.scene.video.step : Infinity;
+    const reached = Math.min(next, prefetched, haste > 1 ? Math.floor(frame) + 1 : Infinity, this.recording.frames - 1);
     return this.hasFailed || this.has(reached) ? reached : frame;
   }
 
@@ -191,7 +193,7 @@ export class Stage {
     if (!scene || this.hasFailed) return Boolean(penOf(this.canvas));
     this.message.textContent = this.frames && !this.frames.get(frame / step) ? "Loading…" : "";
     this.frames?.get(frame / step + this.frames.length);
-    if (this.isShowingVideo) for (const ahead of [1, 2, 3]) this.pictures.get(this.pictures.position + ahead * this.pictures.length);
+    for (let ahead = 1; this.isShowingVideo && ahead <= RUNS_AHEAD; ahead++) this.pictures.get(this.pictures.position + ahead * this.pictures.length);
 
     const sample = Math.floor(frame / step);
     const isPaused = frame % 1 > 0 && this.isPause(Math.floor(frame) + 1);
