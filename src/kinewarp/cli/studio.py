@@ -23,7 +23,7 @@ from kinewarp.cli.terminal import note
     "--videos",
     type=options.PATH,
     metavar="DIR",
-    help="Where the recordings' videos are. [default: beside them]",
+    help="The folder with the recordings' videos, or a lone recording's video. [default: beside]",
 )
 @click.option(
     "--recordings",

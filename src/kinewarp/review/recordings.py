@@ -15,7 +15,7 @@ from kinewarp.core.layout import layout_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.io.formats import companions
-from kinewarp.io.media_names import find_video
+from kinewarp.io.media_names import VIDEO_SUFFIXES, find_video
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.reading import Source
 from kinewarp.model.clips import conform
@@ -38,6 +38,7 @@ class Recordings:
         self._store = store_of(folder)
         self._outlines: dict[int, Recording] = {}
         self.recording = lru_cache(_MOST_OPEN)(self._read)
+        self._videos_in = lru_cache(1)(self._list_videos)
         self.activity = lru_cache(_MOST_OPEN)(self._activity)
 
     def __len__(self) -> int:
@@ -60,8 +61,15 @@ class Recordings:
         """The video that was given for a recording, or else one that has its name."""
         if given := self.origins[place].video:
             return absolute_path(given, self.folder)
-        folder = absolute_path(self._videos, self.folder) if self._videos else None
-        return find_video(self.path(place), folder)
+        videos = self._videos_in(self._videos) if self._videos else []
+        if len(videos) == len(self) == 1:  # a sensor and a camera seldom name their files alike
+            return videos[0]
+        return find_video(self.path(place), videos) or find_video(self.path(place))
+
+    def _list_videos(self, given: str) -> list[Path]:
+        path = absolute_path(given, self.folder)
+        files = sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
+        return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
 
     def missing(self) -> list[int]:
         """The recordings whose files are not there."""
