@@ -78,6 +78,15 @@ def test_an_animal_has_a_head_and_a_tail_and_is_not_wired_to_its_arena():
     assert [names[point] for point in body["tail"]] == ["tail_base", "tail_mid", "tail_tip"]
 
 
+def test_a_body_at_rest_is_no_arena_and_its_corners_still_are():
+    person = kw.generate(3, actions=["wave"])
+    assert scene_of(person[person.annotations[0]]).description["arena"] == []
+    assert len(scene_of(mouse(3)).description["arena"]) == 4
+    pair = mouse(owners=("a/", "b/"))
+    pair.values[:, :14] = pair.values[0, :14]
+    assert [len(body["points"]) for body in scene_of(pair).description["bodies"]] == [7, 7]
+
+
 def test_each_body_is_drawn_apart_and_an_unnamed_head_is_opposite_the_tail():
     pair = mouse(owners=("resident/", "intruder/"))
     pair = pair.replace(channels=[name.replace("nose", "top") for name in pair.channels])

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from kinewarp.core.typing import Array
-from kinewarp.core.vocabulary import body_part
+from kinewarp.core.vocabulary import body_part, is_body_part
+from kinewarp.features.arena import arena_points
 
 _MESH_POINTS = 60  # so many numbered points with one name are a surface: a face has 68 or more
 _POSES = 50  # frames that the distances between points are measured on
@@ -23,6 +24,10 @@ _FINGERS = ("thumb", "index", "index_finger", "middle", "middle_finger", "ring",
 _HEADS = ("snout|nose|beak|muzzle", "head", "mouth|eye")  # the foremost first
 _ANIMAL = re.compile("tail|snout|paw|wing|beak|hoof|haunch|whisker")
 _LIMB = re.compile("leg|knee|hock|hoof|foot|toe|ankle|elbow|wrist|hand|wing|antenna|fin(?![a-z])")
+_ANATOMY = re.compile(
+    "|".join([_ANIMAL.pattern, _LIMB.pattern, *_HEADS, "thumb|index|pinky|_[mpd][ci]p|body|lip"])
+)
+_SURROUNDINGS = re.compile("corner|arena|maze|wall|cage|^[tb][lr]$")
 _TAIL_BASE = re.compile("base|root|start|proximal|tail$")
 
 
@@ -47,6 +52,23 @@ def describe_body(frames: Array, joints: Sequence[str]) -> dict[str, Any]:
         solid = [index for index in range(len(joints)) if index not in mesh]
         body |= _animal_parts({index: joints[index] for index in solid}, distances)
     return body
+
+
+def fixtures(frames: Array, names: Sequence[str]) -> Array:
+    """Which of ``(frames, points, dimensions)`` are the surroundings, and no part of a body.
+
+    These are the points that stay still while the others travel, unless their names are those of
+    body parts. A name such as ``corner`` is enough, since an animal may not travel at all.
+    """
+    counts, mesh = Counter(names), set(mesh_points(names))
+    is_of_body = [
+        counts[name] > 1 or point in mesh or is_body_part(name) or bool(_ANATOMY.search(name))
+        for point, name in enumerate(names)
+    ]
+    is_named = np.array([bool(_SURROUNDINGS.search(name)) for name in names])
+    is_seen = np.isfinite(frames).all(axis=2).any(axis=0)
+    found = (arena_points(frames) | is_named) & is_seen & ~np.array(is_of_body)
+    return found & ~found.all()
 
 
 def mesh_points(joints: Sequence[str]) -> list[int]:

@@ -11,9 +11,8 @@ from kinewarp.core.layout import Layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import is_position, split_axis, split_unit
-from kinewarp.features.arena import arena_points
 from kinewarp.io.pose import pose_of
-from kinewarp.report.anatomy import describe_body
+from kinewarp.report.anatomy import describe_body, fixtures
 from kinewarp.report.space import OUTLIERS, Space, bounds_of, space_of, without_zeros
 
 _SAMPLE_VALUES = 500_000  # how much of a recording is looked at to describe it
@@ -94,7 +93,7 @@ def _points_scene(
     given = sample[:, columns]
     at_origin = ((given == 0) | np.isnan(given)).all(axis=(0, 2))
     given = without_zeros(given, at_origin)
-    is_still = arena_points(given)
+    is_still = fixtures(given, names)
     moving = np.flatnonzero(~is_still).tolist()
 
     # Two hands with no body between them are two bodies.

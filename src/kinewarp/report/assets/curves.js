@@ -52,7 +52,10 @@ export function drawCurves(surface, moment, firstLane = 0) {
     pen.globalAlpha = 0.5;
     stroke(pen, [[across(seconds), ceiling], [across(seconds), floor]], isClip ? colour : ink("ink"), 1.2);
     pen.globalAlpha = 1;
-    const range = isSmall ? `${figure(low)} to ${figure(high)} ${lane.unit}`.trim() : "";
+    // A small lane gives its scale in words, as far as they fit beside its name.
+    const room = right - left - Math.min(1.15 * pen.measureText(lane.name).width + 12, (right - left) / 2);
+    const ranges = isSmall ? [`${figure(low)} to ${figure(high)} ${lane.unit}`.trim(), lane.unit] : [];
+    const range = ranges.find((text) => pen.measureText(text).width < room) ?? "";
     const rangeWidth = pen.measureText(range).width;
     pen.fillText(range, right, ceiling - 5);
     Object.assign(pen, { font: `600 ${isSmall ? 9.5 : 12}px ${ink("font")}`, fillStyle: ink(isSmall ? "soft" : "ink"), textAlign: "start" });

@@ -9,7 +9,7 @@ const TRAIL_SECONDS = 0.5;
 const GUESS_SECONDS = 1;
 const MOST_RINGS = 12; // more would hide the dashed figure that they belong to
 
-export const bodyColour = (index) => BODY_COLOURS[index % BODY_COLOURS.length];
+export const bodyColour = (index) => BODY_COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 70% 50%)`;
 
 // A grid that stays put, so that travel shows while the camera follows.
 export function drawGround({ pen, ink }, scene, place, at, values) {

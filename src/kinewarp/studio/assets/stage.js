@@ -96,6 +96,7 @@ export class Stage {
   fail(error) {
     this.message.textContent = error.message;
     this.hasFailed = true;
+    fill(this.controls);
     this.viewer.changes++;
   }
 
