@@ -41,6 +41,18 @@ def test_bvh_with_two_people(tmp_path):
     text = tree + tree.replace("Base", "Bo") + f"MOTION\nFrames: 12\nFrame Time: 0.1\n{rows}"
     recording = kw.read(write_text(tmp_path, "bvh", text), body="bo")
     assert_allclose(points_of(recording), files.bvh_positions(), atol=1e-9)
+    both = kw.read(tmp_path / "take.bvh")
+    assert [body.name for body in both.layout.bodies] == ["1", "2"]
+    assert_allclose(both.select(["2/*"]).values, recording.values)
+
+
+def test_each_subject_of_a_marker_file_is_a_body(tmp_path):
+    names = [f"{subject}:{marker}" for subject in ("Ann", "Bo") for marker in files.MARKERS]
+    points = np.concatenate([POINTS, POINTS + 1000], axis=1)
+    both = kw.read(write_text(tmp_path, "trc", files.trc_text(points, names)))
+    assert [body.name.lower() for body in both.layout.bodies] == ["ann", "bo"]
+    assert_allclose(points_of(both), points)
+    assert_allclose(points_of(kw.read(tmp_path / "take.trc", body="bo")), POINTS + 1000)
 
 
 def test_amc_turns_about_each_bones_own_axes(tmp_path):

@@ -194,18 +194,14 @@ def test_a_silent_source_loses_no_repetition(session):
 
 def test_a_file_is_recorded_from_its_start(session, tmp_path):
     swipes = np.r_[REST, SWIPE, REST]
-    (tmp_path / "a.csv").write_bytes(as_csv(kw.Recording(hand_frames(swipes)[::6, 63:], 5)))
+    (tmp_path / "a.csv").write_bytes(as_csv(kw.Recording(hand_frames(swipes)[::6, 63:], 30)))
     session.use_source("file", str(tmp_path / "a.csv"))
     session.record("nothing", 1, countdown=0)
     wait(session, lambda: session.recorder is None)
     assert len(session.folder.examples[0].clip) == len(swipes[::6])
 
 
-def test_a_model_that_kinewarp_did_not_write_is_left_alone(tmp_path):
-    (tmp_path / "model.kw").write_text("mine")
-    with TeachingSession(tmp_path) as session:
-        session.use_source("draw")
-        session.record("tick", 1)
-        session.push_stroke(shape("tick", 0), is_done=True)
-    assert (tmp_path / "model.kw").read_text() == "mine"
-    assert "Move it" in session.learner.problem
+def test_a_model_of_something_else_is_never_replaced(tmp_path, model):
+    model.save(tmp_path / "model.kw")
+    with pytest.raises(kw.KinewarpError, match="not learned from this folder"):
+        TeachingSession(tmp_path)

@@ -1,5 +1,6 @@
 """Named points over time, as a recording."""
 
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from kinewarp.core.table.confidence import confidence_notes
 from kinewarp.core.table.schema import rate_of
 from kinewarp.core.typing import Array
 from kinewarp.io.bodies import follow_bodies
-from kinewarp.io.limits import MOST_FRAMES, check_count
+from kinewarp.io.limits import MOST_FRAMES, check_count, check_expansion
 from kinewarp.io.options import ReadOptions
 
 
@@ -78,7 +79,9 @@ def tracks_recording(
     bodies, choices = follow_bodies(points, frames, ids, read_options.body, path)
     count = max(frame_count or 0, int(np.max(frames, initial=-1)) + 1)
     check_count(Path(path), count, MOST_FRAMES, "frames")
-    tracks = np.full((count, len(bodies) * len(joints), points.shape[2]), np.nan)
+    shape = (count, len(bodies) * len(joints), points.shape[2])
+    check_expansion(Path(path), 8 * math.prod(shape), points.nbytes + 1)
+    tracks = np.full(shape, np.nan)
     for place, rows in enumerate(bodies.values()):
         tracks[frames[rows], place * len(joints) : (place + 1) * len(joints)] = points[rows]
     joints = [joint.replace("/", " ") for joint in joints]

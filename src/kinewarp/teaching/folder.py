@@ -16,6 +16,7 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.io.output import check_replaceable
 from kinewarp.io.pose import pose_of
 from kinewarp.io.reading import find_sources, read, read_source
+from kinewarp.model.model import load
 from kinewarp.model.takes import checked_label, label_folder, save_example
 from kinewarp.teaching import strokes
 
@@ -96,6 +97,16 @@ class ExampleFolder:
                     f"The examples in {self.path} have other channels than this source "
                     f"({some_of(wanted.part_names, 3)}). Use their source, or teach a new folder."
                 ) from None
+
+    def check_model(self) -> None:
+        """Raise if the folder holds a model of something else, which a refit would replace."""
+        path = self.path / MODEL_NAME
+        labels = {text_of(folder.name) for folder in self.path.glob("*/")}
+        if path.exists() and not labels & set(map(str, load(path).labels)):
+            raise KinewarpError(
+                f"{path}: was not learned from this folder's examples, and would be replaced. "
+                "Move it away, or teach in a new folder."
+            )
 
     def spelt(self, label: str) -> str:
         """A label in the letter case that the folder already has for it."""

@@ -26,7 +26,8 @@ class Recorder:
     """Saves each repetition as soon as it is over, and knows when the take is complete.
 
     Args:
-        count: How many repetitions complete it; None waits until they stop coming.
+        count: How many repetitions complete it; None waits for ``finish``.
+        is_patient: No pause completes it, however long. That suits a file, which ends by itself.
 
     Attributes:
         saved: The examples so far.
@@ -34,12 +35,19 @@ class Recorder:
     """
 
     def __init__(
-        self, folder: ExampleFolder, label: str, count: int | None, countdown: float
+        self,
+        folder: ExampleFolder,
+        label: str,
+        count: int | None,
+        countdown: float,
+        *,
+        is_patient: bool = False,
     ) -> None:
         self.label, self.count = folder.spelt(label), count
         self.saved: list[Example] = []
         self.progress, self.is_complete = 0.0, False
         self._folder, self._take = folder, Take(self.label, folder.path)
+        self._is_patient = is_patient
         self._spans: list[Segment] = []
         self._begins = time.monotonic() + countdown
 
@@ -73,10 +81,12 @@ class Recorder:
         unseen = np.flatnonzero(np.isnan(recording.values).all(axis=1))
         last = max([0, *(each.stop for each in take.found), *([] if found else _losses(unseen))])
         quiet = take.seconds - (recording.seconds_at(last) or last / recording.rate)
-        self.progress = 0.0 if found else quiet / HOLD_SECONDS
+        self.progress = 0.0 if found or self._is_patient else quiet / HOLD_SECONDS
+        has_given_up = bool(self.count) and not self._is_patient and quiet >= _PATIENCE_SECONDS
         self.is_complete = (
             len(over) == self.count
-            or quiet >= (_PATIENCE_SECONDS if found else HOLD_SECONDS)
+            or self.progress >= 1
+            or has_given_up
             or take.seconds >= _LONGEST_SECONDS
         )
 

@@ -11,7 +11,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from kinewarp.core.errors import KinewarpError, counted
-from kinewarp.core.segments import UNKNOWN, Segment
+from kinewarp.core.segments import UNKNOWN
 from kinewarp.io.live.osc import EventSender, host_and_port
 from kinewarp.io.live.source import Chunk
 from kinewarp.io.options import ReadOptions
@@ -26,7 +26,7 @@ from kinewarp.teaching.monitor import Monitor
 from kinewarp.teaching.recorder import COUNTDOWN_SECONDS, Recorder, latest_pose
 from kinewarp.teaching.sources import Camera, Source
 
-_TICK_SECONDS = 0.1
+_HANDOVER_SECONDS = 0.1  # for the last OSC listener to give up its port
 _SILENCE_SECONDS = 3.0  # without a frame, after which a take is saved as far as it got
 _SEARCH_SECONDS = 1.0  # between two searches for movements that gave no event
 _EVENT_WAIT_SECONDS = 1.5  # by when a movement's event would have come
@@ -52,7 +52,8 @@ class TeachingSession:
         self, path: Path, read_options: ReadOptions | None = None, maps: Sequence[str] = ()
     ) -> None:
         self._read_options, self._maps = read_options or ReadOptions(), maps
-        self.folder = ExampleFolder(path, replace(self._read_options, channels=None))
+        self.folder = ExampleFolder(path, self._read_options)
+        self.folder.check_model()
         self.lock, self.revision, self.message = threading.Condition(), 0, ""
         self.source, self.monitor = Source(), Monitor()
         self.recorder: Recorder | None = None
@@ -142,8 +143,9 @@ class TeachingSession:
                 raise KinewarpError("It is recording already. Stop that first.")
             if not self.source.kind or self.source.problem:
                 raise KinewarpError("Choose a source first.")
-            recorder = Recorder(self.folder, label, count, countdown)
-            if self.source.kind == "file":
+            is_file = self.source.kind == "file"
+            recorder = Recorder(self.folder, label, count, countdown, is_patient=is_file)
+            if is_file:
                 self._switch(Source("file", self.source.name, self.source.read_options), countdown)
             self.recorder, self.message = recorder, ""
             self._heard = time.monotonic() + countdown
@@ -222,8 +224,7 @@ class TeachingSession:
             self.source = source
             self.monitor.restart()
         if source.kind in ("osc", "file"):
-            # The old listener needs a moment to give up its port.
-            timer = threading.Timer(max(delay, _TICK_SECONDS), self._follow, [source])
+            timer = threading.Timer(max(delay, _HANDOVER_SECONDS), self._follow, [source])
             timer.daemon = True
             timer.start()
 
@@ -256,27 +257,28 @@ class TeachingSession:
                 self.monitor.use(self._model, self.sensitivity)
 
     def _keep_time(self) -> None:
-        """End a take whose source has gone silent, and log the movements that gave no event."""
         while not self._closed.wait(_SEARCH_SECONDS):
-            with self.lock:
-                source, silence = self.source, time.monotonic() - self._heard
-                if (
-                    self.recorder
-                    and source.kind not in ("draw", "file")
-                    and silence > _SILENCE_SECONDS
-                ):
-                    self.stop_recording(is_interrupted=True)
-                if self.recorder or self._model is None or silence > _SILENCE_SECONDS:
-                    continue
-                recent, stop = self.monitor.recent(_RECENT_SECONDS), self.monitor.frames
-            with suppress(KinewarpError):
-                movements: list[Segment] = repetitions(recent) if recent else []
+            silence = time.monotonic() - self._heard
+            if silence > _SILENCE_SECONDS and self.source.kind not in ("draw", "file"):
                 with self.lock:
-                    if recent and source is self.source:
-                        end = len(recent) - (_EVENT_WAIT_SECONDS - silence) * recent.rate
-                        over = [each for each in movements if each.stop <= end]
-                        self.revision += self.monitor.log_unexplained(recent, stop, over)
-                        self.lock.notify_all()
+                    if self.recorder and time.monotonic() - self._heard > _SILENCE_SECONDS:
+                        self.stop_recording(is_interrupted=True)
+            elif silence <= _SILENCE_SECONDS and self._model and not self.recorder:
+                with suppress(KinewarpError):  # such as frames that show nothing
+                    self._log_unexplained(silence)
+
+    def _log_unexplained(self, silence: float) -> None:
+        """Log the movements that gave no event. Frames keep coming while they are looked for."""
+        with self.lock:
+            source, stop = self.source, self.monitor.frames
+            if (recent := self.monitor.recent(_RECENT_SECONDS)) is None:
+                return
+        end = len(recent) - (_EVENT_WAIT_SECONDS - silence) * recent.rate
+        movements = [each for each in repetitions(recent) if each.stop <= end]
+        with self.lock:
+            if source is self.source and self.monitor.log_unexplained(recent, stop, movements):
+                self.revision += 1
+                self.lock.notify_all()
 
 
 def _outcome(recorder: Recorder, source: Source, is_interrupted: bool) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.io.bodies import choose_body
+from kinewarp.core.vocabulary import split_owners
+from kinewarp.io.bodies import choose_bodies
 from kinewarp.io.limits import DEEPEST, MOST_JOINTS, check_count, check_expansion
 from kinewarp.io.mocap.hierarchy import name_joints
 from kinewarp.io.mocap.kinematic_tree import Link, Value, forward_kinematics
@@ -58,20 +59,33 @@ def read_bvh(path: Path, read_options: ReadOptions) -> list[Recording]:
 
     sizes = Counter(joint.root for joint in joints)
     roots = [joints[root].name for root in sizes]
-    choice, notes = choose_body(roots, list(sizes.values()), read_options.body, path)
-    root = list(sizes)[choice]
-    joints = joints[root : root + sizes[root]]
+    # Each root is a body, but one with far fewer joints than the largest is a prop.
+    shares = [size * (2 * size >= max(sizes.values())) for size in sizes.values()]
+    places, notes = choose_bodies(roots, shares, read_options.body, path)
+    owners = [split_owners([roots[place]])[0][0] for place in places]
+    if len(set(filter(None, owners))) < len(places):
+        owners = [str(place + 1) for place in places]
+    tracks, names = [], list[str]()
+    for owner, root in zip(owners, (list(sizes)[place] for place in places), strict=True):
+        points, own, aside = _body(joints[root : root + sizes[root]], root, table)
+        notes += [f"set aside, as not part of the body: {some_of(aside)}"] * bool(aside)
+        tracks.append(points)
+        names += [f"{owner}/" * (len(places) > 1) + name for name in own]
+    points = np.concatenate(tracks, axis=1) if len(tracks) > 1 else tracks[0]
+    notes += count_notes(claim, len(table), cut_off=cut_off)
+    return [points_recording(points, names, path, read_options, fps=fps, notes=notes)]
+
+
+def _body(joints: list[_Joint], root: int, table: Array) -> tuple[Array, list[str], list[str]]:
+    """One root's ``(frames, joints, 3)``, their names, and the nodes that are not of the body."""
     parents = [max(joint.parent - root, -1) for joint in joints]
     names = name_joints([joint.name for joint in joints], parents)
     kept = [index for index, name in enumerate(names) if name]
-    if aside := [j.name for j, name in zip(joints, names, strict=True) if j.name and not name]:
-        notes.append(f"set aside, as not part of the body: {some_of(aside)}")
+    aside = [j.name for j, name in zip(joints, names, strict=True) if j.name and not name]
     points = forward_kinematics(_links(joints, parents, table), len(table))
-    if aside:
+    if len(kept) < len(names):
         points = points.take(kept, axis=1)
-    notes += count_notes(claim, len(table), cut_off=cut_off)
-    kept_names = [names[index] for index in kept]
-    return [points_recording(points, kept_names, path, read_options, fps=fps, notes=notes)]
+    return points, [names[index] for index in kept], aside
 
 
 def _hierarchy(lines: list[str], path: Path) -> tuple[list[_Joint], int, int]:

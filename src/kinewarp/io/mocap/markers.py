@@ -11,7 +11,7 @@ from kinewarp.core.errors import some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import is_position, sides_of, split_owners, words_of
-from kinewarp.io.bodies import choose_body
+from kinewarp.io.bodies import choose_bodies
 from kinewarp.io.mocap.marker_joints import joints_from_markers
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
@@ -38,7 +38,7 @@ def marker_recording(
     notes: Iterable[str] = (),
     computed: Iterable[str] = (),
 ) -> Recording:
-    """One subject's markers under their own names, and the joints that they mark.
+    """Each subject's markers under their own names, and the joints that they mark.
 
     ``points`` is ``(frames, markers, 3)``. ``computed`` are labels that hold a model's results.
     """
@@ -61,25 +61,35 @@ def marker_recording(
     set_aside("unlabelled", unlabelled)
     sample = points[:: len(points) // 200 + 1].astype(float).clip(-1e30, 1e30)
     groups = _grouped(kept, owners)
-    sizes = [seen[:, group].sum() for group in groups.values()]
-    clusters = (len(group) <= _CLUSTER and _rigid(sample[:, group]) for group in groups.values())
-    if len(groups) > 1 and read_options.body is None and all(clusters):  # the segments of one body
+    small = {owner: group for owner, group in groups.items() if len(group) <= _CLUSTER}
+    rigid = {owner for owner, group in small.items() if len(sample) and _rigid(sample[:, group])}
+    if len(groups) > 1 and read_options.body is None and rigid == groups.keys():
+        # They are the segments of one body.
         names = [f"{owner} {name}".strip() for owner, name in zip(owners, names, strict=True)]
-    elif groups:
-        bodies = [owner or "unnamed" for owner in groups]
-        choice, said = choose_body(bodies, sizes, read_options.body, path)
-        kept[:] = list(groups.values())[choice]
-        notes += said
-    set_aside("props", _props(sample, names, kept))
+        groups = {"": kept}
+    elif len(groups) > 1 and read_options.body is None:
+        sizes = {owner: len(group) for owner, group in groups.items() if owner not in rigid}
+        subjects = [owner for owner, size in sizes.items() if 2 * size > max(sizes.values())]
+        set_aside("props", (index for index in kept if owners[index] not in subjects))
+        groups = _grouped(kept, owners)
+    bodies = [owner or "unnamed" for owner in groups]
+    counts = [seen[:, group].any(axis=1).sum() for group in groups.values()]
+    places, said = choose_bodies(bodies, counts, read_options.body, path) if groups else ([], [])
+    notes += said
 
-    names = [_as_point(names[index] or str(index + 1)) for index in kept]
-    points = points[:, kept]
-    if joints := joints_from_markers(points, names):
-        notes.append(f"estimated from the markers: {some_of(joints, 16)}")
-        points = np.concatenate([points, np.stack(list(joints.values()), axis=1)], axis=1)
-    names += joints
+    tracks: list[Array] = [points[:, :0]]
+    joint_names: list[str] = []
+    for place, group in [(place, list(groups.values())[place]) for place in places]:
+        kept = list(group)
+        set_aside("props", _props(sample, names, kept))
+        own = [_as_point(names[index] or str(index + 1)) for index in kept]
+        if joints := joints_from_markers(points[:, kept], own):
+            notes.append(f"estimated from the markers: {some_of(joints, 16)}")
+        tracks += [points[:, kept], *(track[:, None] for track in joints.values())]
+        joint_names += [f"{bodies[place]}/" * (len(places) > 1) + name for name in [*own, *joints]]
+    points, notes = np.concatenate(tracks, axis=1), list(dict.fromkeys(notes))
     return points_recording(
-        points, names, path, read_options, fps=fps, unit=unit, times=times, notes=notes
+        points, joint_names, path, read_options, fps=fps, unit=unit, times=times, notes=notes
     )
 
 

@@ -48,7 +48,7 @@ function showControls() {
 
 function hint() {
   if (session.isLost) return "";
-  if (session.take) return "It stops by itself. To stop sooner, press Esc.";
+  if (session.take) return session.take.count ? "It stops by itself. To stop sooner, press Esc." : "To stop, press Esc.";
   if (!canRecord()) return "First choose what you will move.";
   const count = actionLabels().length;
   if (count) return count === 1 ? "Try it out, or teach a second action." : "Try them out. Correcting a mistake under Events teaches it at once.";
