@@ -8,10 +8,11 @@ from itertools import count
 import numpy as np
 
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import UNKNOWN, Segment, is_nothing
+from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.io.live.source import Chunk, joined
 from kinewarp.model.model import Model
 from kinewarp.model.spotting.stream import Event, Stream
+from kinewarp.teaching.strokes import recognise_stroke
 
 _MEMORY_SECONDS = 30.0  # of frames, from which the log's clips are cut
 _LOG_ENTRIES = 30
@@ -112,14 +113,12 @@ class Monitor:
         self.current = None
         if not is_done:
             return []
-        (answer,) = self._model.recognise([stroke], sensitivity=self._sensitivity)
-        label = UNKNOWN if answer.label is None or is_nothing(answer.label) else str(answer.label)
-        self._log(label, answer.score or 0.0, stroke)
-        self.frames += len(stroke)
-        if label == UNKNOWN:
-            return []
-        frames = self.frames - len(stroke), self.frames
-        return [Event(label, *frames, answer.score or 0.0, self.frames - 1)]
+        label, score = recognise_stroke(self._model, stroke, self._sensitivity)
+        self._log(label, score, stroke)
+        start, self.frames = self.frames, self.frames + len(stroke)
+        return (
+            [] if label == UNKNOWN else [Event(label, start, self.frames, score, self.frames - 1)]
+        )
 
     def log_unexplained(self, recording: Recording, stop: int, movements: list[Segment]) -> bool:
         """Log the movements that gave no event. ``recording`` ends at the frame ``stop``."""

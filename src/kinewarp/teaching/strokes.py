@@ -1,13 +1,20 @@
 """Strokes drawn with a mouse or a finger, as recordings."""
 
 import numpy as np
+from dtaidistance import dtw_ndim
 from numpy.typing import ArrayLike
 
 from kinewarp.core.recording import Recording
+from kinewarp.core.segments import UNKNOWN, is_nothing
+from kinewarp.model.model import Model
 
 CHANNELS = ("pen.x", "pen.y")
 
 _POINTS = 48  # of every stroke, which then plays in one second
+_WARP_POINTS = 8  # how far along a stroke a corner may come early or late
+_FARTHEST = (0.05, 0.45)
+"""From an example, in stroke sizes, at the least and the most sensitivity. Midway, nearly every
+untidy copy of a shape passes, and about one other shape in twelve."""
 
 
 def stroke_recording(points: ArrayLike) -> Recording | None:
@@ -28,3 +35,22 @@ def stroke_recording(points: ArrayLike) -> Recording | None:
     steps = np.linspace(0, travelled[-1], _POINTS)
     values = np.column_stack([np.interp(steps, travelled, axis) for axis in path.T])
     return Recording(values, _POINTS, CHANNELS, name="The stroke")
+
+
+def recognise_stroke(model: Model, stroke: Recording, sensitivity: float) -> tuple[str, float]:
+    """A stroke's label, or ``unknown``, and its score.
+
+    From one example a model cannot know how much a shape varies. But all strokes have one size, so
+    the DTW distance to the label's nearest example says whether this is the same shape.
+    """
+    (answer,) = model.recognise([stroke], sensitivity=sensitivity)
+    pairs = zip(model.examples, model.example_labels, strict=True)
+    distances = [
+        dtw_ndim.distance(stroke.values, each.values.astype(float), _WARP_POINTS, use_c=True)
+        for each, label in pairs
+        if label == answer.label and not is_nothing(label)
+    ]
+    is_near = min(distances, default=np.inf) / _POINTS**0.5 <= np.interp(
+        sensitivity, (0, 1), _FARTHEST
+    )
+    return str(answer.label) if is_near else UNKNOWN, answer.score or 0.0
