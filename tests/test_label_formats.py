@@ -72,6 +72,7 @@ SAME_LABELS = {
     ),
     "0/1 by time": per_frame("time,wave,sit down", lambda n, x: f"{n / 20},{flags(x)}"),
     "0/1 from 1": per_frame("Frame,wave,sit down", lambda n, x: f"{n},{flags(x)}", first=1),
+    "0/1 by video": per_frame("video,wave,sit down,notes", lambda _, x: f"take.avi,{flags(x)},ok"),
     "0/1 alone": per_frame("wave,sit down", lambda _, x: flags(x)),
     "label by time": per_frame("time_ms,behavior", lambda n, x: f"{50 * n},{x}"),
 }
@@ -106,6 +107,12 @@ def test_whole_numbers_are_seconds_where_they_fit_and_never_a_guess_without_a_re
     assert "seconds or frames" in run("convert", "take.csv", "-o", "a.json", code=1).stderr
 
 
+def test_a_doubtful_cell_is_settled_by_its_table_or_refused_and_never_dropped(spans):
+    assert spans('start_ms,end_ms,label\n500.0,"1,500",wave\n') == [TRUTH[:1]]
+    with pytest.raises(kw.KinewarpError, match="line 1: column 1 is 'about 1'"):
+        spans("about 1,2.5,a\n" + "3.5,4.5,b\n" * 9)
+
+
 def test_bouts_that_tile_from_one_include_their_last_frame(spans):
     text = "start_frame,end_frame,label\n1,100,a\n101,250,b\n251,400,a\n"
     assert spans(text) == [[(0, 100, "a"), (100, 250, "b"), (250, 400, "a")]]
@@ -116,6 +123,7 @@ def test_a_label_just_past_the_end_is_clipped_and_one_far_past_is_refused(spans)
     assert spans("start,end,label\n19.5,20.1,a\n") == [[(390, 400, "a")]]
     with pytest.raises(kw.KinewarpError, match=r"stops at 24 s.*400 frames"):
         spans("start,end,label\n19.5,24,a\n")
+    assert spans("start,end,label\n19.5,24,a\n30,31,b", choice="#trim") == [[(390, 400, "a")]]
 
 
 def test_spelling_commas_and_background(spans):
@@ -168,7 +176,8 @@ def test_caltech_streams_are_tiers(spans):
     text += "S2:\tstart\tend\ttype\n\t1\t20\tother\n\t21\t30\tbite\n"
     assert spans(text, choice="#S2") == [[(0, 20, "other"), (20, 30, "bite")]]
     with pytest.warns(kw.KinewarpWarning, match="S1, S2"):
-        assert spans(text) == [[(10, 30, "fight"), (20, 30, "bite")]]
+        assert spans(text) == [[(0, 10, "other"), (10, 30, "fight")]]
+    assert len(spans(text, choice="#S1#S2")[0]) == 4
 
 
 PARTS = [recording("partA", 4), recording("partB", 10)]

@@ -1,5 +1,6 @@
 """Where labels come from: a label file, the recordings' own columns, or the names of folders."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from kinewarp.core.labels import with_usual_spellings
 from kinewarp.core.segments import NOTHING, Segment
 from kinewarp.core.table.annotations import label_advice
 from kinewarp.core.typing import PathLike
+from kinewarp.io.label_files.detection import is_label_file
 from kinewarp.io.label_files.names import text_of
 from kinewarp.io.label_files.rows import NoLabelsError, Row
 from kinewarp.io.label_files.timeline import timelines_of
@@ -46,6 +48,12 @@ def find_labels(
     sorted_by_action = all(len(some) <= 1 for some in [*own, *labels_in.values()])
     if any(own) and not (sorted_by_action and all(folders)):
         return own, "the files' own labels"
+    if not any(folders) and (beside := list(filter(is_label_file, collection.passed_over))):
+        option = beside[0] if len(beside) == 1 else collection.roots[0]
+        raise KinewarpError(
+            f"{some_of(collection.roots)}: no labels found in the recordings. To use "
+            f"{some_of((path.name for path in beside), 3)}, give --labels {shlex.quote(str(option))}"
+        )
     if not any(folders):
         raise KinewarpError(
             f"{some_of(collection.roots)}: no labels found. Put the clips in a folder for each "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.io.output import without_exports
 
 Background = str | int | Sequence[str | int] | None
+
+_TRIM = "#trim"
 
 
 def format_segments(recordings: Sequence[Recording], segments: Sequence[Sequence[Segment]]) -> str:
@@ -87,7 +90,8 @@ def read_segments(
     """The segments of each recording, from a label file in any format or a folder of them.
 
     Args:
-        path: ``file#name`` takes only one rater, tier, subject or observation.
+        path: ``file#name`` takes only one rater, tier, subject or observation. A last
+            ``#trim`` leaves out what lies past the end of a recording, which is otherwise an error.
         skipped: Recordings that are known but not given. A segments table's rows for any other
             recording are an error; other programs' labels for one give a warning.
         background: The label, or labels, that mean no action. Their rows are left out.
@@ -133,7 +137,8 @@ def match_segments(
     groups = groups[: len(recordings)]
     groups = matching.with_units(groups, [(len(each), each.duration) for each in recordings])
     matching.check_raters(groups, source)
-    return list(map(matching.segments_in, recordings, groups))
+    segments_in = partial(matching.segments_in, trim=str(source).endswith(_TRIM))
+    return list(map(segments_in, recordings, groups))
 
 
 def _located(recording: Recording) -> str:
@@ -160,7 +165,7 @@ def read_rows(
     source: PathLike, *, background: Background = None, duration_of: DurationOf = lambda _: None
 ) -> list[Row]:
     """The rows of a label file or a folder of them, with one spelling for each label."""
-    path, choice = split_choice(Path(source))
+    path, choice = split_choice(Path(str(source).removesuffix(_TRIM)))
     chosen = list(dict.fromkeys([choice, *choice.split("#")])) if choice else []
     try:
         if path.is_dir():
@@ -200,21 +205,20 @@ def label_files(source: Path) -> list[Path]:
 
 
 def _chosen_rows(rows: Sequence[Row], choice: str, path: Path) -> list[Row]:
-    """The rows with every name of ``rater#tier``, or with the whole of it as one name."""
-    wanted = set(choice.casefold().split("#"))
-    names_of = {key: {name.casefold() for name in (key[0], *key[1])} for key in map(_key, rows)}
-    keys = {key for key, names in names_of.items() if choice.casefold() in names or wanted <= names}
-    if not keys:
-        names = dict.fromkeys(name for rater, parts in names_of for name in (rater, *parts) if name)
+    """The rows of ``rater#tier``, or of ``tier#tier``. A name may itself have a ``#``."""
+    keys = list(dict.fromkeys((row.rater, *row.parts) for row in rows))
+    known = {name.casefold() for key in keys for name in key}
+    wanted = {choice.casefold()} & known or set(choice.casefold().split("#"))
+    if not wanted <= known:
+        names = dict.fromkeys(name for key in keys for name in key if name)
         raise KinewarpError(
             f"{path}: has no rater, tier or subject {choice!r} with labels. "
             + (f"Choose from {some_of(names, 20)}." if names else "Leave out the #.")
         )
-    return [row for row in rows if _key(row) in keys]
-
-
-def _key(row: Row) -> tuple[str, tuple[str, ...]]:
-    return row.rater, row.parts
+    # Names of one kind are alternatives, so the best rows have one of each kind that is asked for.
+    hits = {key: len(wanted & {name.casefold() for name in key}) for key in keys}
+    most = max(hits.values())
+    return [row for row in rows if hits[row.rater, *row.parts] == most]
 
 
 def _files_in(folder: Path) -> list[Path]:

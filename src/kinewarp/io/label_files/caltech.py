@@ -6,14 +6,13 @@ Both count frames from 1, and include a bout's last frame.
 import re
 from pathlib import Path
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.io.label_files.grid import lines_of, number
-from kinewarp.io.label_files.rows import Row, Span
+from kinewarp.io.label_files.rows import Row, Span, warn
 
-_TITLE = re.compile(r"^\W*(caltech behavior annotator|bento annotation file)", re.I | re.M)
+_TITLE = re.compile(r"^\W*(caltech\sbehavior\sannotator|bento\sannotation)", re.I | re.M)
 _STREAM = re.compile(r"(\S+):\s+start\s+end\s+type|(.*[^-\s])\s*-{10}", re.IGNORECASE)
 _BOUT = re.compile(r"(\d\S*)\s+(\S+)\s+(.+)")
-_FILLERS = ("other", "base")
 
 
 def is_annotation_file(text: str) -> bool:
@@ -21,11 +20,10 @@ def is_annotation_file(text: str) -> bool:
     return bool(_TITLE.search(text[:500]))
 
 
-def read_caltech(text: str, path: Path, *, all_streams: bool) -> list[Row]:
-    """The bouts of every stream, each of which is a tier.
+def read_caltech(text: str, path: Path, *, is_chosen: bool) -> list[Row]:
+    """The bouts of every stream if one ``is_chosen``, and else of the first.
 
-    The annotator gives every frame of every stream a label. So when several streams are read
-    together, the labels that only fill the rest of a stream are left out.
+    A stream is a tier. Each labels every frame by itself, so streams cannot be added up.
     """
     first_frame = re.search(r"^Annotation start frame:\s*(\d+)\s*$", text, re.MULTILINE)
     rows, stream, behaviour = [], None, None
@@ -47,6 +45,11 @@ def read_caltech(text: str, path: Path, *, all_streams: bool) -> list[Row]:
             rows.append(
                 Row(place, path.stem, frames, seconds, label, hints=(path.stem,), parts=(stream,))
             )
-    if all_streams and len({row.parts for row in rows}) > 1:
-        return [row for row in rows if str(row.label).lower() not in _FILLERS]
-    return rows
+    streams = list(dict.fromkeys(row.parts[0] for row in rows))
+    if is_chosen or len(streams) < 2:
+        return rows
+    warn(
+        f"{path}: took {streams[0]}, the first of the tiers {some_of(streams)}. "
+        f"For another, give '{path}#{streams[1]}'"
+    )
+    return [row for row in rows if row.parts[0] == streams[0]]

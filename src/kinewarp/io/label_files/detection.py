@@ -104,7 +104,7 @@ def _reader_of(
 ) -> Callable[[], list[Row]] | None:
     """The function that reads a text's labels; None if it has none."""
     if caltech.is_annotation_file(text):
-        return partial(caltech.read_caltech, text, path, all_streams=not chosen)
+        return partial(caltech.read_caltech, text, path, is_chosen=bool(chosen))
     if audacity.is_label_track(text) and (is_expected or headerless.is_clear(text)):
         return partial(audacity.read_audacity, text, path)
     for grid in grids_in(text, str(path)):

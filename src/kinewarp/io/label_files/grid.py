@@ -139,7 +139,7 @@ def lines_of(text: str) -> Iterable[str]:
 
 def is_time(cell: str) -> bool:
     """Whether a cell is a number or a clock time."""
-    return bool(NUMBER.fullmatch(cell) or CLOCK.fullmatch(cell))
+    return bool(NUMBER.fullmatch(cell) or CLOCK.fullmatch(cell) or _GROUPED.fullmatch(cell))
 
 
 def number(text: str, column: str, place: str, *, whole: bool = False) -> float | None:
@@ -164,6 +164,17 @@ def number(text: str, column: str, place: str, *, whole: bool = False) -> float 
     if not abs(value) < LARGEST or (whole and value % 1):
         raise KinewarpError(f"{place}: {column} is {text[:40]!r}. Give a plain number.")
     return value
+
+
+def thousands_mark(cells: Iterable[str]) -> str:
+    """The point or the comma, if some cells show the other to be the decimal mark; else empty.
+
+    >>> thousands_mark(["1,300", "0.5"]), thousands_mark(["1,300", "2"])
+    (',', '')
+    """
+    plain = (cell for cell in cells if not _GROUPED.fullmatch(cell) and NUMBER.fullmatch(cell))
+    decimals = {mark for cell in plain for mark in ".," if mark in cell}
+    return ({".", ","} - decimals).pop() if len(decimals) == 1 else ""
 
 
 def table_text(rows: Iterable[Iterable[object]]) -> str:

@@ -53,8 +53,14 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
 
 
 def _from_first_row(cells: Cells) -> Cells:
-    """Without the titles above the table."""
-    return list(dropwhile(lambda row: sum(map(is_time, row[1])) < 2, cells))
+    """Without the titles above the table. A row with a faulty time is as wide as the others."""
+    width = len(cells[-1][1]) if cells else 0
+
+    def is_title(row: tuple[str, Sequence[str]]) -> bool:
+        times = sum(map(is_time, row[1]))
+        return times == 0 or (times == 1 and not row[1][width - 1])
+
+    return list(dropwhile(is_title, cells))
 
 
 def _columns_of(cells: Cells) -> tuple[Columns, bool] | None:
@@ -66,8 +72,10 @@ def _columns_of(cells: Cells) -> tuple[Columns, bool] | None:
     distinct = {n: values for n, values in times.items() if n not in repeats}
     pairs = list(pairwise(distinct))
     ends = [(a, b) for a, b in pairs if np.mean(distinct[b] > distinct[a]) > 0.8]
-    if not pairs or (not ends and (distinct[pairs[0][1]] < 0).any()):
+    if not pairs or not (ends or np.mean(distinct[pairs[0][1]] > 0) > 0.8):
         return None
+    if sum(set(values) <= {0, 1} for values in times.values()) > 1 and len(cells) > 2:
+        return None  # 0/1 columns
 
     def share_in_sequence(pair: tuple[int, int]) -> float:
         start, end = distinct[pair[0]], distinct[pair[1]] + (0 if ends else distinct[pair[0]])

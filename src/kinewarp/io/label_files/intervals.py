@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError, some_of
-from kinewarp.io.label_files.grid import Grid, is_time, number
+from kinewarp.io.label_files.grid import Grid, is_time, number, thousands_mark
 from kinewarp.io.label_files.headings import SECONDS_IN, Columns, columns_of, time_heading
 from kinewarp.io.label_files.names import unguarded
 from kinewarp.io.label_files.rows import Row, Span
@@ -76,9 +76,11 @@ def rows_of(cells: Cells, columns: Columns, names: Sequence[str], path: Path) ->
     rows = []
     for (place, row), frame_span, second_span in zip(cells, frames, seconds, strict=True):
         if frame_span is None and second_span is None:
-            raise KinewarpError(
-                f"{place}: has no start_frame and stop_frame, or start_s and stop_s. Fill them in."
+            pairs = (
+                " and ".join(names[n] for n in each.values()) for each in columns.times.values()
             )
+            wanted = ", or ".join(pairs) or "start_s and stop_s"
+            raise KinewarpError(f"{place}: has no {wanted}. Complete the row, or delete it.")
         parts = tuple(row[n] for n in (*subjects, *columns.tiers))
         media = tuple(filter(None, (row[n] for n in columns.media)))
         hints: tuple[str, ...] = ()
@@ -118,12 +120,14 @@ def _spans(
     cells: Cells, edges: dict[str, int], names: Sequence[str], unit: str
 ) -> list[Span | None]:
     """Each row's start and end in one unit's columns, as frames or seconds."""
+    thousands = thousands_mark(row[n] for _, row in cells for n in edges.values())
 
     def value(place: str, row: Sequence[str], edge: str) -> float | None:
         if edge not in edges:
             return None
         text, name = row[edges[edge]], names[edges[edge]]
-        found = None if _DATE.match(text) else number(text, name, place, whole=unit == "frame")
+        plain = text if ":" in text else text.replace(thousands, "")
+        found = None if _DATE.match(text) else number(plain, name, place, whole=unit == "frame")
         if _DATE.match(text) or (found or 0) > _EPOCH:
             raise KinewarpError(
                 f"{place}: {name} is a date ({text[:40]}). Give the seconds or frames since the "

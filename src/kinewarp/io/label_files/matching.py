@@ -177,18 +177,22 @@ def with_units(
     return [[settled(row, seconds) for row in rows] for rows, (_, seconds) in pairs]
 
 
-def segments_in(recording: Recording, rows: Sequence[Row]) -> list[Segment]:
-    """The rows as segments of the recording's frames. One just past the end is clipped."""
+def segments_in(recording: Recording, rows: Sequence[Row], *, trim: bool) -> list[Segment]:
+    """The rows as segments of the recording's frames.
+
+    One just past the end is clipped. One further past it is an error, unless ``trim`` is true.
+    """
     segments, length = [], len(recording)
+    spare = max(_SPARE_FRAMES, round(_SPARE_SECONDS * recording.rate))
     for row in rows:
         start, stop = _frames_of(row, recording)
-        spare = max(_SPARE_FRAMES, round(_SPARE_SECONDS * recording.rate))
-        if stop > length + spare and not row.is_copy:  # a second camera may have stopped sooner
+        if stop > length + spare and not (trim or row.is_copy):  # a second camera may stop sooner
             stated = f"frame {stop:.0f}" if row.frames else f"{row.span[1]:g} s"
             lasts = f" ({recording.duration:g} s at {recording.fps:g} fps)" if recording.fps else ""
             raise KinewarpError(
                 f"{row.place}: stops at {stated}, but {recording.name} has {length} frames{lasts}. "
-                "Check --fps and the unit of the labels' times, or remove the rows past the end."
+                "Check --fps and the unit of the labels' times. If the recording is only the first "
+                "part of what was labelled, put #trim after the label file's name."
             )
         if start < length:
             segments.append(row.segment(start, min(stop, length)))

@@ -19,6 +19,7 @@ from kinewarp.io.label_files.headings import SECONDS_IN, is_label_heading, unit_
 from kinewarp.io.label_files.names import guarded, unguarded
 from kinewarp.io.label_files.rows import Row, warn
 from kinewarp.io.label_files.timeline import Timeline
+from kinewarp.io.media_names import without_suffix
 
 COLUMNS = ("recording", "frame", "time_s", "label", "segment")
 """``segment`` counts a recording's segments from 1, which tells apart two that touch."""
@@ -27,6 +28,8 @@ _SAMPLE_ROWS = 2000
 _FRAME = re.compile(r"(frames?|samples?)(_?(id|idx|index|no|nr|num|number))?")
 _INDEX = re.compile(r"|unnamed_0|index|scorer")  # as pandas and SimBA head the rows' numbers
 _TIME = re.compile(r"(t|time|timestamp|seconds)(_[a-z]+)?")
+_OWNER = re.compile(r"recording|(video|file)(_?(name|id|path))?")
+_OTHER = re.compile(r"segment|(note|comment|remark)s?")
 _ONE = re.compile(r"1([.,]0*)?|true|wahr", re.IGNORECASE)
 _ZERO = re.compile(r"|0([.,]0*)?|-1|false|falsch|nan?", re.IGNORECASE)  # -1 is DeepEthogram's blank
 _CHANNEL = re.compile(r"(.*_)?[xyz](_.*)?|(acc|gyro?|mag)_?[xyz]")
@@ -36,7 +39,7 @@ def is_table(grid: Grid) -> bool:
     """Whether the columns are a clock with either one column of labels or only 0/1 columns."""
     names = grid.names
     values = _value_columns(names)
-    if len(values) == 1 and is_label_heading(names[values[0]]) and names[values[0]] != "value":
+    if _has_label_column(names):
         return len(names) > 1 or names == ["label"]
     is_data = not _FRAME.fullmatch(names[0]) and any(map(is_time, grid.headings))
     if not values or is_data or any(_CHANNEL.fullmatch(names[place]) for place in values):
@@ -44,7 +47,7 @@ def is_table(grid: Grid) -> bool:
     for sample in (3, _SAMPLE_ROWS):  # three rows are enough to rule out most recordings
         rows = [row for _, row in grid.rows(sample) if len(row) == len(names)]
         cells = {row[place] for row in rows for place in values}
-        if not all(_ONE.fullmatch(cell) or _ZERO.fullmatch(cell) for cell in cells):
+        if not all(map(_is_flag, cells)):
             return False
     # Columns with only zeros so far could be a sensor's at rest, unless words head them.
     are_words = all(re.fullmatch(r"\D{3,}", names[place]) for place in values)
@@ -54,11 +57,13 @@ def is_table(grid: Grid) -> bool:
 def read_table(grid: Grid, path: Path) -> list[Row]:
     """A row for each run of a label."""
     names, values = grid.names, _value_columns(grid.names)
-    is_binary = len(values) > 1 or not is_label_heading(names[values[0]])
+    is_binary = not _has_label_column(names)
     table = _read_cells(grid, values if is_binary else ())
-    owners = table[names.index("recording")] if "recording" in names else None
+    naming = next((n for n, name in enumerate(names) if _OWNER.fullmatch(name)), None)
     rows = []
-    for owner, part in [("", table)] if owners is None else table.groupby(owners, sort=False):
+    for owner, part in (
+        [(path.stem, table)] if naming is None else table.groupby(naming, sort=False)
+    ):
         edges, unit = _clock(part, grid)
         if is_binary:
             flags = np.column_stack([_flags(part[place], grid, place) for place in values])
@@ -66,22 +71,32 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
         else:
             keys = [values[0], *(n for n, name in enumerate(names) if name == "segment")]
             runs = _label_runs(part[keys])
-        name, hints = (path.stem, (path.stem,)) if owners is None else (unguarded(owner), ())
+        is_own = naming is not None and names[naming] == "recording"
+        name, hints = (unguarded(owner), ()) if is_own else (without_suffix(owner), (owner,))
         for run, (start, stop) in _unbroken(runs, edges):
             span = float(edges[start, 0]), float(edges[stop - 1, 1])
             frames, seconds = (span, None) if unit == "frame" else (None, span)
             place = f"{grid.source}, line {grid.header + 2 + part.index[start]}"
-            rows.append(Row(place, name, frames, seconds, str(run.label) or None, hints=hints))
+            label, is_named = str(run.label) or None, naming is not None
+            rows.append(Row(place, name, frames, seconds, label, hints=hints, is_named=is_named))
     return rows
 
 
+def _has_label_column(names: Sequence[str]) -> bool:
+    values = [names[place] for place in _value_columns(names)]
+    return len(values) == 1 and is_label_heading(values[0]) and values != ["value"]
+
+
+def _is_flag(cell: str) -> bool:
+    return bool(_ONE.fullmatch(cell) or _ZERO.fullmatch(cell))
+
+
 def _value_columns(names: Sequence[str]) -> list[int]:
-    """The columns that are neither a clock nor Kinewarp's own bookkeeping."""
+    """The columns that are neither a clock nor other bookkeeping."""
     return [
         place
         for place, name in enumerate(names)
-        if not any(pattern.fullmatch(name) for pattern in (_FRAME, _INDEX, _TIME))
-        and name not in ("recording", "segment")
+        if not any(pattern.fullmatch(name) for pattern in (_FRAME, _INDEX, _TIME, _OWNER, _OTHER))
     ]
 
 
@@ -119,7 +134,12 @@ def _read_cells(grid: Grid, flags: Sequence[int]) -> Any:
     if clock is not None and table[clock].dtype.kind not in "if":
         texts = table[clock].astype(str).str.strip()
         is_remark = texts.str.fullmatch(r"\D*|[#%/].*")
-        table, name = table[~is_remark].copy(), grid.headings[clock] or "the first column"
+        name = grid.headings[clock] or "the first column"
+        for row, cells in table.loc[is_remark, list(flags)].astype(str).iterrows():
+            if cells.str.fullmatch("[01]").any():
+                place = f"{grid.source}, line {grid.header + 2 + row}"
+                raise KinewarpError(f"{place}: {name} is {texts[row]!r}. Give a plain number.")
+        table = table[~is_remark].copy()
         table[clock] = [
             number(text, name, f"{grid.source}, line {grid.header + 2 + n}", whole=unit == "frame")
             for n, text in texts[~is_remark].items()
@@ -147,7 +167,7 @@ def _clock(table: Any, grid: Grid) -> tuple[Array, str]:
 def _flags(column: Any, grid: Grid, place: int) -> Array:
     cells = [str(cell).strip() for cell in column.cat.categories]
     codes = column.cat.codes.to_numpy()
-    is_flag = np.array([bool(_ONE.fullmatch(cell) or _ZERO.fullmatch(cell)) for cell in cells])
+    is_flag = np.array(list(map(_is_flag, cells)), bool)
     if len(odd := np.flatnonzero(~is_flag[codes])):
         raise KinewarpError(
             f"{grid.source}, line {grid.header + 2 + column.index[odd[0]]}: "
