@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 import kinewarp as kw
 from kinewarp.cli import main
+from kinewarp.evaluation.tables import score_table
 
 ROOT = Path(__file__).parents[1]
 
@@ -27,6 +28,17 @@ def test_the_guide(run):
     names = {}
     exec("".join(blocks("docs/guide.md", "python")), names)
     assert len(names["model"].labels) == 6
+    for table, truth, background in (
+        ("day2.csv", "rats/day2/pair2_annot.txt", "other"),
+        ("activities.csv", "watch/wearer2.csv", 0),
+    ):
+        assert score_table(table, truth, background=background).labelled_f1 > 0.7
+    assert Path("budget.csv").read_text("utf-8").count("\n") == 4
+
+
+def test_install_lines_do_not_assume_a_published_package():
+    for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("src/**/*.py")]:
+        assert not re.search(r"pip install\W+kinewarp", path.read_text("utf-8")), path
 
 
 def test_the_page_on_large_collections(run):

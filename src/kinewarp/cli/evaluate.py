@@ -58,7 +58,7 @@ def evaluate(
             raise click.UsageError(
                 "--truth takes one table, and no --shots, --group-by or --labels."
             )
-        scores = score_table(inputs.paths[0], truth, fps=inputs.read_options["fps"])
+        scores = score_table(inputs.paths[0], truth, **inputs.read_options)
         click.echo(json.dumps(asdict(scores), indent=2) if as_json else _scores_text(scores))
         return
     recordings, segments = inputs.read_labelled(labels)

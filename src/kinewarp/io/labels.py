@@ -31,28 +31,24 @@ def find_labels(
     """
     recordings = collection.recordings
     if table is not None:
-        rows = _rows_of(table, collection, background)
-        is_selection = not any(root.is_dir() for root in collection.roots)
-        labelled = match_segments(
-            rows, recordings, table, skipped=collection.skipped, is_selection=is_selection
-        )
+        labelled = labels_in(table, collection, background)
         if not any(segment.label for segments in labelled for segment in segments):
             raise KinewarpError(f"{table}: labels nothing. Give it rows with a 'label' column.")
         return labelled, str(table)
     folders = _label_folders(collection)
     own = with_usual_spellings([recording.annotations for recording in recordings])
-    labels_in: dict[str, set[object]] = defaultdict(set)
+    labels_by_folder: dict[str, set[object]] = defaultdict(set)
     for folder, segments in zip(folders, own, strict=True):
-        labels_in[folder] |= {segment.label for segment in segments}
+        labels_by_folder[folder] |= {segment.label for segment in segments}
     # Folders that each hold clips of one action are label folders, whatever a column calls it.
-    sorted_by_action = all(len(some) <= 1 for some in [*own, *labels_in.values()])
+    sorted_by_action = all(len(some) <= 1 for some in [*own, *labels_by_folder.values()])
     if any(own) and not (sorted_by_action and all(folders)):
         return own, "the files' own labels"
     if not any(folders) and (beside := list(filter(is_label_file, collection.passed_over))):
-        option = beside[0] if len(beside) == 1 else collection.roots[0]
+        option = shlex.quote(str(beside[0] if len(beside) == 1 else collection.roots[0]))
         raise KinewarpError(
             f"{some_of(collection.roots)}: no labels found in the recordings. To use "
-            f"{some_of((path.name for path in beside), 3)}, give --labels {shlex.quote(str(option))}"
+            f"{some_of((path.name for path in beside), 3)}, give --labels {option}"
         )
     if not any(folders):
         raise KinewarpError(
@@ -67,6 +63,19 @@ def find_labels(
         for recording, label, s in zip(recordings, labels, own, strict=True)
     ]
     return with_usual_spellings(segments_of_each), "the names of the folders"
+
+
+def labels_in(
+    table: PathLike, collection: Collection, background: Background
+) -> list[list[Segment]]:
+    """The segments that a label file, or a folder of them, gives each recording."""
+    return match_segments(
+        _rows_of(table, collection, background),
+        collection.recordings,
+        table,
+        skipped=collection.skipped,
+        is_selection=not any(root.is_dir() for root in collection.roots),
+    )
 
 
 def _rows_of(table: PathLike, collection: Collection, background: Background) -> Sequence[Row]:

@@ -128,7 +128,9 @@ def check_raters(groups: Sequence[Sequence[Row]], source: object) -> None:
         for choices in dict.fromkeys((row.rater, *row.parts) for row in rows):
             for column, value in enumerate(choices):
                 values[column][value] = None
-        if mixed := next((list(some) for some in values.values() if len(some) > 1), None):
+        asked = set(str(source).split("#"))
+        unchosen = (list(some) for some in values.values() if len(some) > 1 and not {*some} < asked)
+        if mixed := next(unchosen, None):
             named = list(filter(None, mixed))
             warn(
                 f"{source}: took the labels of {some_of(name or 'no subject' for name in mixed)}. "

@@ -40,7 +40,7 @@ def is_table(grid: Grid) -> bool:
     names = grid.names
     values = _value_columns(names)
     if _has_label_column(names):
-        return len(names) > 1 or names == ["label"]
+        return _clock_column(names)[0] is not None or names == ["label"]
     is_data = not _FRAME.fullmatch(names[0]) and any(map(is_time, grid.headings))
     if not values or is_data or any(_CHANNEL.fullmatch(names[place]) for place in values):
         return False
