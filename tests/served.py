@@ -36,7 +36,8 @@ def serving(*words, name="studio"):
         try:
             studio = Studio(process)
             with studio.client:
-                studio.post("formats").raise_for_status()  # waits until the review is open
+                if name == "studio":
+                    studio.post("formats").raise_for_status()  # waits until the review is open
                 yield studio
         finally:
             process.kill()

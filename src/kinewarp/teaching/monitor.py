@@ -92,10 +92,9 @@ class Monitor:
                 chunk.channels, chunk.fps, sensitivity=self._sensitivity
             )
         events = self._stream.push(chunk.values, chunk.times)
-        current = getattr(self._stream, "current", None)
+        current = self._stream.current
         self.current = None if current is None else str(current.label)
-        scores = getattr(self._stream, "scores", {})
-        self.scores = {str(label): float(score) for label, score in scores.items()}
+        self.scores = {str(label): float(score) for label, score in self._stream.scores.items()}
         return self._logged(events)
 
     def flush(self) -> list[Event]:
