@@ -130,6 +130,7 @@ NOT_MOTION = {
     "in_zone": lambda n: n % 2,
     "valid": lambda n: n > 3,
     "y_pred": lambda n: n % 5,
+    "walk_proba": lambda n: n % 7 / 7,
     "Probability_attack": lambda n: n % 7 / 7,
     "Latitude,Longitude": lambda n: f"{50 + n / 9},{8 - n / 9}",
     "north,east": lambda n: f"{50.1 + n * 1e-6},{8.2 - n * 2e-6}",
@@ -216,7 +217,7 @@ def test_train_lists_the_likely_label_columns(run, tmp_path):
 
 def test_a_0_1_column_a_behaviour_gives_labels(read):
     def row(n, values):
-        return f"{values},{int(10 <= n < 30)},0,{int(25 <= n < 50)},{int(n > 9)}"
+        return f"{values},{int(10 <= n < 30)},0,{25 <= n < 50},{int(n > 9)}"
 
     text = table(f"{XYZ},attack,mount,sniff,In zone", row)
     assert spans(read(text)) == [(10, 30, "attack"), (25, 50, "sniff")]

@@ -79,7 +79,7 @@ _PATTERNS = {
 _SECONDARY = {
     Role.PLACE: re.compile(
         "(gps|gnss|location|geo|position)?(lat|lon|lng|long|latitude|longitude|alt|altitude|course"
-        "|bearing|[hvp]dop|sats|satellites|easting|northing)|(gps|gnss).+|.+(latitude|longitude)"
+        "|bearing|[hvp]dop|[hv]acc|sats|satellites|easting|northing)|(gps|gnss).+|.+(latitude|longitude)"
     ),
     Role.COUNTER: re.compile("(total|num|numberof|cumulative)?steps?(count(er)?)?|pedometer.*"),
 }

@@ -27,6 +27,8 @@ _UNITS_BY_STEP = (
     (1.5e5, ("us",)),
     (3.2e5, ("us", "ns")),
     (3.5e5, ("100 ns ticks",)),  # Kinect's, at 30 frames a second
+    (5.1e5, ("us", "ns")),
+    (6.8e5, ("100 ns ticks",)),  # the same in dim light, at 15 to 20
     (1.99e6, ("us", "ns")),
     (np.inf, ("ns",)),
 )

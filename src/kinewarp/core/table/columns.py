@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -145,7 +146,8 @@ class Table:
 
 
 def _text(cell: object) -> str:
-    return "" if cell is None or (isinstance(cell, float) and cell != cell) else str(cell).strip()
+    is_missing = cell is None or (isinstance(cell, float) and cell != cell)
+    return "" if is_missing else normalize("NFC", str(cell)).strip().rstrip("\0")
 
 
 def named_columns(names: Sequence[str], arrays: Sequence[Array]) -> list[Column]:

@@ -12,7 +12,7 @@ from kinewarp.core.table.columns import Column, Table
 from kinewarp.core.table.dates import seconds_of
 from kinewarp.core.typing import Array
 from kinewarp.core.units import is_unit
-from kinewarp.core.vocabulary import is_quantity, split_axis, split_unit
+from kinewarp.core.vocabulary import is_quantity, split_axis, split_unit, words_of
 
 _FEWEST_ROWS = 10  # in which a run of one value is no accident
 _ODD_SHARE = 0.02  # of the cells may break a column's pattern
@@ -22,6 +22,7 @@ _MOST_CODES = 50
 _LEADING = 4  # columns in which ids and clocks stand before unnamed motion
 _LEAST_STAMP = 1e8  # ticks, as since a device's start or 1970
 _LONGEST_STRIDE = 1e-4  # degrees from one frame to the next: about ten metres
+_PREDICTED = {"pred", "predicted", "prediction", "prob", "proba", "logit", "posterior", "cluster"}
 # Sensors that may rest at one whole number throughout a clip.
 _MEASURED = re.compile(
     "press|flex|bend|load|grip|strain|stretch|fsr|dist|height|roll|pitch|yaw"
@@ -46,6 +47,7 @@ def with_content_roles(table: Table, keep: frozenset[str] = frozenset()) -> Tabl
     most_changes = _MOST_COUNT_CHANGES if all(map(_is_whole, samples)) else _MOST_CHANGES
     roles = {column: _role_of(column.values, most_changes) for column in suspects}
     roles |= {c: Role.PLACE for pair in pairwise(suspects) if _is_place(*pair) for c in pair}
+    roles |= {c: Role.PREDICTION for c in scalars if _PREDICTED & set(words_of(c.name))}
     flags = [column for column in scalars if column.name and _is_flag(column.values)]
     if any((column.values == 1).any() for column in flags):  # else they may be sensors at rest
         roles |= dict.fromkeys(flags, Role.FLAG)

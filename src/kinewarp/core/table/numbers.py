@@ -20,7 +20,7 @@ NUMBER = re.compile(_NUMBER, re.IGNORECASE)
 
 _POINT = re.compile(rf"{_NUMBER}(?: +{_NUMBER}){{0,2}}", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]+[, ][^()\[\]]+)[)\]]")  # '(0.1, 0.2, 0.3)'
-_MISSPELT = re.compile(r"[^\w]*\d[\d.,' ]*[^\w]*")  # '(0.5)' and '1,234.5' are faults, not text
+_MISSPELT = re.compile(r"[^\w]*\d[\d.,'\s]*[^\w]*")  # '(0.5)' and '1,234.5' are faults, not text
 _MICROSOFT_NAN = re.compile(r"-?nan\(\w*\)|-?1\.#\w+", re.IGNORECASE)  # '-nan(ind)', '1.#QNAN'
 _UNTRACKED = re.compile(r"not.?tracked|none|false", re.IGNORECASE)
 _LONGEST_NUMBER = 200  # characters, which bounds the time of the patterns

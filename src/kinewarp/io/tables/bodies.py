@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinewarp.core.labels import usual_spellings
 from kinewarp.core.layout import FEWEST_JOINTS
 from kinewarp.core.roles import Role, label_text
 from kinewarp.core.table.columns import Column, Table
@@ -97,6 +98,20 @@ def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
     ]
     lines = None if table.lines is None else table.lines[firsts]
     return replace(table.with_columns(shared + wide, *notes), lines=lines)
+
+
+def with_one_spelling(table: Table) -> Table:
+    """The table with one spelling for the names of bodies that differ only in letter case."""
+    changes = {}
+    for column in table.columns:
+        if not column.is_numeric and is_body_column(column):
+            codes, names = column.codes
+            if len({name.casefold() for name in names}) < len(names):
+                usual = usual_spellings(names[code] for code in codes.tolist())
+                changes[column] = replace(
+                    column, values=np.array([usual[n] for n in names], object)[codes]
+                )
+    return table.swap(changes)
 
 
 def is_body_column(column: Column) -> bool:

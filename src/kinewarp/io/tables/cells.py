@@ -35,9 +35,11 @@ def read_cells(
     firsts = list(accumulate((rows.count for rows in pieces), initial=block.line))
     for rows, first in zip(pieces, firsts, strict=False):
         for place, cells in rows.misfits.items():
+            fault = f"{counted(len(cells), 'cell')} where the others have {len(heads)}"
+            fault = "a quotation mark that is not closed" if len(cells) == len(heads) else fault
             raise KinewarpError(
-                f"{block.source}: line {first + place} has {counted(len(cells), 'cell')} where the "
-                f"others have {len(heads)}. Mend that line; leave missing values as empty cells."
+                f"{block.source}: line {first + place} has {fault}. "
+                "Mend that line; leave missing values as empty cells."
             )
     if not (filled := [rows.columns for rows in pieces if len(rows.places)]):
         raise KinewarpError(f"{block.source}: has no whole row of numbers. Export it again.")

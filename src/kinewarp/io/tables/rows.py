@@ -60,7 +60,7 @@ class RowParser:
             cells = [row[place] for row in block.sample if place < len(row)]
             if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
                 self._types[str(place)] = _DATE_TYPE
-            elif head.role == Role.LABEL or cell_size(cells[:: len(cells) // 3 + 1]) is None:
+            elif head.role == Role.LABEL or _are_words(cells[:: len(cells) // 3 + 1]):
                 self._types[str(place)] = object if head.role == Role.TIME else "category"
 
     def __call__(self, text: str) -> Rows:
@@ -142,6 +142,11 @@ class RowParser:
         if len(table) != count:
             raise ValueError("a quoted cell spans lines")
         return [_array(cells, self._types.get(name)) for name, cells in table.items()]
+
+
+def _are_words(cells: list[str]) -> bool:
+    """True and False are no words: pandas reads them as 1 and 0."""
+    return cell_size(cell for cell in cells if cell.lower() not in ("true", "false")) is None
 
 
 def _count(data: bytes, mark: str) -> int:

@@ -20,7 +20,7 @@ from kinewarp.core.table.schema import motion_of, refuse_turns
 from kinewarp.core.table.takes import takes_of
 from kinewarp.core.vocabulary import joint_name, words_of
 from kinewarp.io.options import ReadOptions, with_choices
-from kinewarp.io.tables.bodies import bodies_to_columns, with_bodies_named
+from kinewarp.io.tables.bodies import bodies_to_columns, with_bodies_named, with_one_spelling
 from kinewarp.io.tables.declared import with_declared_roles
 from kinewarp.io.tables.hands import with_lone_hands_placed
 from kinewarp.io.tables.long_table import hands_to_columns, joints_to_columns
@@ -72,7 +72,7 @@ def recording_of(table: Table, read_options: ReadOptions) -> Recording:
 
 def with_a_row_a_frame(table: Table, read_options: ReadOptions) -> Table:
     """Pivot a table that has a row for each sensor, joint, hand or body."""
-    table = with_rig_columns(without_blank_rows(table), read_options.rig)
+    table = with_rig_columns(with_one_spelling(without_blank_rows(table)), read_options.rig)
     table = hands_to_columns(joints_to_columns(sensors_to_columns(table, by_name=True)))
     table = sensors_to_columns(bodies_to_columns(table, read_options), by_name=False)
     refuse_turns(table, "Give a row a frame, or add a column of frame numbers.")
