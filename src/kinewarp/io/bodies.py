@@ -200,7 +200,7 @@ def _sizes(points: Array) -> Array:
 def _by_prominence(
     points: Array, bodies: Array, wish: str | None, source: object
 ) -> tuple[dict[str, Array], list[str]]:
-    """Body 1 is the one that is largest for longest: the subject, rather than a passer-by."""
+    """A mask of rows for the body that is largest for longest, or for the one asked for."""
     prominence = np.bincount(bodies, _sizes(points) * np.isfinite(points).mean(axis=(1, 2)))
     order = np.argsort(-prominence, kind="stable")
     numbers = [str(number + 1) for number in range(len(order))]

@@ -4,7 +4,7 @@ from kinewarp.core.errors import KinewarpError
 
 
 def _named(text: str) -> tuple[str, ...]:
-    """'l:hip,knee' is the left hip and knee; 'lr:eye' is the left eye and then the right."""
+    """Expand a list of joints: 'l:hip,knee' gives the left ones, and 'lr:eye' both eyes."""
     names: list[str] = []
     for word in text.split():
         sides, _, parts = word.rpartition(":")
@@ -30,6 +30,7 @@ def hand_of(side: str) -> tuple[str, ...]:
 
 
 def face_of(count: int) -> tuple[str, ...]:
+    """Names for the landmarks of a face."""
     return tuple(f"face_{number}" for number in range(1, count + 1))
 
 

@@ -1,4 +1,4 @@
-"""One table that holds several takes: a subject's, trial's or clip's rows, then the next one's."""
+"""Splitting a table whose subjects, trials or clips follow one another into takes."""
 
 import re
 from dataclasses import replace
@@ -51,7 +51,7 @@ def _names_takes(column: Column) -> bool:
 
 
 def _restarts(column: Column, table: Table) -> list[Array]:
-    """The rows where a column changes and time falls, as both do between clips."""
+    """For each clock, the rows at which a column changes and the time falls."""
     starts = column.starts()[1:]
     if _SHORTEST * len(starts) > len(table):
         return []

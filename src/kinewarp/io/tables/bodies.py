@@ -196,7 +196,7 @@ def _interleaves(ids: Column) -> bool:
 
 
 def _tells_apart(column: Column, wish: str | None) -> bool:
-    """Whether ids take turns. People who follow each other are sessions, unless they are tracks."""
+    """Whether ids are several bodies. Subjects that only follow one another are takes."""
     if 2 * len(column.opening.codes[1]) > len(column.opening.values):
         return False
     distinct = len(column.codes[1])

@@ -55,6 +55,6 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
 
 
 def _axes_row(rows: list[list[str]]) -> int:
-    """0 if there is none: the joints' names must stand above it."""
+    """The index of the row that names the axes; 0 if there is none."""
     starts = [[cell.lower() for cell in row[:3]] for row in rows]
     return starts.index(_FIRST_NAMES) if _FIRST_NAMES in starts else 0

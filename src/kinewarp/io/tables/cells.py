@@ -51,7 +51,7 @@ def read_cells(
 
 
 def _end_of_whole_rows(block: Block, parser: RowParser) -> int:
-    """Where rows may be short, the last is whole if it has a line break or is like another."""
+    """Where the block stops, without a last row that is cut off."""
     start = block.text.rfind("\n", 0, block.stop)
     width = len(parser.cells(block.text[start + 1 : block.stop]))
     is_whole = block.stop < len(block.text) or width in map(len, block.sample[:-1])
@@ -69,7 +69,7 @@ def _spans(block: Block, stop: int) -> Iterator[slice]:
 
 
 def _columns(heads: Sequence[Column], pieces: list[list[Array]]) -> list[Array]:
-    """Channels of numbers go straight into the array that the recording will most likely be."""
+    """Join each column's pieces. The channels share one array, which the recording can keep."""
     places = [
         place
         for place, head in enumerate(heads)
@@ -84,7 +84,7 @@ def _columns(heads: Sequence[Column], pieces: list[list[Array]]) -> list[Array]:
 
 
 def _joined(parts: Sequence[Any]) -> Array:
-    """Where some pieces of a column hold words, the numbers of the others stay as they are."""
+    """One column from its pieces, as objects if any piece holds words."""
     import pandas as pd
 
     if len(parts) == 1:

@@ -136,7 +136,7 @@ def _plain_table(block: Block, read_options: ReadOptions) -> Table:
 
 
 def _without_empatica_s_rows(table: Table) -> Table:
-    """The E4 wristband gives every column its start in Unix time, then its rate."""
+    """Drop the Empatica E4's first two rows, which hold its start time and its rate."""
     if table.has_header or len(table) < 4 or not all(c.is_numeric for c in table.columns):
         return table
     starts, rates, firsts = np.array([column.values[:3] for column in table.columns], float).T
@@ -159,7 +159,7 @@ def _has_a_clip_a_row(table: Table) -> bool:
 
 
 def _is_ucr(table: Table) -> bool:
-    """The UCR archive's Name_TRAIN.tsv has a clip on each row, after its class."""
+    """Whether a table is the UCR archive's Name_TRAIN.tsv, with a class and a clip on each row."""
     classes = table.columns[0]
     is_split = PurePath(table.source).stem.endswith(("_TRAIN", "_TEST"))
     return is_split and not (classes.values % 1).any() and len(classes.codes[1]) < len(table)
@@ -187,7 +187,7 @@ def _precog_label(block: Block) -> int | None:
 
 
 def _as_labels(column: Column, zero_is_background: bool) -> Column:
-    """Without the apostrophe that keeps a spreadsheet from running a label as a formula."""
+    """The labels, without the apostrophe that stops a spreadsheet from running a formula."""
     codes, texts = column.codes
     labels = ["" if zero_is_background and label_text(t) == "0" else unguarded(t) for t in texts]
     return column if labels == texts else replace(column, values=np.array(labels, object)[codes])

@@ -1,4 +1,4 @@
-"""Hands that come without their side, as MediaPipe's often do."""
+"""Assigning a side to hands that come without one, as MediaPipe's often do."""
 
 from dataclasses import replace
 

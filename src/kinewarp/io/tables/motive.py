@@ -34,6 +34,7 @@ class _Head:
 
     @property
     def asset(self) -> str:
+        """The skeleton or rigid body that the column belongs to."""
         return self.name.rpartition(":")[0] if self.kind != _RIGID else self.name
 
 
@@ -73,7 +74,7 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
 
 
 def _without_untracked(table: Table, heads: list[_Head]) -> Table:
-    """Until it is first seen, a rigid body stands unturned at the origin. That is a gap."""
+    """Make a gap wherever a rigid body is at the origin, where Motive puts it until it is seen."""
     changes: dict[Column, Column] = {}
     for name in {head.name for head in heads if head.kind == _RIGID}:
         own = [c for c in table.having(Role.CHANNEL) if heads[c.number - 1].name == name]
@@ -89,7 +90,7 @@ def _kinds_row(rows: list[list[str]]) -> int | None:
 
 
 def _used(heads: list[_Head], settings: dict[str, str], source: str) -> tuple[set[_Head], bool]:
-    """A skeleton's bones; else a set of markers, which is said; else the rigid bodies."""
+    """The columns to read (bones, else markers, else rigid bodies), and if they are markers."""
     places = {
         kind: {h for h in heads if (h.kind, h.quantity) == (kind, "position")} for kind in _KINDS
     }
@@ -113,7 +114,7 @@ def _used(heads: list[_Head], settings: dict[str, str], source: str) -> tuple[se
 
 
 def _joints_of(bones: list[str]) -> dict[str, str]:
-    """A bone lies at the joint that it turns about. Motive 3 calls the first by its skeleton."""
+    """The joint at which each bone starts. Motive 3 names the root bone after its skeleton."""
     names = {}
     for bone, (owner, part) in zip(bones, split_owners(bones), strict=True):
         joint = _TRUNK.get("hip" if part == owner else part.lower()) or joint_name(words_of(part))
@@ -124,7 +125,7 @@ def _joints_of(bones: list[str]) -> dict[str, str]:
 
 
 def _name(head: _Head, settings: dict[str, str], bones: dict[str, str], *, apart: bool) -> str:
-    """Rigid bodies that move ``apart`` are all kept, so their names must not read as people's."""
+    """A channel's name. With ``apart`` it has no colon, which would mark a person's prefix."""
     name = head.name.replace(":", "_") if apart else head.name
     if head.kind == _BONE:
         name = bones[name]

@@ -71,7 +71,7 @@ def find_block(text: str, source: str, span: tuple[int, int]) -> Block:
 
 
 def _block_of(text: str, spans: list[tuple[int, int]], source: str) -> Block | None:
-    """None if the table starts or stops between the sampled lines."""
+    """The block among some sampled lines; None if it starts or stops between them."""
     every = [(edges, line) for edges in spans if (line := text[slice(*edges)].rstrip("\r")).strip()]
     content = [(edges, line) for edges, line in every if not is_comment(line)]
     lines = [line for _, line in content]

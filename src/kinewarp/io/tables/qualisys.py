@@ -33,7 +33,7 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
 
 
 def _as_coordinate(head: Column) -> Column:
-    """Other columns, such as a marker's residual, are not motion."""
+    """Name a marker's coordinate, and set aside other numbers such as its residual."""
     marker, _, axis = head.name.rpartition(" ")
     if axis.lower() in ("x", "y", "z"):
         return replace(head, name=f"{marker}.{axis.lower()} (mm)", role=Role.CHANNEL)

@@ -93,7 +93,7 @@ def _member_text(archive: ZipFile, member: ZipInfo) -> str:
 
 
 def _is_export(names: Iterable[str]) -> bool:
-    """It has the app's metadata or, if that was deleted, only files that are named as sensors."""
+    """Whether some files include an app's metadata, or are mostly named after sensors."""
     names = [name.lower() for name in names]
     keys = {_key(PurePosixPath(name).stem) for name in names if _is_table(name)}
     if keys and {"meta/device.csv", "meta/time.csv"} & set(names):
@@ -117,7 +117,7 @@ def _has_axes(text: str) -> bool:
 
 
 def _named(table: Table, sensor: str) -> Table:
-    """A bare 'x' takes its sensor's name. Of the app's two clocks, all its sensors use one."""
+    """Give a bare 'x' its sensor's name, and keep only the clock that all sensors share."""
     clocks = table.having(Role.TIME)
     if any(clock.name == "seconds_elapsed" for clock in clocks):
         table = table.recast([c for c in clocks if c.name != "seconds_elapsed"], Role.UNUSED)

@@ -14,7 +14,7 @@ _LONGEST_BURST = 50  # rows from one sensor, on average
 
 
 def sensors_to_columns(table: Table, *, by_name: bool) -> Table:
-    """Merge them by time. They are told ``by_name``, or else by coming round in order."""
+    """Merge sensors that take turns, found ``by_name`` or else by repeating in order."""
     columns = table.having(Role.TEXT, Role.IDENTIFIER) if table.having(Role.TIME) else []
     few = (column for column in columns if 1 < len(column.opening.codes[1]) <= _MOST_SENSORS)
     sensor = next((c for c in few if (_names_sensors(c) if by_name else _cycles(c, table))), None)
@@ -48,7 +48,7 @@ def _names_sensors(column: Column) -> bool:
 
 
 def _cycles(column: Column, table: Table) -> bool:
-    """A remark may alternate too, but then the times do not repeat and the values do not jump."""
+    """Whether a column's words repeat in order, while the times repeat or the values jump."""
     codes, names = column.opening.codes
     period = len(names)
     if len(codes) < 3 * period or not column.takes_turns or column.role != Role.TEXT:

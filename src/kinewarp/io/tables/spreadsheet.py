@@ -83,7 +83,7 @@ def sheets_of(path: Path) -> dict[str, str]:
 
 
 def _refuse_vast_sheets(path: Path) -> None:
-    """The library makes room for every cell up to the furthest, however few are filled."""
+    """Refuse a sheet with a very distant cell, since the library allocates all up to it."""
     with opened_zip(path) as archive:
         for member in archive.infolist():
             content = read_member(archive, member)
@@ -96,13 +96,13 @@ def _refuse_vast_sheets(path: Path) -> None:
 
 
 def _reach(content: bytes) -> tuple[int, int]:
-    """At most how far an Excel sheet's cells lie."""
+    """An upper bound on the rows and columns of an Excel sheet."""
     rows = max(map(int, set(_ROW.findall(content))), default=1000)
     return rows, max(map(_column_number, set(_COLUMN.findall(content))), default=26)
 
 
 def _open_reach(content: bytes) -> tuple[int, int]:
-    """The same for OpenDocument, which repeats rows and cells, and pads with empty ones."""
+    """The rows and columns of an OpenDocument file, counting repeats but not its padding."""
     rows = columns = 0
     for sheet in content.split(b"<table:table ")[1:]:
         above = last = 0
@@ -127,7 +127,7 @@ def _as_text(rows: Sequence[Sequence[object]]) -> str:
 
 
 def _cells(row: Sequence[object]) -> list[object]:
-    """A workbook has no whole numbers, and its text may break a line."""
+    """The cells for CSV: whole floats as integers, and text on one line."""
     return [
         (int(cell) if cell.is_integer() else cell)
         if isinstance(cell, float)

@@ -68,13 +68,13 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
 
 
 def _axes_row(rows: list[list[str]]) -> int:
-    """0 if there is none: the names must stand above it."""
+    """The index of the row that names the axes; 0 if there is none."""
     starts = [[cell.lower() for cell in row[:2]] for row in rows]
     return starts.index(["frame", "sub frame"]) if ["frame", "sub frame"] in starts else 0
 
 
 def _name(owner: str, axis: str) -> str:
-    """A segment's TX is its place, and its RX a rotation."""
+    """A channel's name. TX is a coordinate of a segment, and RX a rotation."""
     owner = owner.removeprefix("Global Angle ")
     if found := re.fullmatch(r"(t?|r)([xyzw])", axis.lower()):
         return f"{owner}{' rotation' * (found[1] == 'r')}.{found[2]}".removeprefix(".")
