@@ -122,7 +122,9 @@ class Recogniser:
                 f"Got {counted(len(clips), 'clip')} and {counted(len(classes), 'label')}. "
                 "Give at least one clip, and one label for each."
             )
-        return cls.fit_frames(*Preprocessor.fit_clips(clips), classes, method, seed)
+        return cls.fit_frames(
+            *Preprocessor.fit_clips(clips, classes.tolist()), classes, method, seed
+        )
 
     @classmethod
     def fit_frames(

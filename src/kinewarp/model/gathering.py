@@ -71,9 +71,9 @@ def gather(
         each for each in [*earlier, *excerpts] if each.annotations.source.number not in foreign
     ]
     foreign |= sources_on_other_axes(usual) & recordings.keys()
-    standard = [each.frames for each in examples_in(usual) if each.source not in foreign]
-    if standard:
-        excerpts = _corrected(excerpts, Preprocessor.of(standard), recordings, foreign)
+    usual = [each for each in usual if each.annotations.source.number not in foreign]
+    if examples_in(usual):
+        excerpts = _corrected(excerpts, preprocessor_for(usual), recordings, foreign)
     return canonical([*earlier, *excerpts])
 
 
@@ -126,8 +126,9 @@ def _cleaned(pieces: Sequence[Marked], preprocessor: Preprocessor, rate: float) 
 def _on_rows(annotations: Annotations, frames: Frames) -> Annotations:
     """The marks that touch ``frames``, counted in its rows. Each gets at least one row."""
     first, last = int(frames.edges[0]), int(frames.edges[-1])
-    if annotations.is_clip and len(frames) == annotations.length:
-        return annotations
+    if annotations.is_clip and not (mark := annotations.marks[0]).before + mark.after:
+        whole = Mark(0, len(frames), mark.label, example=mark.example)
+        return Annotations((whole,), len(frames), annotations.source)
     inside, scale = annotations[first:last], len(frames) / max(last - first, 1)
     rows = frames.rows_at(first + np.array([(m.start, m.stop) for m in inside]).reshape(-1, 2))
     marks: list[Mark] = []
@@ -185,8 +186,8 @@ def _corrected(
 ) -> list[Excerpt]:
     """Each recording in the standard's units and axes, as most of its examples suggest."""
     excerpts = list(excerpts)
-    for correction in standard.corrections:
-        examples, noted = examples_in(excerpts), set[int]()
+    for correction in (each for each in standard.corrections if each.corrects_examples):
+        examples, noted = examples_in(excerpts), set[str]()
         are_foreign = [each.source in foreign for each in examples]
         choices = correction.choose([each.frames for each in examples], are_foreign)
         votes = Counter(zip((each.source for each in examples), choices.tolist(), strict=True))

@@ -46,7 +46,9 @@ def examples_in(training: Iterable[Excerpt]) -> list[Example]:
 
 def preprocessor_for(training: Sequence[Excerpt]) -> Preprocessor:
     """What makes new data like the training data."""
-    return Preprocessor.of([example.frames for example in examples_in(training)])
+    examples = examples_in(training)
+    recordings = [frames for frames, annotations in training if not annotations.is_clip]
+    return Preprocessor.of([e.frames for e in examples], [e.label for e in examples], recordings)
 
 
 def by_source(training: Iterable[Excerpt]) -> dict[int, list[Excerpt]]:

@@ -31,7 +31,7 @@ class AxisCorrection(Correction):
     postures: Array
     """``(postures, joints, 3)``, centred and of unit size."""
 
-    stride = 16
+    opening = 8
 
     @classmethod
     def of(cls, clips: Sequence[Frames]) -> "AxisCorrection | None":

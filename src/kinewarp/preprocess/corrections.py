@@ -12,14 +12,21 @@ from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 
-_BLOCK_SECONDS = 0.5  # a stream's evidence is weighed this often, and its first block waits
+BLOCK_SECONDS = 0.5
+"""A stream's evidence is weighed this often."""
 _FEWEST_ROWS = 4  # in a block
-_OPENING_BLOCKS = 60  # these are all studied, and later ones at a correction's stride
+_MOST_HALVINGS = 4  # of the share of blocks that are studied
 
 
-def block_rows(rate: float) -> int:
+def block_rows(rate: float, seconds: float = BLOCK_SECONDS) -> int:
     """How many rows make one piece of evidence."""
-    return max(_FEWEST_ROWS, round(_BLOCK_SECONDS * rate))
+    return max(_FEWEST_ROWS, round(seconds * rate))
+
+
+def blocks_of(frames: Frames) -> Array:
+    """``(blocks, rows, channels)``, without the last rows. A short clip is one block."""
+    size = min(len(frames), block_rows(frames.rate))
+    return frames.values[: len(frames) // size * size].reshape(len(frames) // size, size, -1)
 
 
 def end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
@@ -31,8 +38,17 @@ def end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
 class Correction(ABC):
     """Several ways to read some frames, numbered from 0, which changes nothing."""
 
-    stride = 1
-    """After the opening of a stream, one in so many blocks is studied."""
+    opening = 120
+    """So many blocks are all studied; of as many after them every second one, and so on."""
+    memory: int | None = None
+    """If set, only so many of the latest blocks count, and a break forgets them."""
+    corrects_examples = True
+    """Whether training data that differs from the rest is corrected too."""
+
+    @property
+    def block_seconds(self) -> float:
+        """The length of a stream's blocks. A first block of the usual length waits for its say."""
+        return BLOCK_SECONDS
 
     @property
     @abstractmethod
@@ -55,26 +71,30 @@ class Correction(ABC):
         """The best choice for each whole clip. A foreign one came with other channel names."""
         choices = []
         for clip in clips:
-            size = min(len(clip), block_rows(clip.rate))
-            blocks = clip.values[: len(clip) // size * size].reshape(-1, size, clip.values.shape[1])
-            costs = self.costs(blocks[_is_studied(np.arange(len(blocks)), self.stride)])
+            blocks = blocks_of(clip)
+            costs = self.costs(blocks[self.studies(np.arange(len(blocks)))])
             choices.append(int((self.prior + costs.sum(axis=0)).argmin()))
-        return np.array(choices)
+        return np.array(choices, int)
 
-    def undo(self, values: Array, choice: int, source: str, noted: set[int]) -> Array:
-        """``apply``, with messages that name the source. A choice in ``noted`` gives no note."""
+    def studies(self, blocks: Array) -> Array:
+        """Which of some numbered blocks are evidence. A settled choice needs little more."""
+        halvings = np.minimum(blocks // self.opening, 0 if self.memory else _MOST_HALVINGS)
+        return blocks % (1 << halvings) == 0
+
+    def undo(self, values: Array, choice: int, source: str, noted: set[str]) -> Array:
+        """``apply``, with messages that name the source. A note is given unless in ``noted``."""
         try:
             values = self.apply(values, choice)
         except KinewarpError as error:
             raise KinewarpError(f"{source}: {error}") from None
-        if choice not in noted and (note := self.note(choice)):
+        if (note := self.note(choice)) and note not in noted:
+            noted.add(note)
             warnings.warn(f"{source}: {note}", KinewarpWarning, stacklevel=2)
-        noted.add(choice)
         return values
 
     def corrected(self, clips: Sequence[Frames], sources: Sequence[Recording]) -> list[Frames]:
         """Each clip as its best choice reads it. Each note is given once."""
-        wanted, noted = clips[0].layout.channels, set[int]()
+        wanted, noted = clips[0].layout.channels, set[str]()
         choices = self.choose(clips, [source.channels != wanted for source in sources])
         clips = list(clips)
         for place in np.flatnonzero(choices).tolist():
@@ -89,46 +109,56 @@ class OnlineCorrection:
     """Applies the choice with the least cost so far, so the chunks do not matter."""
 
     def __init__(self, correction: Correction, rate: float, source: str) -> None:
-        self._correction, self._size, self._source = correction, block_rows(rate), source
-        self._totals, self._count = correction.prior, 0
-        self._partial: Array | None = None
-        self._waiting: list[Frames] = []
-        self._noted: set[int] = set()
+        self._correction, self._source, self._noted = correction, source, set[str]()
+        self._size = block_rows(rate, correction.block_seconds)
+        self._restart()
 
     def push(self, frames: Frames | None, closing: int | None = None) -> Frames | None:
-        """The corrected rows. The stream's first block waits for its own evidence."""
-        if self._partial is not None:
-            return frames and self._corrected(frames, self._choices(frames.values))
-        self._waiting += [frames] if frames else []
-        rows = sum(map(len, self._waiting))
-        if not rows or (rows < self._size and closing is None):
-            return None
-        frames, self._waiting = Frames.join(self._waiting), []
+        """The corrected rows; all that are left if the run ends at frame ``closing``."""
+        if self._waiting is None:
+            frames = frames and self._corrected(frames, self._choices(frames.values))
+        else:
+            self._waiting += [frames] if frames else []
+            rows = sum(map(len, self._waiting))
+            is_due = rows >= self._size or (rows and closing is not None)
+            frames = self._opened(Frames.join(self._waiting), closing or 0) if is_due else None
+        if closing is not None and self._correction.memory:
+            self._restart()
+        return frames
+
+    def _restart(self) -> None:
+        self._sums = np.zeros((self._correction.memory or 1, len(self._correction.prior)))
+        self._count, self._partial = 0, np.zeros(0, np.float32)
+        self._waiting: list[Frames] | None = None
+        if self._correction.block_seconds == BLOCK_SECONDS:
+            self._waiting = []
+
+    def _opened(self, frames: Frames, closing: int) -> Frames:
+        """The first rows, of which the first block is corrected by its own evidence."""
         assert frames.ready is not None
-        opening = self._correction.costs(frames.values[None, : self._size])[0]
-        choices = self._choices(frames.values)
-        choices[: self._size] = (self._correction.prior + opening).argmin()
-        decided = frames.ready[self._size - 1] if rows >= self._size else closing or 0
+        self._waiting, choices = None, self._choices(frames.values)
+        costs = self._correction.costs(frames.values[None, : self._size])[0]
+        choices[: self._size] = (self._correction.prior + costs).argmin()
+        decided = frames.ready[self._size - 1] if len(frames) >= self._size else closing
         return self._corrected(replace(frames, ready=frames.ready.clip(decided)), choices)
 
     def _choices(self, values: Array) -> Array:
         """For each new row, the choice after the last whole block before it."""
-        size, earlier = self._size, 0 if self._partial is None else len(self._partial)
+        correction, size, earlier = self._correction, self._size, len(self._partial)
         if earlier:
             values = np.concatenate([self._partial, values])
         count = len(values) // size
-        totals = np.zeros((count + 1, len(self._totals)))
-        studied = np.flatnonzero(
-            _is_studied(self._count + np.arange(count), self._correction.stride)
-        )
-        if len(studied):
-            blocks = values[: count * size].reshape(count, size, -1)
-            totals[studied + 1] = self._correction.costs(blocks[studied])
-        totals[0] = self._totals
-        totals = totals.cumsum(axis=0)
-        self._totals, self._partial = totals[-1].copy(), values[count * size :].copy()
+        costs = np.zeros((count, self._sums.shape[1]))
+        if count and (studied := correction.studies(self._count + np.arange(count))).any():
+            costs[studied] = correction.costs(
+                values[: count * size].reshape(count, size, -1)[studied]
+            )
+        # The running sums after each of the blocks remembered, and then after each new block.
+        sums = np.vstack([self._sums[:-1], np.vstack([self._sums[-1], costs]).cumsum(axis=0)])
+        totals = sums[-count - 1 :] - (sums[: count + 1] if correction.memory else 0)
+        self._sums, self._partial = sums[count:].copy(), values[count * size :].copy()
         self._count += count
-        return totals.argmin(axis=1).repeat(size)[earlier : len(values)]
+        return (correction.prior + totals).argmin(axis=1).repeat(size)[earlier : len(values)]
 
     def _corrected(self, frames: Frames, choices: Array) -> Frames:
         if not choices.any():
@@ -138,7 +168,3 @@ class OnlineCorrection:
             rows = choices == choice
             values[rows] = self._correction.undo(values[rows], choice, self._source, self._noted)
         return frames.with_values(values)
-
-
-def _is_studied(blocks: Array, stride: int) -> Array:
-    return (blocks < _OPENING_BLOCKS) | (blocks % stride == 0)

@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,8 +19,10 @@ from kinewarp.preprocess.cleaner import Cleaner, runs_in, single
 from kinewarp.preprocess.clock import is_uneven
 from kinewarp.preprocess.corrections import Correction
 from kinewarp.preprocess.gaps import LARGEST_VALUE, find_gaps, may_have_gaps
+from kinewarp.preprocess.hands import HandCorrection
 from kinewarp.preprocess.template import SAMPLE_FRAMES, Template
 from kinewarp.preprocess.units import unit_corrections
+from kinewarp.preprocess.wearing import wear_corrections
 
 FEWEST_FRAMES = 2
 """The shortest clip that can show a movement."""
@@ -59,27 +61,47 @@ class Preprocessor:
         return cls(Template(layout, samples))
 
     @classmethod
-    def of(cls, examples: Sequence[Frames]) -> "Preprocessor":
-        """One that makes new data like some clean examples. Their order does not matter."""
+    def of(
+        cls,
+        examples: Sequence[Frames],
+        labels: Sequence[Hashable] | None = None,
+        recordings: Sequence[Frames] = (),
+    ) -> "Preprocessor":
+        """One that makes new data like some clean examples. Their order does not matter.
+
+        Args:
+            labels: Of the examples. They tell whether the two hands were taught apart.
+            recordings: The longer excerpts that the examples lie in, if any.
+        """
+        hand = HandCorrection.of(examples, labels)
         examples = sorted(examples, key=lambda each: _glimpse(each.values))
         examples = examples[:: -(-len(examples) // _MOST_STUDIED)]
-        picked = _spread(examples)
-        samples = np.concatenate([examples[place].values[rows] for place, rows in picked])
-        units, axes = unit_corrections(examples), AxisCorrection.of(examples)
-        corrections = (*units, *([axes] if axes else []))
-        feels_gravity = any(each.feels_gravity for each in units)
-        return cls(Template(examples[0].layout, samples), corrections, feels_gravity)
+        samples = [examples[place].values[rows] for place, rows in _spread(examples)]
+        units = unit_corrections(examples)
+        steady = [each.name for each in units if each.feels_gravity]
+        found = (
+            *units,
+            *wear_corrections(steady, examples, recordings),
+            AxisCorrection.of(examples),
+            hand,
+        )
+        template = Template(examples[0].layout, np.concatenate(samples))
+        return cls(template, tuple(each for each in found if each), bool(steady))
 
     @classmethod
-    def fit_clips(cls, clips: Sequence[Recording]) -> tuple["Preprocessor", list[Frames]]:
+    def fit_clips(
+        cls, clips: Sequence[Recording], labels: Sequence[Hashable] | None = None
+    ) -> tuple["Preprocessor", list[Frames]]:
         """A preprocessor for some example clips, and the clips as it cleans them."""
         frames = cls.for_channels(clips).clips(clips)
         # Other rigs may have other axes, so the commonest one sets the standard.
         rig = commonest_layout(clip.layout for clip in clips).keys
-        fitted = cls.of(
-            [f for f, clip in zip(frames, clips, strict=True) if clip.layout.keys == rig]
-        )
-        return fitted, fitted.corrected(frames, clips)
+        usual = [place for place, clip in enumerate(clips) if clip.layout.keys == rig]
+        fitted = cls.of([frames[i] for i in usual], labels and [labels[i] for i in usual])
+        for correction in fitted.corrections:
+            if correction.corrects_examples:
+                frames = correction.corrected(frames, clips)
+        return fitted, frames
 
     @classmethod
     def fit(cls, clips: Sequence[Recording]) -> "Preprocessor":
@@ -113,12 +135,8 @@ class Preprocessor:
             else self._mended(each, rate)
             for values, each in zip(arranged, recordings, strict=True)
         ]
-        return self.corrected(clips, recordings)
-
-    def corrected(self, clips: list[Frames], sources: Sequence[Recording]) -> list[Frames]:
-        """Clean clips of some recordings, each in the examples' units and axes."""
         for correction in self.corrections:
-            clips = correction.corrected(clips, sources)
+            clips = correction.corrected(clips, recordings)
         return clips
 
     def __call__(self, recordings: Sequence[Recording]) -> list[Array]:

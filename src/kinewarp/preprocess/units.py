@@ -17,7 +17,7 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import Correction, block_rows, end_to_end
+from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, block_rows, end_to_end
 
 _G, _RADIAN = 9.80665, 180 / math.pi
 _FACTORS = {"acc": (_G, 1000 / _G, 1000), "gyr": (_RADIAN, 1000), "": (_G, _RADIAN, 1000)}
@@ -25,9 +25,11 @@ _FACTORS = {"acc": (_G, 1000 / _G, 1000), "gyr": (_RADIAN, 1000), "": (_G, _RADI
 _SLACK = math.log(1.6)  # how far new readings may lie outside the examples' range
 _FAR = math.log(2.5)  # how far outside it they must lie before another unit is tried
 _GROSS = math.log(10)  # above it, with no factor that fits, they are refused
-_GRAVITY_RANGE = np.log([1 / 1.2, 2])  # of the median level: movement only adds to gravity
-# How many blocks must favour dividing and multiplying a sensor that does not feel gravity.
-_BLOCKS_TO_SHRINK, _BLOCKS_TO_GROW = 2, 8
+_GRAVITY_RANGE = np.log([1 / 1.2, 3])  # of the median level: movement only adds to gravity
+# Without gravity to compare with, a sensor's level is judged over a whole action.
+_LONE_SECONDS = 2.0
+# The seconds that must favour dividing and multiplying a sensor that does not feel gravity.
+_SECONDS_TO_SHRINK, _SECONDS_TO_GROW = 1.0, 4.0
 _BLOCKS_TO_REFUSE = 4
 _VETO = 1000.0  # blocks: readings that a factor makes too large rule it out
 
@@ -60,9 +62,15 @@ class UnitCorrection(Correction):
         return np.r_[1, usual, 1 / usual]
 
     @property
+    def block_seconds(self) -> float:
+        """Longer for a sensor that has no reference."""
+        return _block_seconds(self.reference)
+
+    @property
     def prior(self) -> Array:
         """The blocks of evidence that each choice needs."""
-        blocks = np.where(self.factors[1:] > 1, _BLOCKS_TO_GROW, _BLOCKS_TO_SHRINK)
+        seconds = np.where(self.factors[1:] > 1, _SECONDS_TO_GROW, _SECONDS_TO_SHRINK)
+        blocks = np.ceil(seconds / self.block_seconds)
         if self.feels_gravity:
             blocks[:] = 1
         return np.r_[0, blocks - 0.5, _BLOCKS_TO_REFUSE - 0.5]
@@ -101,13 +109,16 @@ class UnitCorrection(Correction):
         tried = statistics[:, None] + shifts[:, None] * _SCALES
         above = tried[..., _LEVEL] - bounds[1, _LEVEL]
         outside = np.maximum(bounds[0] - tried, tried - bounds[1])
+        if self.feels_gravity:  # only a small reading may be that of a sensor without gravity
+            outside[:, shifts < 0, _ACTIVITY] = 0
         fits = (outside < _SLACK).all(axis=2)
         is_far = outside[:, 0, :_ROUGHNESS].max(axis=1) > _FAR
         # A range that is wider than a factor cannot show that factor.
         fits &= is_far[:, None] & (np.abs(shifts) > (bounds[1] - bounds[0])[:_ROUGHNESS].min())
         fits[:, 0] = ~is_far & (outside[:, 0, _ROUGHNESS] < _SLACK)
         off_centre = np.abs(tried[..., _LEVEL] - bounds[:, _LEVEL].mean())  # only breaks ties
-        costs = fits * (0.01 * off_centre - 1) + _VETO * ((above > _FAR) & (shifts > 0))
+        is_vetoed = (above > _FAR) & (shifts > 0) & (not self.feels_gravity)
+        costs = fits * (0.01 * off_centre - 1) + _VETO * is_vetoed
         is_gross = above[:, 0] > _GROSS
         if self.feels_gravity:
             is_gross |= (outside[:, 0, _LEVEL] > 2 * _FAR) & (statistics[:, _ACTIVITY] < 0)
@@ -120,16 +131,20 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
     if not sensors:
         return []
     frames, starts = end_to_end(examples)
-    blocks = np.arange(0, len(frames), block_rows(examples[0].rate))
     steady = [c for c in sensors.values() if _feels_gravity(frames, starts, c)]
     corrections = []
     for name, columns in sensors.items():
         if frames[:, columns].any():
             own = [each for each in steady if each is columns]
             reference = next(iter(own + steady), None)
+            size = block_rows(examples[0].rate, _block_seconds(reference))
+            blocks = np.arange(0, max(1, len(frames) - size + 1), size)
             ranges = (
                 _range(_statistics(frames, some, columns, reference), lowest, bool(own))
-                for some, lowest in ((starts, 0), (blocks, 0.3))  # even actions have calm blocks
+                for some, lowest in (
+                    (starts, 0),
+                    (blocks, 0.1 if reference is None else 0.3),
+                )  # even actions have calm blocks
             )
             corrections.append(UnitCorrection(name, columns, reference, *ranges))
     return corrections
@@ -148,6 +163,10 @@ def sensors_of(layout: Layout) -> dict[str, Array]:
     parts = layout.part_index[columns]
     names = np.where(np.bincount(parts)[parts] > 1, np.array(layout.parts)[columns], "the channels")
     return {name: columns[names == name] for name in sorted(set(names.tolist()) - {"pixels"})}
+
+
+def _block_seconds(reference: Array | None) -> float:
+    return _LONE_SECONDS if reference is None else BLOCK_SECONDS
 
 
 def _moments(frames: Array, starts: Array, columns: Array) -> tuple[Array, Array, Array]:

@@ -1,0 +1,130 @@
+"""Making one hand stand for the other.
+
+The other hand's shape is mirrored from left to right about its own centre. Its path is kept, so a
+swipe to the left is still a swipe to the left.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from kinewarp.core.frames import Frames
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
+from kinewarp.preprocess.corrections import Correction, end_to_end
+
+_ROOT = re.compile(r"(wrist|palm|hand)(_cent(re|er))?$")
+_PARTS = (_ROOT, *map(re.compile, ("thumb", "index|fore_?finger", "pinky|little|small")))
+_FEWEST_JOINTS, _MOST_JOINTS = 11, 32  # two joints a finger and a wrist, up to OpenXR's hand
+_CLEAR = 0.3  # in palm widths: a thumb this far out of the palm's plane shows the side for sure
+
+
+@dataclass(frozen=True)
+class HandCorrection(Correction):
+    """Choice 1 mirrors the hand's shape. The side is read from the hand's chirality."""
+
+    layout: Layout
+    palm: tuple[int, int, int]
+    """The joints of the wrist, and of the bases of the index and little fingers."""
+    thumb: Array
+    """Its joints."""
+    side: float = 1
+    """The sign of the examples' chirality."""
+
+    memory = 6  # blocks, since a person may change hands
+
+    @classmethod
+    def of(
+        cls, examples: Sequence[Frames], labels: Sequence[Hashable] | None = None
+    ) -> "HandCorrection | None":
+        """None unless the examples show one hand, and each label with the hand used most."""
+        layout = examples[0].layout
+        if (joints := _hand_joints(layout)) is None:
+            return None
+        (*_, wrist), thumb, *fingers = joints
+        frames, starts = end_to_end(examples)
+        points = frames[:, : layout.body_width].reshape(len(frames), -1, layout.dimensions)
+        bases = [
+            finger[np.square(points[:, finger] - points[:, [wrist]]).sum(2).mean(0).argmin()]
+            for finger in fingers
+        ]
+        plain = cls(layout, (wrist, bases[0], bases[1]), np.array(thumb))
+        sides = np.add.reduceat(plain.chirality(frames), starts) >= 0
+        usual = sides.mean() >= 0.5
+        of_label = defaultdict(list)
+        for label, side in zip(labels or (), sides, strict=False):
+            of_label[label].append(side)
+        # In a picture, a hand that is turned over looks like the other one.
+        is_flat = layout.dimensions == 2 and (sides != usual).any()
+        if is_flat or any(usual not in some for some in of_label.values()):
+            return None
+        return cls(layout, plain.palm, plain.thumb, 1 if usual else -1)
+
+    def chirality(self, values: Array) -> Array:
+        """For each row, from 1 for the examples' side to -1 for the other.
+
+        In space, that is the side of the palm's plane on which the thumb and fingers lie. In a
+        picture, it is the direction from the index to the little finger.
+        """
+        points = values[:, : self.layout.body_width].reshape(
+            len(values), -1, self.layout.dimensions
+        )
+        wrist, index, little = (points[:, joint] for joint in self.palm)
+        index, little = index - wrist, little - wrist
+        width = np.linalg.norm(index - little, axis=1)
+        if self.layout.dimensions == 2:
+            signed, size = index[:, 0] * little[:, 1] - index[:, 1] * little[:, 0], width**2
+        else:
+            normal = np.cross(index, little)
+            inner = (2 * points[:, self.thumb].mean(axis=1) + points.mean(axis=1)) / 3 - wrist
+            signed, size = (normal * inner).sum(axis=1), np.linalg.norm(normal, axis=1) * width
+        return self.side * signed / np.maximum(np.abs(signed), _CLEAR * size).clip(1e-30)
+
+    @property
+    def prior(self) -> Array:
+        """A flat hand, which shows no side, is left as it is."""
+        return np.array([0, 0.1])
+
+    def costs(self, blocks: Array) -> Array:
+        """Mirroring costs the block's mean chirality."""
+        rows = blocks[:, :: blocks.shape[1] // 3 + 1]
+        means = self.chirality(np.concatenate(rows)).reshape(len(blocks), -1).mean(axis=1)
+        return np.c_[np.zeros(len(blocks)), means]
+
+    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+        """By each clip's mean chirality."""
+        frames, starts = end_to_end(clips)
+        lengths = np.diff(starts, append=len(frames))
+        means = np.add.reduceat(self.chirality(frames), starts) / lengths
+        return (means + self.prior[1] < 0).astype(int)
+
+    def apply(self, values: Array, choice: int) -> Array:
+        """The values with x mirrored about the middle of the hand."""
+        values = values.copy()
+        across = values[:, : self.layout.body_width : self.layout.dimensions]
+        across[:] = 2 * across.mean(axis=1, keepdims=True) - across
+        return values
+
+
+def is_hand(layout: Layout) -> bool:
+    """Whether the joints are those of one hand, by their names."""
+    return _hand_joints(layout) is not None
+
+
+@lru_cache(maxsize=64)
+def _hand_joints(layout: Layout) -> list[list[int]] | None:
+    """The joints of the wrist or palm, the thumb, the index finger and the little finger."""
+    names = layout.joints
+    sides = {name.partition("_")[0] for name in names} & {"left", "right"}
+    if (
+        len(layout.bodies) != 1
+        or len(sides) > 1
+        or not _FEWEST_JOINTS <= len(names) <= _MOST_JOINTS
+    ):
+        return None
+    joints = [[i for i, name in enumerate(names) if part.search(name)] for part in _PARTS]
+    return joints if all(joints) else None

@@ -1,0 +1,173 @@
+"""Finding that an inertial sensor was worn turned, or on the other side of the body.
+
+Either one changes the signs of some axes. Each of the eight patterns of signs is scored by a
+kernel density estimate of the training data's moving blocks, in which gravity's direction counts
+most. Still blocks are ignored: an untaught posture looks like a taught one that is upside down.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from kinewarp.core.frames import Frames
+from kinewarp.core.layout import Layout
+from kinewarp.core.typing import Array
+from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of
+from kinewarp.preprocess.units import sensors_of
+
+_SIGNS = np.array(list(product([1, -1], repeat=3)), np.float32)
+_AXIAL_SIGNS = _SIGNS * _SIGNS.prod(axis=1, keepdims=True)  # a mirror also reverses rotations
+
+_KINDS = {
+    "acceleration": re.compile(r"((user|linear|total|raw)_?)?(acc|grav)[a-z]*|^a$"),
+    "rotation": re.compile(r"gyr[a-z]*|rotation_?rate|angular_?vel[a-z]*|^[gw]$"),
+    "field": re.compile(r"mag[a-z]*(_field)?|^m$"),
+}
+
+_REFERENCES = 512  # blocks
+_STILL = 0.05  # in g: a block with less spread does not move
+# Kernel widths for the mean (in g), the correlations between axes, and the log spreads.
+_WIDTHS = np.repeat(np.float32([0.25, 0.28, 1.5]), 3)
+_FLOOR = 2e-3  # the density of a movement that the training data does not show
+_PRIOR = 20.0  # the log-likelihood that other signs must gain: a few seconds of clear evidence
+# What they must also gain in each block. Clips alone do not show what else a wearer does, so
+# more is asked until the training data has some minutes of whole recordings.
+_LEAST_HANDICAP, _MOST_HANDICAP, _FADING_SECONDS = 0.25, 3.0, 60.0
+
+
+@dataclass(frozen=True)
+class WearCorrection(Correction):
+    """The signs of one device's axes."""
+
+    name: str
+    accelerometer: Array
+    """Its three arranged columns."""
+    vectors: tuple[Array, ...]
+    """The columns of the device's vectors that a mirror reflects, as it does acceleration."""
+    gyroscopes: tuple[Array, ...]
+    gravity: float
+    references: Array
+    """``(blocks, 9)`` descriptors."""
+    handicap: float
+
+    corrects_examples = False
+
+    @property
+    def prior(self) -> Array:
+        """The examples' own signs are preferred."""
+        return np.r_[0, np.full(len(_SIGNS) - 1, _PRIOR)]
+
+    def costs(self, blocks: Array) -> Array:
+        """The negative log density of each moving block under each pattern of signs."""
+        costs = np.zeros((len(blocks), len(_SIGNS)))
+        descriptors, moves = _described(blocks[..., self.accelerometer] / self.gravity)
+        signs = np.c_[_SIGNS, _AXIAL_SIGNS, np.ones_like(_SIGNS)]
+        tried = (descriptors[moves, None] * signs).reshape(-1, signs.shape[1])
+        exponents = tried @ self.references.T
+        exponents -= np.square(self.references).sum(axis=1) / 2
+        exponents -= np.square(tried).sum(axis=1, keepdims=True) / 2
+        densities = np.exp(exponents.clip(-30, 0, out=exponents), out=exponents).mean(axis=1)
+        costs[moves] = -np.log(densities + _FLOOR).reshape(-1, len(_SIGNS))
+        costs[moves, 1:] += self.handicap
+        return costs
+
+    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+        """A clip that is too short to outweigh the prior is not studied."""
+        fewest = _PRIOR / max(-np.log(_FLOOR) - self.handicap, 1) * BLOCK_SECONDS
+        choices = np.zeros(len(clips), int)
+        places = [place for place, clip in enumerate(clips) if len(clip) > fewest * clip.rate]
+        choices[places] = super().choose([clips[place] for place in places])
+        return choices
+
+    def apply(self, values: Array, choice: int) -> Array:
+        """The values with the device's axes reversed."""
+        signs = np.ones(values.shape[1], np.float32)
+        for columns in self.vectors:
+            signs[columns] = _SIGNS[choice]
+        for columns in self.gyroscopes:
+            signs[columns] = _AXIAL_SIGNS[choice]
+        return values * signs
+
+    def note(self, choice: int) -> str:
+        """One note for all the patterns, since the evidence may pass through several."""
+        return (
+            f"the sensor {self.name} seems to be worn turned, or on the other side of the body, "
+            "so its axes were turned to match the examples."
+        )
+
+
+def wear_corrections(
+    accelerometers: Sequence[str], examples: Sequence[Frames], recordings: Sequence[Frames]
+) -> list[WearCorrection]:
+    """A correction for each device whose accelerometer feels gravity and moves.
+
+    Args:
+        recordings: The training data's excerpts of whole recordings, if it has any.
+    """
+    layout, corrections = examples[0].layout, []
+    if not accelerometers:
+        return []
+    blocks = [blocks_of(each) for each in (*examples, *recordings)]
+    size = max(each.shape[1] for each in blocks)
+    blocks = [each for each in blocks if each.shape[1] == size]
+    stride = sum(map(len, blocks)) // (4 * _REFERENCES) + 1
+    sample = np.concatenate(
+        [each[(place * 7) % stride :: stride] for place, each in enumerate(blocks)]
+    )
+    seconds = sum(len(each) / each.rate for each in recordings)
+    handicap = _LEAST_HANDICAP + _MOST_HANDICAP * float(np.exp(-seconds / _FADING_SECONDS))
+    for name, columns, vectors, gyroscopes in _devices(layout, accelerometers):
+        readings = sample[..., columns]
+        gravity = float(np.median(np.linalg.norm(readings.mean(axis=1), axis=1))) or 1.0
+        descriptors, moves = _described(readings / gravity)
+        if moves.any():
+            kept = np.flatnonzero(moves)
+            kept = kept[np.linspace(0, len(kept) - 1, min(len(kept), _REFERENCES)).astype(int)]
+            parts = vectors, gyroscopes, gravity, descriptors[kept], handicap
+            corrections.append(WearCorrection(name, columns, *parts))
+    return corrections
+
+
+def _devices(
+    layout: Layout, steady: Sequence[str]
+) -> list[tuple[str, Array, tuple[Array, ...], tuple[Array, ...]]]:
+    """Each accelerometer's name and columns, and its device's polar and axial vectors.
+
+    The vectors of one device have the same name apart from the kind. Without names, three
+    channels after an accelerometer's are its gyroscope.
+    """
+    sensors = {name: c for name, c in sensors_of(layout).items() if len(c) == 3}
+    if not layout.named:
+        names = list(sensors)
+        if not names or names[0] not in steady or len(names) > 2:
+            return []
+        polar = tuple(sensors[name] for name in names if name in steady)
+        axial = tuple(sensors[name] for name in names if name not in steady)
+        return [(names[0], sensors[names[0]], polar, axial)]
+    members: dict[str, list[tuple[str, str]]] = {}
+    for name in sensors:
+        kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(name)), "")
+        owner = _KINDS[kind].sub("", name).strip("_") if kind else name
+        members.setdefault(owner, []).append((kind, name))
+    devices = []
+    for some in members.values():
+        found = [name for kind, name in some if name in steady and kind in ("acceleration", "")]
+        polar = tuple(sensors[name] for kind, name in some if kind != "rotation")
+        axial = tuple(sensors[name] for kind, name in some if kind == "rotation")
+        devices += [(name, sensors[name], polar, axial) for name in found[:1]]
+    return devices
+
+
+def _described(blocks: Array) -> tuple[Array, Array]:
+    """``(blocks, rows, 3)`` in g to descriptors in kernel widths, and which blocks move."""
+    means = blocks.mean(axis=1)
+    centred = blocks - means[:, None]
+    products = centred.swapaxes(1, 2) @ centred / blocks.shape[1]
+    variances = products[:, [0, 1, 2], [0, 1, 2]]
+    total = variances.sum(axis=1, keepdims=True)
+    correlations = products[:, [1, 0, 0], [2, 2, 1]] / (total + _STILL**2)
+    descriptors = np.c_[means, correlations, np.log(np.sqrt(variances) + _STILL)] / _WIDTHS
+    return descriptors.astype(np.float32), total[:, 0] > _STILL**2
