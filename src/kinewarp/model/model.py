@@ -24,8 +24,9 @@ from kinewarp.model.clips import conform
 from kinewarp.model.gathering import Fetcher, gather, usual_fps
 from kinewarp.model.marking import Clips, Context, Labels, Marked, marked_recordings
 from kinewarp.model.methods import method_named, name_of
+from kinewarp.model.mirroring import with_mirror_images
 from kinewarp.model.model_file import Contents, Settings, pack, unpack
-from kinewarp.model.rigs import on_shared_joints, with_mirror_images
+from kinewarp.model.rigs import on_shared_joints
 from kinewarp.model.spotting.fitting import fit_spotter
 from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.spotter import Spotter
@@ -63,7 +64,7 @@ class Model:
     @classmethod
     def fit(cls, training: list[Excerpt], settings: Settings) -> "Model":
         """Fit the clip recogniser to clean training data. ``fit_spotter`` does the rest."""
-        examples = examples_in(with_mirror_images(training) if settings.mirror else training)
+        examples = examples_in(with_mirror_images(training, either_side=settings.mirror))
         places = {label: i for i, label in enumerate(_distinct(each.label for each in examples))}
         classes = np.array([places[each.label] for each in examples])
         clips, preprocessor = [each.frames for each in examples], preprocessor_for(training)
@@ -79,7 +80,7 @@ class Model:
         ``save``, and the saved model starts spotting at once.
         """
         if self.spotter is None and self.method.labels_frames:
-            training = with_mirror_images(self.training) if self.settings.mirror else self.training
+            training = with_mirror_images(self.training, either_side=self.settings.mirror)
             self.spotter = fit_spotter(training, self.labels, self.recogniser, self.settings.seed)
         return self
 

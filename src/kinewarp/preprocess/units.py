@@ -25,11 +25,12 @@ _FACTORS = {"acc": (_G, 1000 / _G, 1000), "gyr": (_RADIAN, 1000), "": (_G, _RADI
 _SLACK = math.log(1.6)  # how far new readings may lie outside the examples' range
 _FAR = math.log(2.5)  # how far outside it they must lie before another unit is tried
 _GROSS = math.log(10)  # above it, with no factor that fits, they are refused
-_GRAVITY_RANGE = np.log([1 / 1.2, 3])  # of the median level: movement only adds to gravity
+_GRAVITY_RANGE = np.log([1 / 1.1, 2.5])  # of the level at rest: movement only adds to gravity
 # Without gravity to compare with, a sensor's level is judged over a whole action.
 _LONE_SECONDS = 2.0
 # The seconds that must favour dividing and multiplying a sensor that does not feel gravity.
 _SECONDS_TO_SHRINK, _SECONDS_TO_GROW = 1.0, 4.0
+_CALM_SHARE = 0.25  # of the examples' blocks: even actions have pauses
 _BLOCKS_TO_REFUSE = 4
 _VETO = 1000.0  # blocks: readings that a factor makes too large rule it out
 
@@ -116,7 +117,7 @@ class UnitCorrection(Correction):
         # A range that is wider than a factor cannot show that factor.
         fits &= is_far[:, None] & (np.abs(shifts) > (bounds[1] - bounds[0])[:_ROUGHNESS].min())
         fits[:, 0] = ~is_far & (outside[:, 0, _ROUGHNESS] < _SLACK)
-        off_centre = np.abs(tried[..., _LEVEL] - bounds[:, _LEVEL].mean())  # only breaks ties
+        off_centre = np.abs(tried[..., _LEVEL] - bounds[:, _LEVEL] @ (0.7, 0.3))  # only breaks ties
         is_vetoed = (above > _FAR) & (shifts > 0) & (not self.feels_gravity)
         costs = fits * (0.01 * off_centre - 1) + _VETO * is_vetoed
         is_gross = above[:, 0] > _GROSS
@@ -139,13 +140,17 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
             reference = next(iter(own + steady), None)
             size = block_rows(examples[0].rate, _block_seconds(reference))
             blocks = np.arange(0, max(1, len(frames) - size + 1), size)
-            ranges = (
-                _range(_statistics(frames, some, columns, reference), lowest, bool(own))
-                for some, lowest in (
-                    (starts, 0),
-                    (blocks, 0.1 if reference is None else 0.3),
-                )  # even actions have calm blocks
+            of_clips, of_blocks = (
+                np.sort(_statistics(frames, some, columns, reference), axis=0)
+                for some in (starts, blocks)
             )
+            ranges = np.array([of_clips[[0, -1]], of_blocks[[0, -1]]])
+            calm = of_blocks[int(_CALM_SHARE * len(of_blocks))]
+            if own:
+                ranges[..., :_ROUGHNESS] = calm[_LEVEL] + _GRAVITY_RANGE[:, None]
+                ranges[..., _ACTIVITY] = -np.inf, max(0, of_blocks[-1, _ACTIVITY])
+            else:
+                ranges[1, 0] = np.where(np.arange(4) == _ROUGHNESS, of_blocks[0], calm)
             corrections.append(UnitCorrection(name, columns, reference, *ranges))
     return corrections
 
@@ -202,17 +207,6 @@ def _statistics(frames: Array, starts: Array, columns: Array, reference: Array |
 
 def _log_root(squares: Array) -> Array:
     return np.log(np.maximum(squares, 1e-30)) / 2
-
-
-def _range(statistics: Array, lowest: float, feels_gravity: bool) -> Array:
-    ordered = np.sort(statistics, axis=0)
-    bounds = ordered[[int(lowest * len(ordered)), -1]]
-    bounds[0, _ROUGHNESS] = ordered[0, _ROUGHNESS]
-    if feels_gravity:
-        bounds[:, :_ROUGHNESS] = ordered[len(ordered) // 2, _LEVEL] + _GRAVITY_RANGE[:, None]
-        bounds[0, _ACTIVITY] = -np.inf
-        bounds[1, _ACTIVITY] = max(bounds[1, _ACTIVITY], 0)
-    return bounds
 
 
 def _feels_gravity(frames: Array, starts: Array, columns: Array) -> bool:
