@@ -13,6 +13,8 @@ MARGIN_SECONDS = 6.0
 MOST_SECONDS = 3 * 3600
 MOST_VALUES = 12_000_000
 """With ``MOST_SECONDS``, the budget. More no longer helps, and this keeps a model under 50 MB."""
+MOST_POINTS = 140
+"""A body with more is thinned. Whole-body rigs with fingers have up to 133."""
 
 _BLOCK_SECONDS = 30.0  # the unit of sampling; shorter marks and clips are kept whole
 
@@ -43,7 +45,9 @@ def choose_spans(marked: Sequence[Marked], rate: float) -> dict[int, list[Segmen
         """As a share of the budget."""
         recording = marked[place].recording
         fps = recording.fps or rate
-        values = len(span) * len(recording.channels) * max(1, rate / fps)
+        layout = recording.layout
+        spare = sum(max(0, len(body.layout.joints) - MOST_POINTS) for body in layout.bodies)
+        values = len(span) * (len(layout.order) - spare * layout.dimensions) * max(1, rate / fps)
         return max(len(span) / fps / MOST_SECONDS, values / MOST_VALUES)
 
     if sum(cost(place, spans[place][0]) for place in long) <= 1:

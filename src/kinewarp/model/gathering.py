@@ -15,8 +15,10 @@ from kinewarp.core.frames import Frames
 from kinewarp.core.matching import commonest_layout
 from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.core.segments import Segment
+from kinewarp.core.vocabulary import is_body_part
+from kinewarp.features.body import point_weights
 from kinewarp.model.axes import sources_on_other_axes
-from kinewarp.model.budget import MARGIN_SECONDS, choose_spans
+from kinewarp.model.budget import MARGIN_SECONDS, MOST_POINTS, choose_spans
 from kinewarp.model.marking import Marked
 from kinewarp.model.training_data import (
     Excerpt,
@@ -26,6 +28,7 @@ from kinewarp.model.training_data import (
     numbered_after,
     preprocessor_for,
 )
+from kinewarp.preprocess.filling import bridge
 from kinewarp.preprocess.preprocessor import Preprocessor
 
 Fetcher: TypeAlias = Callable[[Mapping[int, Sequence[Segment]]], Mapping[int, Sequence[Recording]]]
@@ -59,7 +62,7 @@ def gather(
         plain = Preprocessor(preprocessor_for(earlier).template)
         rig = plain.layout.keys
     else:
-        plain = Preprocessor.for_channels([piece.recording for piece in pieces])
+        plain = _thinned(Preprocessor.for_channels([piece.recording for piece in pieces]))
         rig = commonest_layout(piece.recording.layout for piece in pieces).keys
     excerpts = _one_piece_each(_cleaned(pieces, plain, rate))
     _report_lost(pieces, excerpts)
@@ -106,6 +109,19 @@ def _pieces(marked: Sequence[Marked], usual: float | None, fetch: Fetcher | None
             ]
             pieces.append(Marked(clip, Annotations(tuple(marks), inside.length, inside.source)))
     return pieces
+
+
+def _thinned(preprocessor: Preprocessor) -> Preprocessor:
+    """Without those points of a dense part, such as a face mesh, that would get no weight."""
+    template, layout = preprocessor.template, preprocessor.layout
+    dropped = np.zeros(len(layout.order), bool)
+    for body in layout.bodies:
+        if len(joints := body.layout.joints) > MOST_POINTS and layout.named:
+            poses = bridge(template.samples[:, body.columns], body.layout)
+            weights = point_weights(poses.reshape(len(poses), len(joints), -1))
+            is_spare = (weights == 0) & ~np.array([is_body_part(joint) for joint in joints])
+            dropped[body.columns] = is_spare.repeat(layout.dimensions)
+    return Preprocessor(template.without(dropped))
 
 
 def _cleaned(pieces: Sequence[Marked], preprocessor: Preprocessor, rate: float) -> list[Excerpt]:

@@ -14,7 +14,7 @@ from kinewarp.core.segments import Label
 from kinewarp.core.typing import Array
 from kinewarp.model.training_data import Excerpt, examples_in, numbered_after
 from kinewarp.preprocess.axes import up_axis
-from kinewarp.preprocess.hands import is_hand
+from kinewarp.preprocess.hands import HandCorrection
 
 _SIDE = re.compile(r"(?<![a-z])(left|right)(?![a-z])")
 _MOMENTS = 12  # at which a gesture's path is compared
@@ -36,10 +36,13 @@ def with_mirror_images(training: Sequence[Excerpt], *, either_side: bool) -> lis
             "Only bodies can be mirrored, and these channels show none. Leave out --mirror: a "
             "sensor that is worn on the other side is noticed by itself."
         )
-    if is_hand(layout) and not either_side:
-        copies = _other_hands_gestures(training)
-    else:
+    examples = examples_in(training)
+    if HandCorrection.of([e.frames for e in examples], [e.label for e in examples]) is None:
         copies = _mirror_images(training) if either_side else []
+    elif either_side:
+        copies = [Excerpt(_path_mirrored(frames), marks) for frames, marks in training]
+    else:
+        copies = _other_hands_gestures(training)
     numbered = numbered_after(training, copies) if copies else []
     return [
         *training,
@@ -122,9 +125,9 @@ def _mirrored_labels(training: Sequence[Excerpt]) -> dict[Label | None, Label]:
     for place, (twin, path) in enumerate(zip(nearest, outlines[:, :_MOMENTS], strict=True)):
         if path[:, 0].std() < _LEAST_SWEEP:
             continue
-        if distances[place, twin] < _TWIN_RATIO * distances[place, place]:
-            if nearest[twin] == place:
-                result[labels[place]] = labels[twin]
+        is_clear = distances[place, twin] < _TWIN_RATIO * distances[place, place]
+        if is_clear and nearest[twin] == place:
+            result[labels[place]] = labels[twin]
         elif _straight_across(path) < _SWIPE_SHARE:
             result[labels[place]] = labels[place]
     return result

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from kinewarp.core.frames import Break, Frames, none_missing
-from kinewarp.core.layout import Layout, match_channels
-from kinewarp.core.matching import take_channels
+from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.clock import Clock, Resampler
 from kinewarp.preprocess.corrections import Correction, OnlineCorrection
 from kinewarp.preprocess.filling import GapFiller, Rows
 from kinewarp.preprocess.gaps import find_gaps, may_have_gaps
+from kinewarp.preprocess.hands import take_either_hand
 from kinewarp.preprocess.template import Template
 
 HORIZON_SECONDS = 0.25
@@ -53,7 +53,9 @@ class Cleaner:
         longest_loss: float = LONGEST_LOSS_SECONDS,
         zero_is_lost: bool = False,
     ) -> None:
-        match_channels(template.layout, given, source)
+        take_either_hand(
+            np.zeros((0, len(given.order))), given, template.layout, source
+        )  # or raise
         self._template, self._given, self._source = template, given, source
         self._fps, self._rate, self._zero_is_lost = fps, rate or fps, zero_is_lost
         self._horizon, self._patience = max(1, np.rint(horizon * fps)), longest_loss + 1.5 / fps
@@ -80,7 +82,7 @@ class Cleaner:
         numbers = np.arange(self.count, self.count + len(values))
         self.count += len(values)
         seconds = numbers / self._fps if times is None else self._clock(times)
-        values = single(take_channels(values, self._given, self._template.layout, self._source))
+        values = single(take_either_hand(values, self._given, self._template.layout, self._source))
         missing, seen = self._gaps(values)
         seen_at = np.maximum.accumulate(np.append(self._seen_at, np.where(seen, seconds, -np.inf)))
         self._seen_at, waited = seen_at[-1], seconds - seen_at[:-1]

@@ -14,12 +14,15 @@ import numpy as np
 
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
+from kinewarp.core.matching import take_channels
+from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.corrections import Correction, end_to_end
 
 _ROOT = re.compile(r"(wrist|palm|hand)(_cent(re|er))?$")
 _PARTS = (_ROOT, *map(re.compile, ("thumb", "index|fore_?finger", "pinky|little|small")))
 _FEWEST_JOINTS, _MOST_JOINTS = 11, 32  # two joints a finger and a wrist, up to OpenXR's hand
+_USED_SHARE, _USED_SECONDS = 0.3, 2.0  # a hand seen for less than both is a tracker's slip
 _CLEAR = 0.3  # in palm widths: a thumb this far out of the palm's plane shows the side for sure
 
 
@@ -110,21 +113,59 @@ class HandCorrection(Correction):
         return values
 
 
-def is_hand(layout: Layout) -> bool:
-    """Whether the joints are those of one hand, by their names."""
-    return _hand_joints(layout) is not None
+def take_either_hand(values: Array, given: Layout, wanted: Layout, source: str) -> Array:
+    """``take_channels``, but where the one hand that is wanted is not seen, the other stands in."""
+    if not (others := _stand_ins(wanted, given)):
+        return take_channels(values, given, wanted, source)
+    taken, width = values.take(others[0], axis=1), wanted.body_width
+    for columns in others[1:]:
+        rows = np.flatnonzero(~(np.abs(taken[:, :width]) > 0).any(axis=1))
+        taken[rows] = values[rows].take(columns, axis=1)
+    return taken
+
+
+def idle_hand(recordings: Sequence[Recording], layout: Layout) -> Array:
+    """In a layout of two hands, the arranged channels of one that no recording really shows."""
+    sides = np.array([part.partition("_")[0] for part in layout.parts])
+    if set(sides[: layout.body_width]) == {"left", "right"} and _finger_joints(layout):
+        idle = {"left", "right"}
+        for each in recordings:
+            seen = np.abs(take_channels(each.values, each.layout, layout, each.name)) > 0
+            enough = min(_USED_SHARE * seen.any(axis=1).sum(), _USED_SECONDS * each.rate)
+            idle -= {side for side in idle if seen[:, sides == side].any(axis=1).sum() > enough}
+            if not idle:
+                break
+        if len(idle) == 1:
+            return sides == idle.pop()
+    return np.zeros(len(sides), bool)
 
 
 @lru_cache(maxsize=64)
+def _stand_ins(wanted: Layout, given: Layout) -> list[Array]:
+    """The columns of each hand in ``given``, the wanted side first; none if that alone is there."""
+    if wanted is given or _hand_joints(wanted) is None:
+        return []
+    columns, width = dict(zip(given.keys, given.order, strict=True)), wanted.body_width
+    plain = [re.sub("^(left|right)", "", key) for key in wanted.keys[:width]]
+    hands = [
+        (*(side + key for key in plain), *wanted.keys[width:]) for side in ("", "right", "left")
+    ]
+    hands = [keys for keys in dict.fromkeys([wanted.keys, *hands]) if columns.keys() >= set(keys)]
+    return (
+        [] if hands == [wanted.keys] else [np.array([columns[k] for k in keys]) for keys in hands]
+    )
+
+
 def _hand_joints(layout: Layout) -> list[list[int]] | None:
-    """The joints of the wrist or palm, the thumb, the index finger and the little finger."""
-    names = layout.joints
-    sides = {name.partition("_")[0] for name in names} & {"left", "right"}
-    if (
-        len(layout.bodies) != 1
-        or len(sides) > 1
-        or not _FEWEST_JOINTS <= len(names) <= _MOST_JOINTS
-    ):
-        return None
-    joints = [[i for i, name in enumerate(names) if part.search(name)] for part in _PARTS]
-    return joints if all(joints) else None
+    """``_finger_joints``, if the joints are those of one hand."""
+    sides = {name.partition("_")[0] for name in layout.joints} & {"left", "right"}
+    is_one = len(sides) < 2 and _FEWEST_JOINTS <= len(layout.joints) <= _MOST_JOINTS
+    return _finger_joints(layout) if is_one else None
+
+
+@lru_cache(maxsize=64)
+def _finger_joints(layout: Layout) -> list[list[int]] | None:
+    """The joints of the wrist or palm, thumb, index and little finger, where there is no trunk."""
+    joints = [[i for i, name in enumerate(layout.joints) if part.search(name)] for part in _PARTS]
+    is_alone = len(layout.bodies) == 1 and layout.hips is None and layout.top is None
+    return joints if all(joints) and is_alone else None

@@ -10,8 +10,8 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.frames import Frames
-from kinewarp.core.layout import Layout, layout_of
-from kinewarp.core.matching import commonest_layout, joint_layout, take_channels
+from kinewarp.core.layout import Layout
+from kinewarp.core.matching import commonest_layout, joint_layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.axes import AxisCorrection
@@ -19,7 +19,7 @@ from kinewarp.preprocess.cleaner import Cleaner, runs_in, single
 from kinewarp.preprocess.clock import is_uneven
 from kinewarp.preprocess.corrections import Correction
 from kinewarp.preprocess.gaps import LARGEST_VALUE, find_gaps, may_have_gaps
-from kinewarp.preprocess.hands import HandCorrection
+from kinewarp.preprocess.hands import HandCorrection, idle_hand, take_either_hand
 from kinewarp.preprocess.template import SAMPLE_FRAMES, Template
 from kinewarp.preprocess.units import unit_corrections
 from kinewarp.preprocess.wearing import wear_corrections
@@ -47,18 +47,18 @@ class Preprocessor:
     def for_channels(cls, recordings: Sequence[Recording]) -> "Preprocessor":
         """One that corrects nothing, for the channels that the recordings share and ever show."""
         layout = joint_layout(each.layout for each in recordings)
-        samples = _samples(_of_usual_rig(recordings), layout)
-        unseen = np.isnan(samples).all(axis=0)
-        if unseen.any() and not unseen.all() and (layout.named or layout.joints):
+        recordings = _of_usual_rig(recordings)
+        template = Template(layout, _samples(recordings, layout))
+        idle = idle_hand(recordings, layout)
+        unseen = np.isnan(template.samples).all(axis=0) & ~idle
+        if (unseen | idle).all() or not (layout.named or layout.joints):
+            return cls(template)
+        if unseen.any():
             absent = some_of(dict.fromkeys(np.array(layout.parts)[unseen]))
             warnings.warn(
                 f"No example has data for {absent}: left out.", KinewarpWarning, stacklevel=2
             )
-            columns = sorted(np.array(layout.order)[~unseen])
-            samples = samples[:, np.argsort(layout.order)[columns]]
-            layout = layout_of(tuple(layout.channels[column] for column in columns))
-            samples = layout.arrange(samples)
-        return cls(Template(layout, samples))
+        return cls(template.without(unseen | idle))
 
     @classmethod
     def of(
@@ -221,4 +221,6 @@ def _samples(recordings: Sequence[Recording], layout: Layout) -> Array:
 
 
 def _arranged(recording: Recording, layout: Layout, rows: slice = slice(None)) -> Array:
-    return single(take_channels(recording.values[rows], recording.layout, layout, recording.name))
+    return single(
+        take_either_hand(recording.values[rows], recording.layout, layout, recording.name)
+    )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kinewarp.core.layout import Body, Layout
+from kinewarp.core.layout import Body, Layout, layout_of
 from kinewarp.core.typing import Array
 
 SAMPLE_FRAMES = 64
@@ -42,6 +42,15 @@ class Template:
     def anchors(self) -> dict[Body, Array]:
         """For each body, ``(joints, candidates)``: the other joints, most rigidly linked first."""
         return {body: _by_rigidity(self._points(body.columns)) for body in self.layout.bodies}
+
+    def without(self, dropped: Array) -> "Template":
+        """The template of the other channels, given a mask of the arranged ones to drop."""
+        if not dropped.any():
+            return self
+        order = np.array(self.layout.order)
+        columns = np.sort(order[~dropped])
+        layout = layout_of(tuple(self.layout.channels[column] for column in columns))
+        return Template(layout, layout.arrange(self.samples[:, order.argsort()[columns]]))
 
     def _points(self, columns: slice) -> Array:
         return self.samples[:, columns].reshape(len(self.samples), -1, self.layout.dimensions or 1)
