@@ -129,12 +129,12 @@ def _kind(joints: Sequence[str]) -> str:
 
 
 def _animal_parts(joints: dict[int, str], distances: Array) -> dict[str, Any]:
-    """The foremost point, the trunk from there backward, the ears, and the tail from its base."""
+    """The foremost point, the head's points, the trunk from the front, the tail and the ears."""
     distances = np.nan_to_num(distances)
     tail = [index for index, name in joints.items() if "tail" in name]
     rest = [index for index in joints if index not in tail] or list(joints)
-    named = (index for pattern in _HEADS for index in rest if re.search(pattern, joints[index]))
-    head = next(named, max(rest, key=lambda index: distances[index, tail].sum()))
+    named = [index for pattern in _HEADS for index in rest if re.search(pattern, joints[index])]
+    head, *others = named or [max(rest, key=lambda index: distances[index, tail].sum())]
     tail.sort(key=lambda index: distances[head, index])
     trunk = [index for index in rest if not _LIMB.search(joints[index])] or [head]
     if tail and (len(trunk) < 2 or _TAIL_BASE.search(joints[tail[0]])):
@@ -144,6 +144,7 @@ def _animal_parts(joints: dict[int, str], distances: Array) -> dict[str, Any]:
     trunk.sort(key=lambda index: distances[head, index])
     return {
         "head": head,
+        "face": [head, *others],
         "trunk": trunk,
         "tail": tail,
         "ears": [index for index in trunk if body_part(joints[index]).startswith("ear")],

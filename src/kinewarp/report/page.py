@@ -15,7 +15,8 @@ from kinewarp.io.output import write_file
 from kinewarp.report.content import Content
 
 _ASSETS = Path(__file__).parent / "assets"
-_MODULES = ("canvas", "camera", "figure", "curves", "viewer", "report")  # each after its imports
+# The page has one script: these modules in the order of their imports, without the import lines.
+_MODULES = ("canvas", "camera", "figure", "curves", "viewer", "players", "report")
 _IMPORT = re.compile(r'^(import|export \*) .*from ".*";$', re.MULTILINE)
 _MOST_PARTS = 12  # of a group, by how much they move
 

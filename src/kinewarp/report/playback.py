@@ -81,11 +81,12 @@ class Playback:
         """The scene, and under ``video`` what the viewer needs to know of the pictures."""
         described = self.scene.description | {"problem": self._problem, "video": None}
         if self._video is not None:
+            is_own = self._is_pictures or self._path == Path(self.recording.path or "")
             described["video"] = {
                 "name": self._path and self._path.name,
                 "size": self._video.size,
                 "step": self.picture_step,
-                "offset": None if self._is_pictures else self.offset,
+                "offset": None if is_own else self.offset,
             }
         return described
 

@@ -1,6 +1,6 @@
 // The camera: what part of a scene is in view. A box is [left, top, right, bottom].
 
-import { within } from "./canvas.js";
+import { clamp } from "./canvas.js";
 
 const EASING_SECONDS = 0.25;
 const LOOK_BACK_SECONDS = 0.3;
@@ -62,7 +62,7 @@ export class Camera {
     const wanted = this.followed ? middleOf(this.followed) : middleOf(whole).map((value, axis) => value + this.pan[axis]);
     const centre = [width, height].map((side, axis) => {
       const [low, high] = [whole[axis] + side / scale / 2, whole[axis + 2] - side / scale / 2];
-      return low < high ? within(wanted[axis], low, high) : (low + high) / 2;
+      return low < high ? clamp(wanted[axis], low, high) : (low + high) / 2;
     });
     if (!this.follows) this.pan = centre.map((value, axis) => value - middleOf(whole)[axis]);
     const settings = String([width, height, this.zoom, this.follows]);
@@ -72,7 +72,7 @@ export class Camera {
     if (held && this.follows) {
       [width, height].forEach((side, axis) => {
         const [low, high] = [held[axis + 2] - side / this.scale / 2, held[axis] + side / this.scale / 2];
-        if (low < high) this.centre[axis] = within(this.centre[axis], low, high);
+        if (low < high) this.centre[axis] = clamp(this.centre[axis], low, high);
       });
     }
     const place = (point) => point && [width / 2 + this.scale * (point[0] - this.centre[0]), height / 2 + this.scale * (point[1] - this.centre[1])];

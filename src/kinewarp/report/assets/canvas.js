@@ -4,7 +4,7 @@ const SHEET_COLUMNS = 8; // as in playback.py
 const GROUP_COLOURS = ["#3b7ddd", "#ee7733", "#17a589", "#d6457f", "#8a63d2", "#c9a011", "#2bb3d9", "#7da83a", "#a9684a", "#e0524d"];
 
 export const groupColour = (index) => GROUP_COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 50% ${42 + 9 * (index % 3)}%)`;
-export const within = (value, low, high) => Math.max(low, Math.min(high, value));
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 // A channel or point as prose. A slash outside a unit parts a body from its point.
 export const spaced = (name) => name.replace(/ *\(.*\/.*\)$/, "").replaceAll("_", " ").replace("/", " · ");
 
@@ -72,7 +72,7 @@ export function hatch(surface, [left, top, width, height], colour) {
 export function plate({ pen, width, height, ink }, text, [x, y], colour = ink("soft")) {
   Object.assign(pen, { font: `500 11.5px ${ink("font")}`, textAlign: "center", globalAlpha: 0.92, fillStyle: ink("panel") });
   const half = Math.min(pen.measureText(text).width / 2 + 7, width / 2);
-  [x, y] = [within(x, half, width - half), within(y, 11, height - 11)];
+  [x, y] = [clamp(x, half, width - half), clamp(y, 11, height - 11)];
   pen.beginPath();
   pen.roundRect(x - half, y - 10, 2 * half, 20, 6);
   pen.fill();

@@ -1,6 +1,6 @@
 // Draws a scene of curves: a lane for each sensor, with its name, unit and scale.
 
-import { disc, hatch, plate, shortened, stroke, within } from "./canvas.js";
+import { clamp, disc, hatch, plate, shortened, stroke } from "./canvas.js";
 
 const AXIS_COLOURS = ["#d9534f", "#2e9e6b", "#3b7ddd"]; // x, y and z, as in most 3-D tools
 const SHORTEST_LANE = 46;
@@ -9,7 +9,7 @@ const TIME_AXIS = 20;
 const figure = (value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 }).replace("-", "−");
 
 // How many of a scene's lanes fit into a height.
-export const lanesThatFit = ({ lanes }, height) => within(Math.floor(height / SHORTEST_LANE), 1, lanes.length);
+export const lanesThatFit = ({ lanes }, height) => clamp(Math.floor(height / SHORTEST_LANE), 1, lanes.length);
 
 // A lane's range, widened to round numbers.
 function roundRange({ low, high }) {
@@ -37,7 +37,7 @@ export function drawCurves(surface, moment, firstLane = 0) {
   scene.lanes.slice(first, first + count).forEach((lane, place) => {
     const [low, high] = roundRange(lane);
     const [ceiling, floor] = [top + tall * place + (isSmall ? 15 : 22), top + tall * (place + 1) - 4];
-    const down = (value) => within(floor - ((floor - ceiling) * (value - low)) / (high - low), ceiling - 6, floor + 3);
+    const down = (value) => clamp(floor - ((floor - ceiling) * (value - low)) / (high - low), ceiling - 6, floor + 3);
     const inkOf = (axis) => (lane.axes.length > 1 ? AXIS_COLOURS[axis] : isClip ? colour : ink("ink"));
     for (const [start, stop] of gapsOf(rows, lane, to)) {
       const [x, , wide] = interval(start, stop);
@@ -65,7 +65,7 @@ export function drawCurves(surface, moment, firstLane = 0) {
     pen.font = `11.5px ${ink("font")}`;
     lane.axes.forEach((name, axis) => {
       const [column, now] = [lane.first + axis, values?.[lane.first + axis] ?? NaN];
-      const pointAt = (row) => (Number.isNaN(row.values[column]) ? null : [within(across(row.seconds), left, right), down(row.values[column])]);
+      const pointAt = (row) => (Number.isNaN(row.values[column]) ? null : [clamp(across(row.seconds), left, right), down(row.values[column])]);
       stroke(pen, rows.flatMap((row) => (row.followsPause ? [null, pointAt(row)] : [pointAt(row)])), inkOf(axis), isSmall ? 1.1 : 1.4);
       if (!Number.isNaN(now)) disc(pen, [across(seconds), down(now)], isSmall ? 2 : 3, inkOf(axis));
       const reading = isClip ? "" : Number.isNaN(now) ? "missing" : figure(now);

@@ -1,7 +1,7 @@
 // Draws a scene of points: people, hands and faces as stick figures, animals as shapes, and the ground.
 
 import { boxOf, largestBody, pointOf } from "./camera.js";
-import { disc, stroke, within } from "./canvas.js";
+import { clamp, disc, stroke } from "./canvas.js";
 
 const BODY_COLOURS = ["#0a9fd8", "#f0861c", "#b45ce0", "#3cb454", "#ec4d78", "#c2a800"];
 const PATH_SECONDS = 3;
@@ -14,7 +14,7 @@ export const bodyColour = (index) => BODY_COLOURS[index] ?? `hsl(${(index * 137.
 // A grid that stays put, so that travel shows while the camera follows.
 export function drawGround({ pen, ink }, scene, place, at, values) {
   const step = largestBody(scene) / 2;
-  const lines = (from, to) => Array.from({ length: within(Math.floor(to / step) - Math.ceil(from / step) + 1, 0, 200) }, (_, i) => step * (Math.ceil(from / step) + i));
+  const lines = (from, to) => Array.from({ length: clamp(Math.floor(to / step) - Math.ceil(from / step) + 1, 0, 200) }, (_, i) => step * (Math.ceil(from / step) + i));
   if (scene.floor !== null) {
     const feet = values && boxOf(scene.bodies[0].points.map((index) => pointOf(values, index)).map((point) => point && [point[0], point[2]]));
     if (!feet) return;
@@ -44,13 +44,13 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
   const { scene, values, rows, seconds, busy } = moment;
   const points = body.points.map((index) => values && at(pointOf(values, index)));
   const guesses = guessMissing(body, moment).map(at);
-  const weight = isOverVideo ? within((body.size * scale) / 90, 1.2, 2.5) : within((body.size * scale) / 60, 1.8, 6.5);
+  const weight = isOverVideo ? clamp((body.size * scale) / 90, 1.2, 2.5) : clamp((body.size * scale) / 60, 1.8, 6.5);
   const past = (span) => rows.filter((row) => row.seconds <= seconds && row.seconds >= seconds - span);
   const track = (joint, span) => past(span).map((row) => at(pointOf(row.values, body.points[joint])));
 
   if (body.kind === "animal") {
     // A broad, pale ribbon, so that it is not taken for a tail.
-    drawPath(pen, smoothed(track(body.trunk[body.trunk.length >> 1], PATH_SECONDS).filter(Boolean)), colour, within(1.6 * weight, 3, 6), isOverVideo ? 0.45 : 0.28);
+    drawPath(pen, smoothed(track(body.trunk[body.trunk.length >> 1], PATH_SECONDS).filter(Boolean)), colour, clamp(1.6 * weight, 3, 6), isOverVideo ? 0.45 : 0.28);
     drawAnimal(surface, body, points, guesses, body.length * scale || body.size * scale, colour, isOverVideo);
   } else if (points.length === 1) {
     drawPath(pen, track(0, moment.isClip && scene.bodies.length === 1 ? Infinity : PATH_SECONDS), colour, 3, 0.9);
@@ -130,13 +130,13 @@ function drawPath(pen, points, colour, width, opacity) {
 
 function drawStickFigure(pen, body, points, weight, size, inkOf, isOverVideo) {
   const mesh = new Set(body.mesh);
-  for (const joint of mesh) if (points[joint]) disc(pen, points[joint], within(size / 260, 0.6, 1.6), inkOf(joint));
+  for (const joint of mesh) if (points[joint]) disc(pen, points[joint], clamp(size / 260, 0.6, 1.6), inkOf(joint));
   // Short bones, such as the fingers of a whole body, are thinner, so that they stay apart.
   const widths = points.map(() => 0);
   for (const bone of body.bones) {
     const [from, to] = bone.map((joint) => points[joint]);
     if (!from || !to) continue;
-    const width = points.length > 30 && body.kind === "person" ? within(Math.hypot(from[0] - to[0], from[1] - to[1]) / 5, 1.2, weight) : weight;
+    const width = points.length > 30 && body.kind === "person" ? clamp(Math.hypot(from[0] - to[0], from[1] - to[1]) / 5, 1.2, weight) : weight;
     for (const joint of bone) widths[joint] = Math.max(widths[joint], width);
     stroke(pen, [from, to], inkOf(...bone), width);
   }
@@ -170,14 +170,15 @@ function drawAnimal({ pen, ink }, body, points, guesses, length, colour, isOverV
     if (points[joint] && points[body.tail[rank - 1]]) stroke(pen, ends, colour, width);
     else dashed(pen, () => stroke(pen, ends, colour, 1.4));
   });
-  for (const point of points) if (point) disc(pen, point, within(length / 45, 1.8, 3.5), colour);
-  const [head, behind] = [likely[body.head], likely[body.trunk.filter((joint) => likely[joint] && !body.ears.includes(joint))[1]]];
+  for (const point of points) if (point) disc(pen, point, clamp(length / 45, 1.8, 3.5), colour);
+  const tip = body.face.find((joint) => likely[joint]);
+  const [head, behind] = [likely[tip], likely[body.trunk.find((joint) => likely[joint] && joint !== tip && !body.ears.includes(joint))]];
   if (!head || !behind) return;
-  const size = within(length * (isOverVideo ? 0.07 : 0.13), 4, 22);
+  const size = clamp(length * (isOverVideo ? 0.07 : 0.13), 4, 22);
   const angle = Math.atan2(head[1] - behind[1], head[0] - behind[0]);
   const arrow = [[0, 0.55], [2.55, 1], [Math.PI, 0.55], [-2.55, 1], [0, 0.55]].map(([turn, reach]) => around(head, size * reach, angle + turn));
-  stroke(pen, arrow, points[body.head] ? ink("panel") : colour, points[body.head] ? 2 : 1);
-  if (points[body.head]) Object.assign(pen, { fillStyle: colour }).fill();
+  stroke(pen, arrow, points[tip] ? ink("panel") : colour, points[tip] ? 2 : 1);
+  if (points[tip]) Object.assign(pen, { fillStyle: colour }).fill();
 }
 
 const around = ([x, y], radius, angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];

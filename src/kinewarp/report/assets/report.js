@@ -1,6 +1,7 @@
 // Builds the report from its data. Names only ever enter the page as text nodes.
 
-import { Player, groupColour, spaced, within } from "./viewer.js";
+import { clamp, groupColour, spaced } from "./canvas.js";
+import { Player } from "./players.js";
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const SHAPES = new Set(["svg", "rect", "circle", "text"]);
@@ -173,7 +174,7 @@ function showMap() {
     const [middle, range] = [(values[0] + values.at(-1)) / 2, values.at(-1) - values[0] || 1];
     return (segment) => 51 + (84 * (segment.at[side] - middle)) / range;
   });
-  const radius = within(70 / Math.sqrt(shown.length), 2, 6);
+  const radius = clamp(70 / Math.sqrt(shown.length), 2, 6);
   const dots = shown.map((segment) => mark("circle", { cx: `${across(segment)}%`, cy: `${down(segment)}%`, r: radius }, data.groups[segment.group], segment));
   const names = [...byGroup(shown)].map(([group, members]) => {
     const [x, y] = [median(members.map(across)), sorted(members.map(down))[Math.floor(members.length / 10)]];
@@ -188,7 +189,7 @@ function showMap() {
     const [{ width, height }, taken] = [map.getBoundingClientRect(), []];
     for (const name of names) {
       const half = name.getComputedTextLength() / 2;
-      const x = within((name.at[0] * width) / 100, half, width - half);
+      const x = clamp((name.at[0] * width) / 100, half, width - half);
       const isFree = (y) => y > 10 && y < height && taken.every((other) => Math.abs(other.x - x) > other.half + half + 4 || Math.abs(other.y - y) > 13);
       const y = [0, -14, 14, 28, -28, 42].map((shift) => (name.at[1] * height) / 100 - 12 + shift).find(isFree);
       if (y) taken.push({ x, y, half });

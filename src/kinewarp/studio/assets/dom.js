@@ -1,5 +1,7 @@
 // Small pieces of page. Whatever comes from a project enters only as text.
 
+export { clamp } from "./canvas.js";
+
 const ICONS = {
   play: "M7 4.5v15l12-7.5z",
   pause: "M8 5v14M16 5v14",
@@ -56,7 +58,6 @@ export const dot = (colour) => make("i.dot", { style: `--colour:${colour}` });
 export const bar = (share, colour) => make("span.bar", {}, make("i", { style: `width:${100 * share}%;${colour ? `background:${colour}` : ""}` }));
 export const notice = (title, text, ...more) => make("div.notice", {}, make("h2", {}, title), text && make("p", {}, text), more);
 
-export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 export const number = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`;

@@ -6,7 +6,7 @@ import { frameAt, groupOf, secondsAt } from "./project.js";
 import { angle, sceneOf, setOffset } from "./scenes.js";
 import { call, inTurn, request } from "./server.js";
 import { lanesThatFit } from "./curves.js";
-import { Viewer, penOf, plate, sheetOf, within } from "./viewer.js";
+import { Viewer, clamp, penOf, plate, sheetOf } from "./viewer.js";
 
 const CURVE_SECONDS = 8;
 const FEWEST_CURVE_FRAMES = 120; // a slow logger needs more time to show a shape
@@ -75,7 +75,7 @@ export class Stage {
     if (!scene || opening !== this.opening) return;
     const { place, frames, rate } = recording;
     const shared = { onError, onLoad: () => this.viewer.changes++ };
-    const step = scene.video && scene.overlay ? 1 : within(Math.floor(rate / (scene.kind === "points" ? 60 : 200)), 1, 4096);
+    const step = scene.video && scene.overlay ? 1 : clamp(Math.floor(rate / (scene.kind === "points" ? 60 : 200)), 1, 4096);
     if (scene.kind !== "pictures") {
       const load = async (first) => new Float32Array(await (await request("window", place, first * step, 512, step)).arrayBuffer());
       this.frames = new Chunks({ ...shared, length: 512, total: frames / step, kept: 64, load });
@@ -102,7 +102,7 @@ export class Stage {
 
   zoom(factor) {
     const { camera } = this.viewer;
-    camera.zoom = within(camera.zoom * factor, camera.follows || this.scene?.kind === "curves" ? 0.2 : 1, 16);
+    camera.zoom = clamp(camera.zoom * factor, camera.follows || this.scene?.kind === "curves" ? 0.2 : 1, 16);
     this.viewer.changes++;
   }
 
@@ -202,7 +202,7 @@ export class Stage {
     const half = Math.max(CURVE_SECONDS, FEWEST_CURVE_FRAMES / rate) / viewer.camera.zoom / 2;
     const [back, ahead] = scene.kind === "curves" ? [half, half] : SECONDS_AROUND;
     const span = [seconds - back, seconds + ahead];
-    const [first, last] = span.map((time) => within(frameAt(place, time), 0, this.recording.frames - 1));
+    const [first, last] = span.map((time) => clamp(frameAt(place, time), 0, this.recording.frames - 1));
     const bands = segments.slice(firstWhere(segments, ({ stop }) => stop > first), firstWhere(segments, ({ start }) => start > last))
       .map((each) => ({ from: secondsAt(place, each.start), to: secondsAt(place, each.stop - 1) + 1 / rate, colour: groupOf(each).colour }));
     const surface = viewer.draw({

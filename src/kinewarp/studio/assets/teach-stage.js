@@ -5,7 +5,7 @@ import { call } from "./server.js";
 import { Camera } from "./teach-camera.js";
 import { Pad } from "./teach-pad.js";
 import { NOTHING, UNKNOWN, byId, colourOf, session, toast } from "./teach-state.js";
-import { LiveViewer } from "./viewer.js";
+import { LiveViewer } from "./players.js";
 
 const SOURCES = {
   hands: ["Hands", "In front of the camera", "M8 13V5.5a1.5 1.5 0 0 1 3 0V11V3.5a1.5 1.5 0 0 1 3 0V11V5a1.5 1.5 0 0 1 3 0v7V8a1.5 1.5 0 0 1 3 0v7a7 7 0 0 1-12.6 4.2L3.8 14.4a1.5 1.5 0 0 1 2.4-1.8L8 15z"],

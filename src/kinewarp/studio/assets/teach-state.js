@@ -2,7 +2,8 @@
 
 import { fill, make } from "./dom.js";
 import { call } from "./server.js";
-import { Player, groupColour } from "./viewer.js";
+import { groupColour } from "./canvas.js";
+import { Player } from "./players.js";
 
 export const NOTHING = "nothing";
 export const UNKNOWN = "unknown";

@@ -4,7 +4,7 @@ import { clockText, duration, fill, icon, make } from "./dom.js";
 import { groupOf, on, project, secondsAt, secondsOf, stretchOf } from "./project.js";
 import { angle, sceneOf } from "./scenes.js";
 import { call, inTurn } from "./server.js";
-import { Player } from "./viewer.js";
+import { Player } from "./players.js";
 
 const MOST_KEPT = 300;
 const BATCH = 12;
