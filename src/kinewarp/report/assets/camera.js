@@ -65,7 +65,7 @@ export class Camera {
       return low < high ? clamp(wanted[axis], low, high) : (low + high) / 2;
     });
     if (!this.follows) this.pan = centre.map((value, axis) => value - middleOf(whole)[axis]);
-    const settings = String([width, height, this.zoom, this.follows]);
+    const settings = String([width, height, this.zoom, Boolean(this.followed)]);
     const share = isContinuous && this.follows && settings === this.settings ? 1 - Math.exp(-elapsed / EASING_SECONDS) : 1;
     const eased = (from, to) => (share < 1 ? from + share * (to - from) : to);
     Object.assign(this, { seconds, settings, scale: eased(this.scale, scale), centre: centre.map((value, axis) => eased(this.centre?.[axis], value)) });

@@ -146,7 +146,7 @@ function drawStickFigure(pen, body, points, weight, size, inkOf, isOverVideo) {
 
 // An outline around the trunk, an arrowhead for the head, and a tail that tapers.
 function drawAnimal({ pen, ink }, body, points, guesses, length, colour, isOverVideo) {
-  const likely = points.map((point, joint) => point ?? guesses[joint]);
+  const likely = withoutStrays(body, points.map((point, joint) => point ?? guesses[joint]), length);
   if (!isOverVideo) {
     const isWhole = !body.trunk.some((joint) => guesses[joint]);
     const outline = trunkOutline(body, likely, length);
@@ -179,6 +179,15 @@ function drawAnimal({ pen, ink }, body, points, guesses, length, colour, isOverV
   const arrow = [[0, 0.55], [2.55, 1], [Math.PI, 0.55], [-2.55, 1], [0, 0.55]].map(([turn, reach]) => around(head, size * reach, angle + turn));
   stroke(pen, arrow, points[tip] ? ink("panel") : colour, points[tip] ? 2 : 1);
   if (points[tip]) Object.assign(pen, { fillStyle: colour }).fill();
+}
+
+// A tracker's slips stay visible as dots, but do not stretch the outline across the arena.
+function withoutStrays({ trunk }, points, length) {
+  const seen = trunk.map((joint) => points[joint]).filter(Boolean);
+  const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+  const spread = (point) => seen.reduce((total, other) => total + distance(point, other), 0);
+  const [medoid] = seen.toSorted((a, b) => spread(a) - spread(b));
+  return points.map((point, joint) => (point && medoid && distance(point, medoid) > length * (trunk.includes(joint) ? 1.5 : 3) ? null : point));
 }
 
 const around = ([x, y], radius, angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];
