@@ -7,6 +7,7 @@ const cards = keyed();
 
 export function showExamples(record) {
   const { state, take } = session;
+  actionLabels().forEach(colourOf); // in the order of teaching, so that colours survive a reload
   const labels = actionLabels().reverse(); // the newest is nearest to the Record button
   if (labels.length || take || state.examples.length) labels.push(NOTHING);
   const nodes = cards(labels, (label) => label, (label) => card(label, record));

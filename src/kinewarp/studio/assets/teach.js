@@ -55,7 +55,7 @@ function hint() {
   return session.state.source.kind === "draw" ? "After the countdown, draw it a few times." : "After the countdown, repeat it with a pause in between. For a pose, just hold it.";
 }
 
-function take(news) {
+function show(news) {
   const [previous, wasRecording] = [session.state, session.take];
   Object.assign(session, { state: news.state ?? previous, take: news.take, isLost: false });
   countdownEnds = performance.now() + 1000 * (news.take?.countdown ?? 0);
@@ -74,17 +74,21 @@ function take(news) {
 setInterval(() => showCountdown((countdownEnds - performance.now()) / 1000), 50);
 
 // Each request is answered as soon as the server has something newer than `have`.
-let have = [-1, 0, 0];
-for (;;) {
-  const news = await call("news", ...have).catch(() => null);
-  if (news) {
-    have = [news.revision, news.frames, news.scene?.id ?? have[2]];
-    take(news);
-    continue;
+async function follow() {
+  let have = [-1, 0, 0];
+  for (;;) {
+    const news = await call("news", ...have).catch(() => null);
+    if (news) {
+      have = [news.revision, news.frames, news.scene?.id ?? have[2]];
+      show(news);
+      continue;
+    }
+    have[0] = -1;
+    session.isLost = true;
+    showLost();
+    if (session.state) showControls();
+    await new Promise((go) => setTimeout(go, RETRY_MILLISECONDS));
   }
-  have[0] = -1;
-  session.isLost = true;
-  showLost();
-  if (session.state) showControls();
-  await new Promise((go) => setTimeout(go, RETRY_MILLISECONDS));
 }
+
+follow();
