@@ -8,7 +8,7 @@ import pytest
 
 import kinewarp as kw
 from kinewarp.evaluation.tables import score_table
-from kinewarp.io.label_files.detection import is_label_text
+from kinewarp.io.label_files.detection import is_label_file, is_label_text
 from kinewarp.io.segment_table import holds_labels
 
 
@@ -78,6 +78,7 @@ SAME_LABELS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*read as frames")
 @pytest.mark.parametrize("kind", SAME_LABELS)
 def test_every_layout_gives_the_same_segments(spans, tmp_path, kind):
     assert spans(SAME_LABELS[kind], [OTHER, TAKE]) == [[], TRUTH]
@@ -94,11 +95,14 @@ def test_every_layout_gives_the_same_segments(spans, tmp_path, kind):
         "time,ch1,ch2\n" + "0.1,0,0\n" * 60,
         "start,end,acc_x,acc_y,acc_z,label\n" + "0,1,0.1,0.2,0.3,walk\n" * 60,
         "time,value\n0,1.5\n1,2.5\n",
+        "Activity,,\ntime,a,b\n" + "".join(f"{n / 20},{n % 3}.5,{n % 4}.5\n" for n in range(60)),
     ],
-    ids=range(7),
+    ids=range(8),
 )
-def test_recordings_are_not_taken_for_labels(text):
+def test_recordings_are_not_taken_for_labels(text, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
     assert not is_label_text(text)
+    assert not is_label_file(tmp_path / "a.csv", is_expected=True)
 
 
 def test_whole_numbers_are_seconds_where_they_fit_and_never_a_guess_without_a_recording(spans, run):
@@ -110,7 +114,7 @@ def test_whole_numbers_are_seconds_where_they_fit_and_never_a_guess_without_a_re
 def test_a_doubtful_cell_is_settled_by_its_table_or_refused_and_never_dropped(spans):
     assert spans('start_ms,end_ms,label\n500.0,"1,500",wave\n') == [TRUTH[:1]]
     with pytest.raises(kw.KinewarpError, match="line 1: column 1 is 'about 1'"):
-        spans("about 1,2.5,a\n" + "3.5,4.5,b\n" * 9)
+        spans("about 1,2.5,a\n" + "".join(f"{n}.5,{n + 1},b\n" for n in range(3, 12)))
 
 
 def test_bouts_that_tile_from_one_include_their_last_frame(spans):
@@ -168,6 +172,13 @@ def test_only_what_is_ambiguous_or_another_video_is_refused(spans):
         spans(text, [recording("m10DLC_resnet50_aJan1shuffle1_10")])
     with pytest.raises(kw.KinewarpError, match="no recording is called 'day1/m1'"):
         spans("recording,start_s,stop_s,label\nday1/m1,0,1,a\n", [recording("day2/m1")])
+
+
+def test_labels_may_come_from_another_recording_s_columns(run):
+    kw.write_recordings("take.csv", TAKE)
+    kw.write_recordings("scored/take.csv", TAKE.replace(annotations=[kw.Segment(*TRUTH[0])]))
+    run("convert", "take.csv", "--labels", "scored", "-o", "a.json")
+    assert kw.read_segments("a.json", [TAKE]) == [[kw.Segment(*TRUTH[0])]]
 
 
 def test_caltech_streams_are_tiers(spans):

@@ -133,6 +133,7 @@ def takes(run, people, model):
         ("classify m.kw rec -o clip.csv", "another kind"),
         ("spot m.kw rec -o m.kw", "one of the inputs"),
         ("segment rec -o m.kw", "another kind"),
+        ("segment rec -o review.json", "another kind"),
         ("train rec -o table.csv", "another kind"),
         ("convert rec/a.csv -o clip.csv", "another kind"),
         ("convert rec --to summary -o table.csv", "another kind"),
@@ -143,6 +144,7 @@ def takes(run, people, model):
 )
 def test_no_command_replaces_an_input_or_another_kind_unasked(run, takes, command, cause):
     write_file("clip.csv", Path("rec/a.csv").read_bytes())  # as 'record' does
+    write_file("review.json", b"{}")
     run("convert", "rec", "--to", "segments", "-o", "table.csv")
     run("convert", "rec", "--to", "csv", "-o", "copies")
     before = visible(".") | visible("copies")
@@ -161,7 +163,7 @@ def test_the_library_keeps_inputs_and_kinds_too(takes):
 
 
 def test_receipts_of_the_last_release_still_vouch(takes):
-    for name, content in (("old.csv", b"recording,start_frame\n"), ("old.kw", b"PK")):
+    for name, content in (("old.csv", b"recording,start_frame,stop_frame\n"), ("old.kw", b"PK")):
         Path(name).write_bytes(content)
         Path(f".kinewarp/{name}.sha256").write_text(hashlib.sha256(content).hexdigest())
     recordings = kw.read_all("rec").recordings

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +12,9 @@ from kinewarp.cli import options
 from kinewarp.cli.options import Inputs
 from kinewarp.cli.terminal import note
 from kinewarp.core.errors import counted
+
+if TYPE_CHECKING:
+    from kinewarp.io.label_files.timeline import Timeline
 
 FORMATS = (
     "csv npz segments json elan eaf boris audacity webvtt vtt frames onehot summary transitions "
@@ -74,46 +79,73 @@ def convert(
     video        a copy of the video, with the tracks and labels drawn on it (.mp4)
     clips        a folder of clips for each label, which 'train' takes
     """
-    from kinewarp.io import converting
-    from kinewarp.io.exporting import write_timelines
-    from kinewarp.io.segment_table import holds_labels, label_files
+    from kinewarp.io.converting import chosen_format, split_videos
+    from kinewarp.io.segment_table import holds_labels
 
     of_labels = labels is None and all(map(holds_labels, inputs.paths))
     to = to or ("summary" if bin_seconds else "video" if videos else None)
-    name = converting.chosen_format(output, to, of_labels=of_labels)
+    name = chosen_format(output, to, of_labels=of_labels)
     if (bin_seconds and name != "summary") or (videos and name != "video"):
         raise click.UsageError("--bin goes with --to summary, and --video with --to video.")
     if name == "video":
-        paths, videos, labels = converting.split_videos(inputs.paths, videos, labels)
-        note(f"Wrote {_draw(replace(inputs, paths=paths), videos, labels, output, force)}")
-        return
-    sources = inputs.paths if of_labels else [labels] if labels else []
-    read = [file for source in sources for file in label_files(source)]
-    if of_labels:
-        fps, background = inputs.read_options["fps"], inputs.read_options["background"]
-        timelines = converting.read_timelines(inputs.paths, name, fps, background)
-        if name == "summary":
-            note("For shares of time, give the recordings as INPUT, and the labels with --labels.")
+        paths, videos, labels = split_videos(inputs.paths, videos, labels)
+        _draw(replace(inputs, paths=paths), videos, labels, output, force)
+    elif of_labels:
+        _convert_labels(inputs, name, output, bin_seconds, force)
     else:
-        with inputs.archive() as archive:
-            timelines = archive.timelines(labels, needs_labels=name not in ("csv", "npz"))
-    if name in converting.RECORDING_FORMATS:
-        written = converting.export_recordings(output, name, timelines, inputs=read, force=force)
+        # Video is slow to read, so its features wait on disk until the writer needs them.
+        with TemporaryDirectory() as scratch:
+            cached = replace(inputs, is_cached=True)
+            with cached.archive(Path(scratch, "features")) as archive:
+                timelines = archive.timelines(labels, needs_labels=name not in ("csv", "npz"))
+            _write(timelines, [labels] if labels else [], name, output, bin_seconds, force)
+
+
+def _convert_labels(
+    inputs: Inputs, name: str, output: Path, bin_seconds: float | None, force: bool
+) -> None:
+    from kinewarp.io.converting import read_timelines
+
+    fps, background = inputs.read_options["fps"], inputs.read_options["background"]
+    timelines = read_timelines(inputs.paths, name, fps, background)
+    _write(timelines, inputs.paths, name, output, bin_seconds, force)
+    if name == "summary":
+        note("For shares of time, give the recordings as INPUT, and the labels with --labels.")
+
+
+def _write(
+    timelines: Sequence["Timeline"],
+    label_sources: Sequence[Path],
+    name: str,
+    output: Path,
+    bin_seconds: float | None,
+    force: bool,
+) -> None:
+    from kinewarp.io.converting import RECORDING_FORMATS, export_recordings
+    from kinewarp.io.exporting import write_timelines
+    from kinewarp.io.segment_table import label_files
+
+    read = [file for source in label_sources for file in label_files(source)]
+    if name in RECORDING_FORMATS:
+        written = export_recordings(output, name, timelines, inputs=read, force=force)
         note(f"Wrote {written}: {counted(len(timelines), 'recording')}")
         return
     written = write_timelines(
         output, name, timelines, bin_seconds=bin_seconds, inputs=read, force=force
     )
     note(f"Wrote {written}: {counted(sum(len(each.rows) for each in timelines), 'segment')}")
+    if name == "summary" and not all(row.seconds for each in timelines for row in each.rows):
+        note("No frame rate is known, so the columns of seconds are empty. Give --fps.")
 
 
 def _draw(
     inputs: Inputs, videos: Sequence[Path], labels: Path | None, output: Path, force: bool
-) -> Path:
+) -> None:
     from kinewarp.report.labelled_video import VideoFinder, write_videos
 
     is_for_one = len(inputs.paths) == 1 and inputs.paths[0].is_file()
     finder = VideoFinder(videos, is_for_one=is_for_one)
     with inputs.archive() as archive:
         timelines = archive.timelines(labels, needs_labels=False, rate_of=finder.rate)
-        return write_videos(output, timelines, finder, force=force, progress=archive.progress)
+        written = write_videos(output, timelines, finder, force=force, progress=archive.progress)
+    note(f"Wrote {written}: {counted(len(timelines), 'video')}")

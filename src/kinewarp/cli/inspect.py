@@ -27,9 +27,9 @@ def inspect(
     path: Path, read_options: dict[str, Any], preview: Path | None, as_json: bool, force: bool
 ) -> None:
     """Show what was understood of a recording or a label file."""
+    from kinewarp.io.inspection import describe, describe_labels, first_file_of
     from kinewarp.io.options import ReadOptions
     from kinewarp.io.segment_table import holds_labels, read_rows
-    from kinewarp.io.summary import describe, describe_labels, first_file_of
 
     options.check_outputs(preview, force=force)
     if holds_labels(path):
@@ -53,7 +53,7 @@ def inspect(
 
 
 def _recording_lines(facts: dict[str, Any]) -> _Lines:
-    from kinewarp.io.summary import percent
+    from kinewarp.io.inspection import percent
 
     joints, channels, fps = facts["joints"], facts["channels"], facts["fps"]
     several = facts["recordings"] > 1

@@ -16,7 +16,6 @@ from kinewarp.core.errors import counted
 if TYPE_CHECKING:
     from kinewarp.core.recording import Recording
     from kinewarp.core.segments import Segment
-    from kinewarp.io.reading import Collection
     from kinewarp.store.archive import Archive
 
 Command = Callable[..., None]
@@ -127,6 +126,8 @@ table_option = click.option(
 
 @dataclass(frozen=True)
 class Inputs:
+    """A command's input paths, and how they are to be read."""
+
     paths: Sequence[Path]
     read_options: dict[str, Any]
     jobs: int
@@ -153,12 +154,8 @@ class Inputs:
         if archive.cache:
             archive.cache.tidy()
 
-    def read(self, *, alike: bool = False) -> tuple["Collection", list[str]]:
-        """Read all into memory, and tell. If ``alike``, keep what has the commonest channels."""
-        with self.archive() as archive:
-            return archive.load(alike=alike), archive.notes
-
     def read_labelled(self, table: Path | None) -> tuple[list["Recording"], list[list["Segment"]]]:
+        """Read the recordings with the commonest channels into memory, with their labels."""
         with self.archive() as archive:
             return archive.load(alike=True).recordings, archive.find_labels(table)
 

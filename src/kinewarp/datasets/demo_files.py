@@ -21,16 +21,19 @@ def write_demo_files(folder: Path, *, force: bool = False) -> None:
         recordings = [generate(seed=seed) for seed in seeds]
         for recording in recordings:
             write_file(
-                folder / name / f"{recording.name}.csv", _rounded_csv(recording), force=force
+                folder / name / f"{recording.name}.csv",
+                _rounded_csv(recording),
+                kind="example",
+                force=force,
             )
         truth = [recording.annotations for recording in recordings]
         write_segments(folder / f"{name}_truth.csv", recordings, truth, force=force)
     teacher = generate(6, seed=PEOPLE + NEW_PEOPLE)
     for segment in teacher.annotations:
         path = folder / "examples" / str(segment.label) / f"{teacher.name}.csv"
-        write_file(path, _rounded_csv(teacher[segment]), force=force)
+        write_file(path, _rounded_csv(teacher[segment]), kind="example", force=force)
     for name, text in _lab_files():
-        write_file(folder / name, text.encode(), force=force)
+        write_file(folder / name, text.encode(), kind="example", force=force)
 
 
 def _lab_files() -> Iterator[tuple[str, str]]:

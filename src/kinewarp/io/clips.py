@@ -1,4 +1,4 @@
-"""Files that hold many labelled clips."""
+"""Recordings from the arrays of a file that holds many labelled clips."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ def clip_recordings(
 
 
 def side_by_side(series: Sequence[Array]) -> Array:
-    """``(frames, channels)`` from channels that may differ in length."""
+    """Stack series as ``(frames, channels)``, padding the shorter ones with NaN."""
     values = np.full((max(map(len, series), default=0), len(series)), np.nan)
     for column, one in enumerate(series):
         values[: len(one), column] = one
@@ -46,7 +46,7 @@ def side_by_side(series: Sequence[Array]) -> Array:
 def time_first(
     clips: Sequence[Array], channels: Sequence[str] | None = None
 ) -> tuple[list[Array], list[str]]:
-    """Clips whose axes come in any order, with time first and coordinates last, and a note.
+    """Transpose clips so that time is first and coordinates last. A note tells of any guess.
 
     Time is the axis whose length differs between clips; else the longest that is not the channels.
     """

@@ -21,6 +21,11 @@ from kinewarp.core.typing import PathLike
 _RECEIPTS = ".kinewarp"
 _STALE_SECONDS = 3600  # no write takes this long, so an older partial file is from a killed one
 _KIND_BY_SUFFIX = {".kw": "model", ".html": "report", ".png": "picture"}
+_KINDS_BY_OPENING = {
+    (b"time_s,", b"frame,"): ("example", "csv recording", "clips"),
+    (b"recording,start_frame,",): ("segments",),
+    (b"{",): ("other",),
+}
 _REMEDY = "Choose another name, or replace it with --force (force=True)."
 
 
@@ -39,7 +44,7 @@ def check_replaceable(
     """Raise unless ``path`` is new, empty, or a file of this kind just as Kinewarp left it.
 
     Args:
-        kind: What is to be written, such as ``model`` or ``segments table``. By default the
+        kind: What is to be written, such as ``model`` or ``segments``. By default the
             suffix tells.
         inputs: The files that the result is made from. None of them is replaced.
         force: Allow any file to be replaced.
@@ -62,9 +67,9 @@ def check_replaceable(
         is_ours = _receipt(target).is_file()
         cause = "was edited since Kinewarp wrote it" if is_ours else "already exists"
         raise KinewarpError(f"{path}: {cause}. {_REMEDY}")
-    old, new = entry.get("kind") or _likely_kind(target), kind or _kind_by_suffix(target)
-    if old and new and old != new:
-        raise KinewarpError(f"{path}: is another kind of file ({old}, not {new}). {_REMEDY}")
+    kind = kind or _kind_by_suffix(target)
+    if kind not in (kinds := [entry["kind"]] if "kind" in entry else _likely_kinds(target, kind)):
+        raise KinewarpError(f"{path}: is another kind of file ({kinds[0]}, not {kind}). {_REMEDY}")
 
 
 def write_file(path: PathLike, content: bytes, **options: Any) -> None:
@@ -96,7 +101,8 @@ def writing(
         _sweep(scratch)
         with replacing(target, scratch) as partial:
             yield partial
-            entry = {"checksum": _checksum(partial), "kind": kind, **_origin(path, export)}
+            entry = {"checksum": _checksum(partial), "kind": kind or _kind_by_suffix(target)}
+            entry |= _origin(path, export)
             # Both versions are on the receipt, in case the process dies between the two writes.
             entries = filter(None, (entry, _current_entry(target)))
             with replacing(receipt, scratch) as new_receipt:
@@ -199,14 +205,15 @@ def _checksum(path: Path) -> str:
 
 
 def _kind_by_suffix(path: Path) -> str:
-    return _KIND_BY_SUFFIX.get(path.suffix.lower(), "")
+    return _KIND_BY_SUFFIX.get(path.suffix.lower(), "other")
 
 
-def _likely_kind(target: Path) -> str:
-    """For a receipt that names no kind: recordings are told by their first column."""
+def _likely_kinds(target: Path, asked: str) -> Sequence[str]:
+    """What a file of 0.2.0, whose receipt names no kind, may be: by its opening or its suffix."""
     with target.open("rb") as file:
-        opening = file.read(16).removeprefix(b"\xef\xbb\xbf")
-    return "example" if opening.startswith((b"time_s,", b"frame,")) else _kind_by_suffix(target)
+        opening = file.read(32)
+    known = (kinds for start, kinds in _KINDS_BY_OPENING.items() if opening.startswith(start))
+    return next(known, [_KIND_BY_SUFFIX.get(target.suffix.lower(), asked)])
 
 
 def _sweep(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Charts and canonical vectors, drawn with matplotlib's object interface."""
+"""The papers' charts and canonical vectors, drawn with matplotlib."""
 
 import io
 import re
@@ -14,8 +14,7 @@ from kinewarp.io.output import write_file
 from kinewarp.papers.comparison import Comparison
 from kinewarp.papers.reproductions.results import Chart, Patterns, Result, Table
 
-_MOST_PAIRS = 10
-_MOST_CURVES = 6
+_MOST_PAIRS, _MOST_CURVES = 10, 6  # as many as stay readable in one figure
 
 
 def plot_comparison(comparison: Comparison) -> Figure:
@@ -110,13 +109,13 @@ def _draw_tracks(axes: Axes, chart: Chart) -> None:
 
 
 def _draw_patterns(figure: Figure | SubFigure, patterns: Patterns) -> None:
-    """A row for each pair: its blocks as pictures or, for other data, its liveliest channels."""
+    """A row for each canonical pair: its blocks as pictures, or its most varying channels."""
     figure.suptitle(patterns.title)
     count, picture = min(len(patterns.cosines), _MOST_PAIRS), patterns.layout.picture
     if not count:
         return
     grid = figure.subplots(count, 2, squeeze=False, sharey="row")
-    liveliest = np.argsort(-next(iter(patterns.sides.values())).std(axis=1).mean(axis=0))
+    by_variance = np.argsort(-next(iter(patterns.sides.values())).std(axis=1).mean(axis=0))
     for column, (name, vectors) in zip(grid.T, patterns.sides.items(), strict=True):
         column[0].set_title(name, fontsize=10)
         for axes, vector in zip(column, vectors, strict=False):
@@ -125,7 +124,7 @@ def _draw_patterns(figure: Figure | SubFigure, patterns: Patterns) -> None:
                 spaced = np.pad(frames, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
                 axes.imshow(np.hstack(list(spaced)), cmap="gray")
             else:
-                axes.plot(vector[:, liveliest[:_MOST_CURVES]], linewidth=1)
+                axes.plot(vector[:, by_variance[:_MOST_CURVES]], linewidth=1)
             axes.set(xticks=[], yticks=[], frame_on=not picture)
         column[-1].set_xlabel("blocks, in time order")
     for axes, cosine in zip(grid[:, 0], patterns.cosines, strict=False):

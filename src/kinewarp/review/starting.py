@@ -13,11 +13,11 @@ from kinewarp.core.matching import commonest_layout, joint_layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.core.typing import PathLike, Progress
+from kinewarp.io.inspection import keep_matching, reading_notes
 from kinewarp.io.labels import find_labels
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import read_options_for
 from kinewarp.io.reading import Collection, Source, find_sources
-from kinewarp.io.summary import keep_matching, reading_notes
 from kinewarp.model.model import Model, load
 from kinewarp.preprocess.gaps import missing_share
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES

@@ -14,10 +14,10 @@ from kinewarp.core.layout import Layout
 from kinewarp.core.matching import commonest_layout
 from kinewarp.core.recording import Recording, as_recordings
 from kinewarp.core.typing import PathLike, Progress, no_progress
+from kinewarp.io.inspection import keep_matching, reading_notes
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import read_options_for
 from kinewarp.io.reading import Collection, find_sources
-from kinewarp.io.summary import keep_matching, reading_notes
 from kinewarp.preprocess.gaps import missing_share
 from kinewarp.store.cache import Cache, recall, store
 from kinewarp.store.sources import File, Held, Outline, Shelf, facts_of

@@ -9,11 +9,11 @@ from kinewarp.io.label_files.grid import lines_of, number
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline
 
-_FIRST_LINE = re.compile(r"\s*\d+[.,]\d{6}\t\d+[.,]\d{6}(\t[^\t\r\n]*)?(\r|\n|$)")
+_FIRST_LINE = re.compile(r"\s*\d+[.,]\d{6}\t\d+[.,]\d{6}(\t(?!-?\d+[.,]\d{6})[^\t\r\n]*)?(\r|\n|$)")
 
 
 def is_label_track(text: str) -> bool:
-    """Whether the text starts as Audacity writes it: two times with six decimals."""
+    """Whether the text starts as Audacity writes it: two times with six decimals, and text."""
     return bool(_FIRST_LINE.match(text))
 
 

@@ -136,7 +136,7 @@ def _players(
     records: Sequence[Record], listed: Sequence[str], bouts: Sequence[Bout], duration_of: DurationOf
 ) -> list[list[Medium]]:
     """Older exports give only the videos' total length, so their recordings must give the rest."""
-    in_time = sorted(records, key=lambda r: _seconds(r, "start_s" if r[1]["start_s"] else "time"))
+    in_time = sorted(records, key=_start)
     named = (cells[name] for _, cells in in_time for name in _MEDIA if cells[name] not in _NO_MEDIA)
     files = list(dict.fromkeys(listed or named))
     place, cells = records[0]
@@ -168,19 +168,23 @@ def _bouts(records: Sequence[Record]) -> Iterator[Bout]:
         what = cells["behavior"], cells["subject"]
         edge = (cells["status"] or cells["behavior_type"]).upper()
         key = (*what, *(cells[name] for name in sorted(cells) if name.startswith("modifier")))
-        if cells["start_s"] or not cells["time"]:
-            yield Bout(place, _seconds(record, "start_s"), _seconds(record, "stop_s"), *what)
-        elif edge == "POINT":
-            yield Bout(place, _seconds(record, "time"), _seconds(record, "time"), *what)
+        if edge == "POINT":
+            yield Bout(place, _start(record), _start(record), *what)
+        elif edge not in ("START", "STOP"):
+            yield Bout(place, _start(record), _seconds(record, "stop_s"), *what)
         elif edge == "START" and key not in begun:
             begun[key] = record
         elif edge == "STOP" and key in begun:
             first = begun.pop(key)
-            yield Bout(first[0], _seconds(first, "time"), _seconds(record, "time"), *what)
+            yield Bout(first[0], _start(first), _start(record), *what)
         else:
             raise unpaired(place, cells["behavior"])
     for place, cells in begun.values():
         raise unpaired(place, cells["behavior"])
+
+
+def _start(record: Record) -> float:
+    return _seconds(record, "start_s" if record[1]["start_s"] or not record[1]["time"] else "time")
 
 
 def _seconds(record: Record, column: str) -> float:

@@ -97,9 +97,15 @@ def _columns_of(cells: Cells) -> tuple[Columns, bool] | None:
     if is_elan and words and first > 1 and all(map(str.isdigit, table[first])):
         columns.times = {"ms": columns.times[""]}
     labels = table[choices[0]] if choices else ()
-    is_clear = bool(words) and not others and share_in_sequence((first, second)) >= 0.5
-    changes = sum(one != other for one, other in pairwise(labels))
-    return columns, is_clear and (bool(ends) or 4 * changes >= len(labels))
+    # A recording's rows overlap if they are read as spans, and its label seldom changes.
+    is_sequence = share_in_sequence((first, second)) >= 0.5
+    is_varied = 4 * sum(one != other for one, other in pairwise(labels)) >= len(labels)
+    fractional = sum(bool(np.nansum(distinct[n] % 1)) for n in others)  # one may be a score
+    if fractional > bool(words) or not (is_sequence or (words and is_varied)):
+        return None
+    if not ends and len(set(np.diff(distinct[first]).round(3))) == 1 and len(cells) > 3:
+        return None  # the start is a recording's even clock
+    return columns, bool(words) and not others and is_sequence and (bool(ends) or is_varied)
 
 
 def _times(column: Sequence[str]) -> Array | None:

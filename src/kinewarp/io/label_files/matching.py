@@ -166,6 +166,8 @@ def with_units(
             "Head their columns start_s and stop_s, or start_frame and stop_frame; or give the "
             "recordings as INPUT, and this file as --labels."
         )
+    if not are_seconds and any(seconds for *_, seconds in unsure):
+        warn(f"{unsure[0][0].place}: times with no unit do not fit as seconds; read as frames.")
 
     def settled(row: Row, duration: float | None) -> Row:
         if row.has_unit or not are_seconds:

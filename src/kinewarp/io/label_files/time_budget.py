@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -67,9 +68,9 @@ def budget_lines(timelines: Sequence[Timeline], bin_seconds: float | None = None
             rows_of[row.label or ""].append(row)
         recorded = recorded_spans(timeline.recording) if timeline.recording else None
         tracked = tracked_spans(timeline)
-        budgets = [
-            _budget(timeline, rows_of[label], edges, recorded, tracked) for label in timeline.labels
-        ]
+        budget = partial(_budget, timeline, edges=edges, recorded=recorded, tracked=tracked)
+        absent = list(budget([])) if len(rows_of) < len(timeline.labels) else []
+        budgets = [budget(rows_of[x]) if x in rows_of else absent for x in timeline.labels]
         for span, *figures in zip(pairwise(edges.tolist()), *budgets, strict=True):
             for label, some in zip(timeline.labels, figures, strict=True):
                 yield (timeline.name, *span * bool(bin_seconds), label, *some)

@@ -1,4 +1,4 @@
-"""What to tell the user about the recordings that were read."""
+"""Describing what was read, for ``inspect`` and for the notes of other commands."""
 
 import os
 import re
@@ -84,7 +84,7 @@ def describe_labels(rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def keep_matching(collection: Collection, layout: Layout) -> None:
-    """Set down as unusable the recordings that lack ``layout``'s channels and share no rig."""
+    """Move recordings to ``unusable`` if their channels cannot be matched to ``layout``'s."""
     kept, reasons = [], []
     for recording in collection.recordings:
         try:
@@ -124,4 +124,5 @@ def reading_notes(collection: Collection, missing: Sequence[float]) -> list[str]
 
 
 def percent(share: float) -> str:
+    """A share as a percentage that is never rounded down to zero."""
     return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
