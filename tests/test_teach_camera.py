@@ -18,16 +18,13 @@ pytestmark = pytest.mark.skipif(
 expect.set_options(timeout=90_000)
 
 THERE_AND_BACK = np.sin(np.linspace(0, np.pi, 36)) ** 2
-MOVES = {"swipe": (120, 0), "lift": (0, -50)}
+MOVES = {"swipe": (120, 0), "lift": (0, -75)}
 
 
 def film(*moves):
-    rest = [drawn_palm()] * 54
-    return [
-        picture
-        for move in moves
-        for picture in rest + [drawn_palm(*np.multiply(MOVES[move], s)) for s in THERE_AND_BACK]
-    ]
+    shares = np.r_[np.zeros(54), THERE_AND_BACK]
+    steps = np.concatenate([np.outer(shares, MOVES[move]) for move in moves])
+    return [drawn_palm(right, 30 + down) for right, down in steps]
 
 
 @pytest.fixture

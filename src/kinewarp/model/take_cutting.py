@@ -19,6 +19,7 @@ _APPEARANCE_SECONDS = 3.5  # a hand that is in view no longer than this makes on
 _LEAST_REACH = {"hands": 0.1, "body": 0.04}
 """In lengths of the hand or body: a pinch, or a nod. A held pose changes less before a camera."""
 _TRAVEL_WEIGHT = 0.6  # a held pose drifts as a whole more than it changes its shape
+_SLIP_SECONDS = 0.04  # a landmark that is misplaced for no longer is filtered out
 _STILL_SHARE = 0.1  # of a clip's farthest departure from where it begins or ends
 _ONE_WAY_SHARE = 0.6  # of that departure, still left at the clip's end
 
@@ -95,7 +96,7 @@ def _reach(clip: Recording, pose: str) -> float:
     for body in np.split(points, max(points.shape[1] // len(HAND), 1) if pose == "hands" else 1, 1):
         body = body[:, np.isfinite(body).all(axis=2).mean(axis=0) > 0.5]
         if (body := body[np.isfinite(body).all(axis=(1, 2))]).size:
-            body = median_filter(body, (3, 1, 1))  # against single misplaced landmarks
+            body = median_filter(body, (1 + 2 * round(_SLIP_SECONDS * clip.rate), 1, 1))
             size = np.median(np.linalg.norm(np.ptp(body, axis=1), axis=1))
             shape = body - np.median(body - body[0], axis=1, keepdims=True)
             ranges = np.ptp([shape, _TRAVEL_WEIGHT * body], axis=1)
