@@ -47,7 +47,8 @@ def examples_in(training: Iterable[Excerpt]) -> list[Example]:
 def preprocessor_for(training: Sequence[Excerpt]) -> Preprocessor:
     """What makes new data like the training data."""
     examples = examples_in(training)
-    recordings = [frames for frames, annotations in training if not annotations.is_clip]
+    wholes = by_source(each for each in training if not each.annotations.is_clip)
+    recordings = [[each.frames for each in some] for some in wholes.values()]
     return Preprocessor.of([e.frames for e in examples], [e.label for e in examples], recordings)
 
 

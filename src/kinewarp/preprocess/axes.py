@@ -31,7 +31,7 @@ class AxisCorrection(Correction):
     postures: Array
     """``(postures, joints, 3)``, centred and of unit size."""
 
-    opening = 8
+    opening = 4
 
     @classmethod
     def of(cls, clips: Sequence[Frames]) -> "AxisCorrection | None":

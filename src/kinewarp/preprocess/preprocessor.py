@@ -65,13 +65,13 @@ class Preprocessor:
         cls,
         examples: Sequence[Frames],
         labels: Sequence[Hashable] | None = None,
-        recordings: Sequence[Frames] = (),
+        recordings: Sequence[Sequence[Frames]] = (),
     ) -> "Preprocessor":
         """One that makes new data like some clean examples. Their order does not matter.
 
         Args:
             labels: Of the examples. They tell whether the two hands were taught apart.
-            recordings: The longer excerpts that the examples lie in, if any.
+            recordings: The excerpts of each whole recording that examples lie in.
         """
         hand = HandCorrection.of(examples, labels)
         examples = sorted(examples, key=lambda each: _glimpse(each.values))

@@ -32,10 +32,11 @@ _STILL = 0.05  # in g: a block with less spread does not move
 # Kernel widths for the mean (in g), the correlations between axes, and the log spreads.
 _WIDTHS = np.repeat(np.float32([0.25, 0.28, 1.5]), 3)
 _FLOOR = 2e-3  # the density of a movement that the training data does not show
-_PRIOR = 20.0  # the log-likelihood that other signs must gain: a few seconds of clear evidence
+_PRIOR = 15.0  # the log-likelihood that other signs must gain: a few seconds of clear evidence
 # What they must also gain in each block. Clips alone do not show what else a wearer does, so
 # more is asked until the training data has some minutes of whole recordings.
-_LEAST_HANDICAP, _MOST_HANDICAP, _FADING_SECONDS = 0.25, 3.0, 60.0
+_LEAST_HANDICAP, _MOST_HANDICAP, _FADING_SECONDS = 0.1, 3.0, 60.0
+_MOST_RECORDINGS = 0.85  # the others may really have been worn another way
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class WearCorrection(Correction):
     """``(blocks, 9)`` descriptors."""
     handicap: float
 
+    opening = 240
     corrects_examples = False
 
     @property
@@ -64,13 +66,7 @@ class WearCorrection(Correction):
         """The negative log density of each moving block under each pattern of signs."""
         costs = np.zeros((len(blocks), len(_SIGNS)))
         descriptors, moves = _described(blocks[..., self.accelerometer] / self.gravity)
-        signs = np.c_[_SIGNS, _AXIAL_SIGNS, np.ones_like(_SIGNS)]
-        tried = (descriptors[moves, None] * signs).reshape(-1, signs.shape[1])
-        exponents = tried @ self.references.T
-        exponents -= np.square(self.references).sum(axis=1) / 2
-        exponents -= np.square(tried).sum(axis=1, keepdims=True) / 2
-        densities = np.exp(exponents.clip(-30, 0, out=exponents), out=exponents).mean(axis=1)
-        costs[moves] = -np.log(densities + _FLOOR).reshape(-1, len(_SIGNS))
+        costs[moves] = -_log_densities(descriptors[moves], self.references)
         costs[moves, 1:] += self.handicap
         return costs
 
@@ -100,35 +96,74 @@ class WearCorrection(Correction):
 
 
 def wear_corrections(
-    accelerometers: Sequence[str], examples: Sequence[Frames], recordings: Sequence[Frames]
+    accelerometers: Sequence[str],
+    examples: Sequence[Frames],
+    recordings: Sequence[Sequence[Frames]],
 ) -> list[WearCorrection]:
     """A correction for each device whose accelerometer feels gravity and moves.
 
     Args:
-        recordings: The training data's excerpts of whole recordings, if it has any.
+        recordings: The excerpts of each whole recording in the training data, if it has any.
     """
-    layout, corrections = examples[0].layout, []
     if not accelerometers:
         return []
-    blocks = [blocks_of(each) for each in (*examples, *recordings)]
-    size = max(each.shape[1] for each in blocks)
-    blocks = [each for each in blocks if each.shape[1] == size]
-    stride = sum(map(len, blocks)) // (4 * _REFERENCES) + 1
-    sample = np.concatenate(
-        [each[(place * 7) % stride :: stride] for place, each in enumerate(blocks)]
-    )
-    seconds = sum(len(each) / each.rate for each in recordings)
-    handicap = _LEAST_HANDICAP + _MOST_HANDICAP * float(np.exp(-seconds / _FADING_SECONDS))
-    for name, columns, vectors, gyroscopes in _devices(layout, accelerometers):
-        readings = sample[..., columns]
-        gravity = float(np.median(np.linalg.norm(readings.mean(axis=1), axis=1))) or 1.0
-        descriptors, moves = _described(readings / gravity)
-        if moves.any():
-            kept = np.flatnonzero(moves)
-            kept = kept[np.linspace(0, len(kept) - 1, min(len(kept), _REFERENCES)).astype(int)]
-            parts = vectors, gyroscopes, gravity, descriptors[kept], handicap
-            corrections.append(WearCorrection(name, columns, *parts))
+    blocks, owners = _sampled_blocks([examples, *recordings])
+    seconds = np.array([sum(len(each) / each.rate for each in some) for some in recordings])
+    caution = _LEAST_HANDICAP + _MOST_HANDICAP * np.exp(-seconds.sum() / _FADING_SECONDS)
+    corrections = []
+    for name, columns, *vectors in _devices(examples[0].layout, accelerometers):
+        gravity = float(np.median(np.linalg.norm(blocks[..., columns].mean(axis=1), axis=1))) or 1
+        descriptors, moves = _described(blocks[..., columns] / gravity)
+        if count := np.count_nonzero(moves):
+            ranks = np.linspace(0, count - 1, min(count, _REFERENCES)).astype(int)
+            references, members = (each[moves][ranks] for each in (descriptors, owners - 1))
+            handicap = float(caution + _chance_gain(references, members, seconds))
+            corrections.append(
+                WearCorrection(name, columns, *vectors, gravity, references, handicap)
+            )
     return corrections
+
+
+def _sampled_blocks(groups: Sequence[Sequence[Frames]]) -> tuple[Array, Array]:
+    """An even sample of the whole blocks, and the group that each is from."""
+    found = [(place, blocks_of(each)) for place, some in enumerate(groups) for each in some]
+    size = max(blocks.shape[1] for _, blocks in found)
+    stride = sum(len(blocks) for _, blocks in found) // (4 * _REFERENCES) + 1
+    sample, owners, skip = [], [], 0
+    for place, blocks in found:
+        if blocks.shape[1] == size:
+            sample.append(blocks[skip::stride])
+            owners += [place] * len(sample[-1])
+            skip = (skip - len(blocks)) % stride
+    return np.concatenate(sample), np.array(owners)
+
+
+def _chance_gain(references: Array, owners: Array, seconds: Array) -> float:
+    """What wrong signs gain in a block of a training recording that is left out, for most of them.
+
+    It is large where the sensor sat differently in each recording, as a collar does.
+    """
+    references, owners = references[owners >= 0], owners[owners >= 0]
+    gains = []
+    for owner in np.unique(owners) if len(set(owners.tolist())) > 1 else ():
+        own, others = references[owners == owner], references[owners != owner]
+        fits = _log_densities(own, others).mean(axis=0)
+        gains.append(fits[1:].max() - fits[0] - _PRIOR * BLOCK_SECONDS / seconds[owner])
+    return max(0, float(np.quantile(gains, _MOST_RECORDINGS, method="higher"))) if gains else 0
+
+
+def _log_densities(descriptors: Array, references: Array) -> Array:
+    """``(descriptors, patterns of signs)``, by a Gaussian kernel at each reference."""
+    signs = np.hstack([_SIGNS, _AXIAL_SIGNS, np.ones_like(_SIGNS)])
+    tried = (descriptors[:, None] * signs).reshape(-1, signs.shape[1])
+    # With these two columns more, one product gives -|a - b|^2 / 2.
+    first, second = (
+        np.column_stack([each, *[np.ones(len(each), "f4"), -np.square(each).sum(1) / 2][::step]])
+        for each, step in ((tried, 1), (references, -1))
+    )
+    kernels = np.maximum(first @ second.T, np.float32(-30))  # denormal numbers are slow
+    means = np.exp(kernels, out=kernels) @ np.full(len(references), 1 / len(references), "f4")
+    return np.log(means + _FLOOR).reshape(len(descriptors), len(signs))
 
 
 def _devices(
