@@ -33,6 +33,8 @@ MOCAP_EXPORTS = (captury, vicon, motive, qualisys)
 
 _OPENING = 4000  # characters that show what kind of text a file is
 _SHORTEST_WINDOW = 16  # columns, in a row that is a whole clip
+_MOST_TIMES = 20  # on a line of a label file
+_FRACTION = re.compile(r"\d\.0*[1-9]")
 _LONE_RETURN = re.compile(r"\r[^\n]")  # ends a line in Excel's "CSV (Macintosh)"
 _CLOSED_ROWS = re.compile(r"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\r?\n){3}")  # as WISDM's
 
@@ -120,12 +122,19 @@ def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
     if _LONE_RETURN.search(text, 0, LONGEST_LINE // 10):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = opened_rows(text) if has_closed_rows(text) else text
-    if is_label_text(text[: text.rfind("\n", 0, _OPENING) + 1 if len(text) > _OPENING else None]):
+    if _holds_labels(text):
         raise NotARecordingError(
             f"{source}: is a segments table, not a recording. Use it with --labels or --truth."
         )
     span, notes = vicon.best_section(text)
     return find_block(text, source, captury.without_cameras(text, span)), notes
+
+
+def _holds_labels(text: str) -> bool:
+    """Whether a text is a label file. A line of many fractions rules that out quickly."""
+    opening = text[: text.rfind("\n", 0, _OPENING) + 1] if len(text) > _OPENING else text
+    last = opening.rstrip().rpartition("\n")[2]
+    return len(_FRACTION.findall(last)) <= _MOST_TIMES and is_label_text(opening)
 
 
 def _plain_table(block: Block, read_options: ReadOptions) -> Table:

@@ -60,8 +60,10 @@ class RowParser:
             cells = [row[place] for row in block.sample if place < len(row)]
             if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
                 self._types[str(place)] = _DATE_TYPE
-            elif head.role == Role.LABEL or _are_words(cells[:: len(cells) // 3 + 1]):
+            elif head.role == Role.LABEL or (size := _size(cells)) is None:
                 self._types[str(place)] = object if head.role == Role.TIME else "category"
+            elif size > 1:
+                self._types[str(place)] = object
 
     def __call__(self, text: str) -> Rows:
         """Parse whole lines. Comments and empty lines are passed over."""
@@ -144,9 +146,10 @@ class RowParser:
         return [_array(cells, self._types.get(name)) for name, cells in table.items()]
 
 
-def _are_words(cells: list[str]) -> bool:
-    """True and False are no words: pandas reads them as 1 and 0."""
-    return cell_size(cell for cell in cells if cell.lower() not in ("true", "false")) is None
+def _size(cells: list[str]) -> int | None:
+    """The ``cell_size`` of a few cells. True and False are no words: pandas reads them."""
+    some = cells[:: len(cells) // 3 + 1]
+    return cell_size(cell for cell in some if cell.lower() not in ("true", "false"))
 
 
 def _count(data: bytes, mark: str) -> int:
