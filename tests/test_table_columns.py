@@ -380,3 +380,9 @@ def test_real_files(shared, name, options, shape, fps, labels):
     recording = kw.read(shared / "formats" / name, **options)
     assert (recording.values.shape, int((recording.fps or 0) + 0.1)) == (shape, fps)
     assert {each.label for each in recording.annotations} == labels
+
+
+def test_a_subject_column_does_not_hide_bodies_side_by_side(read):
+    names = [f"{body}:{part}.{a}" for body in ("ann", "bo") for part in JOINTS[:2] for a in "xyz"]
+    text = text_of(["id", "subject", *names], *numbered(POINTS, lambda _: "pair 3"))
+    assert_allclose(read(text, body="bo").values, POINTS[:, 2:].reshape(12, -1))

@@ -86,3 +86,18 @@ def test_one_parser_reads_every_spelling_of_a_number():
     for cell, decimal in [("1_5", None), ("1,5", "."), ("1.5", ","), ("fast", None)]:
         with pytest.raises(ValueError, match="convert"):
             parse_number(cell, decimal)
+
+
+def test_a_faulty_line_that_arrives_alone_is_a_lost_frame():
+    text = table(f"time,{XYZ}", lambda n, v: f"{n / 50},{v if n != 60 else 1}")
+    with pytest.warns(kw.KinewarpWarning, match="does not fit"):
+        chunk = joined(list(read_lines(LineByLine(text.encode()), ReadOptions())))
+    assert np.flatnonzero(np.isnan(chunk.values[:, 0])).tolist() == [60]
+    assert_allclose(chunk.times, np.arange(120) / 50, atol=1e-9)
+
+
+def test_unsigned_columns_do_not_wrap_round():
+    counts = np.arange(120, dtype=np.uint32)
+    frame = pd.DataFrame({"time_ms": 20 * counts, "a": counts * 7 % 13, "n": counts // 3})
+    recording = kw.from_table(frame)
+    assert (recording.channels, recording.fps) == (("a",), 50)

@@ -71,6 +71,8 @@ class Column:
 
     def at(self, rows: Array | slice) -> "Column":
         """The values in ``rows``, and an empty cell for each -1."""
+        if not (len(self.values) or isinstance(rows, slice)):
+            return replace(self, values=np.full(len(rows), np.nan))
         values = self.values[rows]
         if not isinstance(rows, slice) and (absent := rows < 0).any():
             kind = values.dtype.kind

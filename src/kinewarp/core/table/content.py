@@ -122,7 +122,7 @@ def _role_of(values: Array, most_changes: float) -> Role:
         return Role.CHANNEL
     if _is_flag(values):
         return Role.FLAG
-    known = values[np.isfinite(values)]
+    known = values[np.isfinite(values)].astype(float)
     steps = np.diff(known)
     if len(known) <= _FEWEST_ROWS or not (steps.any() or len(known) == len(values)):
         return Role.CHANNEL  # a measurement is lost at times, but an id is not

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinewarp.core.errors import counted
 from kinewarp.core.roles import Role
+from kinewarp.core.table.clock import Clock
 from kinewarp.core.table.columns import Table
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import words_of
@@ -31,10 +32,11 @@ class FrameCounter:
     allowed_gaps: int
 
 
-def infer_counter(table: Table, seconds: Array | None) -> FrameCounter | None:
+def infer_counter(table: Table, clock: Clock | None, seconds: Array | None) -> FrameCounter | None:
     """The column of a video's frame numbers or, in a table without a clock, a count of rows.
 
-    ``seconds`` is what the clock reads at each row.
+    ``seconds`` is what the clock gives for each row. A gap at the start never goes back beyond
+    the zero of a clock of numbers.
     """
     names = {
         place: "".join(words_of(column.name))
@@ -46,12 +48,13 @@ def infer_counter(table: Table, seconds: Array | None) -> FrameCounter | None:
         if _FRAME.fullmatch(name) and np.isfinite(numbers[0]) and numbers[-1] != numbers[0]:
             is_tracker = bool(_FROM_ZERO.fullmatch(name))
             first = table.first_frame or int(numbers[0] == 1 and not is_tracker)
-            if seconds is not None and (span := seconds[len(numbers) - 1] - seconds[0]) > 0:
-                elapsed = seconds[0] * (numbers[-1] - numbers[0]) / span  # in frames
-                first = int(np.fmax(first, np.round(numbers[0] - max(elapsed, 0))))
+            if clock and seconds is not None and table.columns[clock.place].is_numeric:
+                step = (seconds[len(numbers) - 1] - seconds[0]) / (numbers[-1] - numbers[0])
+                reading = max(seconds[0] + clock.origin * (clock.unit or 1), 0)
+                first = max(first, round(numbers[0] - reading / step)) if step > 0 else first
             allowed = VIDEO_GAPS if is_tracker else _ALLOWED_GAPS
             return FrameCounter(place, first, min(allowed, _MOST_VALUES // len(table.columns)))
-    for place in names if seconds is None else ():
+    for place in names if clock is None else ():
         if np.median(np.diff(table.columns[place].opening.values)) == 1:
             return FrameCounter(place, None, 0)
     return None

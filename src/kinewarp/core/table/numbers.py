@@ -64,7 +64,8 @@ def parse_column(column: Column, size: int, decimal: str) -> tuple[Array, Array]
     """
     cells, faults = column.values, np.zeros(len(column.values), bool)
     if column.is_numeric and size == 1:
-        return cells[:, None], faults
+        is_whole = cells.dtype.kind in "iu"  # differences of these must not wrap round
+        return (cells.astype(np.int64, copy=False) if is_whole else cells)[:, None], faults
     with suppress(TypeError, ValueError):  # all the cells at once
         lines = _for_float("\n".join(cells.tolist()), decimal).split("\n")
         return np.array(list(map(str.split, lines)), float).reshape(len(cells), size), faults

@@ -5,7 +5,6 @@ data frame is a single chunk.
 """
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,7 +23,7 @@ from kinewarp.core.table.clock import (
 )
 from kinewarp.core.table.columns import Table
 from kinewarp.core.table.confidence import ConfidenceMask, mask_of, masked
-from kinewarp.core.table.numbering import FrameCounter, gap_notes, infer_counter, rows_by_number
+from kinewarp.core.table.numbering import gap_notes, infer_counter, rows_by_number
 from kinewarp.core.table.sensors import with_sensor_units
 from kinewarp.core.table.stacking import side_by_side
 from kinewarp.core.typing import Array
@@ -68,12 +67,6 @@ class Schema:
         chunk = masked(chunk, self.mask)
         return side_by_side([column.values for column in chunk.having(Role.CHANNEL)]), chunk.notes
 
-    def counter(self, table: Table, seconds: Array | None) -> FrameCounter | None:
-        """The column that numbers the frames, given each row's seconds on this schema's clock."""
-        if seconds is not None and self.clock and table.columns[self.clock.place].is_numeric:
-            return infer_counter(table, seconds + self.clock.origin * (self.clock.unit or 1))
-        return infer_counter(table, None if seconds is None else np.full(len(table), np.nan))
-
 
 @dataclass(frozen=True)
 class Motion:
@@ -95,14 +88,17 @@ def motion_of(
     schema = Schema.infer(table, confidence)
     values, notes = schema.values(table)
     annotations, label_notes = annotations_of(table)
-    times = None
-    with suppress(*[BackwardClockError] * bool(fps)):
+    try:
         times = checked_seconds(schema.clock, table) if schema.clock else None
+    except BackwardClockError:
+        if not fps:
+            raise
+        times = None
     subjects = {text for column in table.having(Role.SUBJECT)[:1] for text in column.codes[1]}
     subject = label_text(subjects.pop()) or None if len(subjects) == 1 else None
     notes = [note for note in schema.notes if not (fps and "--fps" in note)] + notes + label_notes
     motion = Motion(values, None, schema.channels, times, annotations, subject, notes)
-    if fill and (counter := schema.counter(table, times)):
+    if fill and (counter := infer_counter(table, schema.clock, times)):
         numbers = table.columns[counter.place].values
         if (rows := rows_by_number(numbers, counter.first, counter.allowed_gaps)) is not None:
             motion = _with_gaps(motion, rows)

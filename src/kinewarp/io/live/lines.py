@@ -13,9 +13,9 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
 from kinewarp.core.layout import unnamed_channels
 from kinewarp.core.roles import Role
-from kinewarp.core.table.clock import rate_notes
+from kinewarp.core.table.clock import Clock, rate_notes
 from kinewarp.core.table.columns import MISSING, Table
-from kinewarp.core.table.numbering import rows_by_number
+from kinewarp.core.table.numbering import infer_counter, rows_by_number
 from kinewarp.core.table.numbers import is_numeric, parse_column, with_numbers
 from kinewarp.core.table.schema import Schema, rate_of
 from kinewarp.core.typing import Array
@@ -34,6 +34,7 @@ _READ = (Role.CHANNEL, Role.CONFIDENCE, Role.TIME, Role.FRAME)
 _READ_BYTES = 1 << 15
 _OPENING_ROWS = 12  # these show the separator, the columns and the rate
 _MOST_OPENING_ROWS = 400  # a timecode or a coarse clock needs a few seconds
+_FEWEST_TICKS = 3
 _MOST_OPENING_LINES = 2000
 
 
@@ -92,28 +93,14 @@ class _ChunkReader:
     def __init__(self, opening: str, read_options: ReadOptions) -> None:
         self.faults, self._is_closed = 0, delimited.has_closed_rows(opening)
         text = delimited.opened_rows(opening) if self._is_closed else opening
-        block = find_block(text, NAME, (0, len(text)))
-        if any(producer.is_header(block.header_rows()) for producer in delimited.MOCAP_EXPORTS):
-            raise KinewarpError(f"{NAME}: is a motion capture export. Give it as --source FILE.")
-        heads, widths = delimited.heads_of(block)
-        self._parser = RowParser(block, with_declared_roles(heads, read_options, NAME), widths)
-        rows = self._parser(text[block.start : block.stop])
-        if not len(rows.places):
-            raise KinewarpError(f"{NAME}: the rows do not fit the header. Give a name a cell.")
-        columns = [
-            replace(h, values=v) for h, v in zip(self._parser.heads, rows.columns, strict=True)
-        ]
-        table = with_numbers(Table(NAME, columns, rows.places, block.decimal), strict=False)
-        table = delimited.with_stated_rate(table, block)
-        skipped = len(rows.places) - len(table)
-        self.opening = text[block.start :].split("\n", skipped)[-1]
+        self._parser, table, self.opening = _parse_opening(text, read_options)
         self._table = table = _with_roles(table, read_options)
         self._schema = schema = Schema.infer(table, read_options.confidence)
-
-        seconds = schema.clock.seconds(table.columns) if schema.clock else None
-        self._counter = schema.counter(table, seconds)
+        seconds = schema.clock.seconds(table.columns) if schema.clock else np.zeros(0)
+        self._counter = infer_counter(table, schema.clock, seconds)
         self._next_number = self._counter.first if self._counter else None
-        steps = np.zeros(0) if seconds is None else np.diff(seconds)
+
+        steps = np.diff(seconds)
         if self._counter and len(steps):  # rows may be several frames apart
             steps /= np.fmax(np.diff(table.columns[self._counter.place].values), 1)
         steps = steps[steps >= 0]
@@ -124,10 +111,7 @@ class _ChunkReader:
         self._reading, self._seconds = np.nan, -1 / (own or 1)
         self.notes = rate_notes(read_options.fps, own)
         self.notes += [note for note in schema.notes if "--fps" in note and not self._fps]
-        is_early = np.count_nonzero(steps) < 3 and (schema.clock or "no times" in str(schema.notes))
-        if seconds is not None and schema.clock and schema.clock.timecode_rate:
-            is_early = np.ptp(np.floor(seconds[np.isfinite(seconds)])) < 1
-        self.is_settled = len(table) >= (_MOST_OPENING_ROWS if is_early else _OPENING_ROWS)
+        self.is_settled = len(table) >= _rows_needed(table, schema.clock, seconds)
 
     def read(self, text: str) -> Chunk:
         """The frames in some whole lines."""
@@ -182,6 +166,34 @@ class _ChunkReader:
         times = self._seconds + np.where(steps >= 0, steps, 1 / self._fps).cumsum()
         self._reading, self._seconds = readings[-1], times[-1]
         return times
+
+
+def _parse_opening(text: str, read_options: ReadOptions) -> tuple[RowParser, Table, str]:
+    """The parser of the rows, the table of the opening ones, and the text from the first on."""
+    block = find_block(text, NAME, (0, len(text)))
+    if any(producer.is_header(block.header_rows()) for producer in delimited.MOCAP_EXPORTS):
+        raise KinewarpError(f"{NAME}: is a motion capture export. Give it as --source FILE.")
+    heads, widths = delimited.heads_of(block)
+    parser = RowParser(block, with_declared_roles(heads, read_options, NAME), widths)
+    rows = parser(text[block.start : block.stop])
+    if not len(rows.places):
+        raise KinewarpError(f"{NAME}: the rows do not fit the header. Give each cell a name.")
+    pairs = zip(parser.heads, rows.columns, strict=True)
+    table = Table(NAME, [replace(head, values=cells) for head, cells in pairs], None, block.decimal)
+    table = delimited.with_stated_rate(with_numbers(table, strict=False), block)
+    return parser, table, text[block.start :].split("\n", len(rows.places) - len(table))[-1]
+
+
+def _rows_needed(table: Table, clock: Clock | None, seconds: Array) -> int:
+    """More than usual until a timecode has passed a whole second, or a coarse clock has ticked."""
+    known = seconds[np.isfinite(seconds)]
+    if clock is None:
+        is_early = any(len(column.starts()) == 1 for column in table.having(Role.TIME))
+    elif clock.timecode_rate:
+        is_early = len(np.unique(np.floor(known))) < 2
+    else:
+        is_early = len(np.unique(known)) <= _FEWEST_TICKS
+    return _MOST_OPENING_ROWS if is_early else _OPENING_ROWS
 
 
 def _with_roles(table: Table, read_options: ReadOptions) -> Table:

@@ -70,7 +70,9 @@ def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
     points = points_of(table)
     frame = frame_column(table) if points and (ids or len(points) >= FEWEST_JOINTS) else None
     if frame is None:
-        return _one_body_s_rows(table, ids or next(iter(columns[-1:]), None), wish)
+        if wish and ids is None and _owners_of(table)[0] is None:  # refuse any but the one body
+            ids = next((column for column in columns[-1:] if len(column.codes[1]) == 1), None)
+        return _one_body_s_rows(table, ids, wish)
     sure = points_of(masked(table, mask_of(table, read_options.confidence)))
     moments, places = moments_of(frame), positions(sure)
     places[~places.any(axis=2)] = np.nan  # Kinect's empty slots

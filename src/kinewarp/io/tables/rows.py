@@ -170,7 +170,8 @@ def _dates(cells: Array) -> Array:
 
     cells = cells.astype(_DATE_TYPE, copy=False)
     try:
-        return cells.astype("datetime64[ns]")
+        with warnings.catch_warnings(action="ignore"):  # of a stray time zone
+            return cells.astype("datetime64[ns]")
     except ValueError:
         texts = np.char.decode(cells, "latin-1")
         dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
