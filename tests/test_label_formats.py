@@ -45,6 +45,9 @@ def flags(label):
 SAME_LABELS = {
     "usual headings": "video,label,start,end\ntake.mov,wave,0.5,1.5\ntake.mov,sit down,2.5,4.5",
     "BIDS events": "onset\tduration\ttrial_type\n0.5\t1\twave\n2.5\t2\tsit down\n",
+    "time and duration": "Time,Duration,Event\n0.5,1,wave\n2.5,2,sit down\n",
+    "other id": "label,youtube_id,time_start,time_end\nwave,take,.5,1.5\nsit down,take,2.5,4.5\n",
+    "paths": "recording,start,end,label\nv/take.avi,.5,1.5,wave\nv/take.avi,2.5,4.5,sit down\n",
     "camel case": "Behaviour,StartFrame,EndFrame\nwave,10,30\nsit down,50,90\n",
     "glued": "starttime,endtime,class\n0.5,1.5,wave\n2.5,4.5,sit down\n",
     "milliseconds": "Onset (ms),Offset (ms),Activity\n500,1500,wave\n2500,4500,sit down\n",
@@ -151,6 +154,15 @@ def test_raters_are_chosen_and_compared_but_never_added_up(spans, tmp_path):
         spans(RATERS, name="all.csv", choice="#cy")
     scores = score_table(f"{tmp_path}/all.csv#ann", f"{tmp_path}/all.csv#bob")
     assert (scores.found, scores.true, scores.labelled_f1) == (1, 2, pytest.approx(2 / 3))
+
+
+def test_a_column_for_each_rater_can_be_chosen(spans):
+    bouts = "start,end,ann,bob\n0.5,1.5,wave,\n2.5,4.5,sit down,hop\n"
+    frames = per_frame("frame,Ann,bob", lambda n, x: f"{n},{x},hop")
+    assert spans(bouts, choice="#ann") == spans(frames, choice="#ann") == [TRUTH]
+    assert spans(SAME_LABELS["0/1 by time"], choice="#wave") == [TRUTH[:1]]
+    with pytest.raises(kw.KinewarpError, match=r"ann, bob may each.*#ann"):
+        spans(bouts)
 
 
 def test_a_folder_has_a_file_for_each_video(tmp_path):

@@ -53,7 +53,8 @@ def generate_rodents(seconds: float, *, is_pair: bool, seed: int) -> Recording:
 
 def _bouts(behaviours: Sequence[str], frames: int, random: np.random.Generator) -> list[Segment]:
     """Every behaviour in turn, in a new order each round, with a pause before each."""
-    bouts, stop = [], 0
+    bouts: list[Segment] = []
+    stop = 0
     while True:
         for behaviour in random.permutation(behaviours).tolist():
             pause, length = (FPS * random.uniform(*_BOUT_SECONDS, 2)).astype(int).tolist()

@@ -149,9 +149,9 @@ def _located(recording: Recording) -> str:
 
 def holds_labels(path: Path) -> bool:
     """Whether a path is a label file, or a folder of those with no recordings."""
-    path, _ = split_choice(path)
-    if not path.is_dir():
-        return is_label_file(path)
+    path, choice = split_choice(path)
+    if choice or not path.is_dir():
+        return bool(choice) or is_label_file(path)
     has_labels = False
     for file in _files_in(path):
         if is_label_file(file):

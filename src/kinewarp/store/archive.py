@@ -85,7 +85,7 @@ class Archive(Passes):
             recording.fps = recording.fps or rate_of(self.collection.paths[recording.name])
         segments = [recording.annotations for recording in self.recordings]
         if labels or needs_labels:
-            segments, _ = find_labels(self.collection, labels, self._read_options.background)
+            segments = self.find_labels(labels)
         timelines = timelines_of(self.recordings, segments, self.collection.paths)
         return [replace(each, lost=runs) for each, runs in zip(timelines, lost, strict=True)]
 

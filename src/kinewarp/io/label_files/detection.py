@@ -56,7 +56,8 @@ def read_label_file(path: Path, chosen: Sequence[str], duration_of: DurationOf) 
         if not readers and (suffix != ".txt" or texts[0].strip()):  # Audacity's may be empty
             raise NoLabelsError(
                 f"{path}: is not a table of labels. It needs a start, an end or a duration, and a "
-                "label, under headings such as start_s, stop_s and label."
+                "label, under headings such as start_s, stop_s and label. If it has a row for each "
+                "frame, choose the column of labels with FILE#HEADING."
             )
         rows = [row for reader in readers for row in reader()]
     return without_points(rows, path)
@@ -107,7 +108,7 @@ def _reader_of(
         return partial(caltech.read_caltech, text, path, is_chosen=bool(chosen))
     if audacity.is_label_track(text) and (is_expected or headerless.is_clear(text)):
         return partial(audacity.read_audacity, text, path)
-    for grid in grids_in(text, str(path)):
+    for grid in grids_in(text, str(path), chosen):
         if boris.is_table(grid):
             return partial(boris.read_table, grid, path, duration_of)
         if intervals.is_table(grid):

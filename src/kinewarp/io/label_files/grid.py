@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -31,6 +31,7 @@ class Grid:
     Attributes:
         header: The header's line from 0, or -1 if there is none.
         headings: The header's cells as they are written.
+        chosen: The names after ``file#``, which may be headings.
     """
 
     text: str
@@ -38,11 +39,17 @@ class Grid:
     separator: str
     header: int = -1
     headings: tuple[str, ...] = ()
+    chosen: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:
         """The headings in one spelling: see ``column_name``."""
         return [column_name(heading) for heading in self.headings]
+
+    def chosen_columns(self) -> list[int]:
+        """The places of the columns that the user chose by their headings."""
+        wanted = set(map(str.casefold, self.chosen))
+        return [n for n, heading in enumerate(self.headings) if heading.casefold() in wanted]
 
     def above(self) -> list[list[str]]:
         """The cells of the lines above the header."""
@@ -101,7 +108,7 @@ class Grid:
                 raise KinewarpError(f"{place}: a quoted cell spans rows. Close its quotation mark.")
 
 
-def grids_in(text: str, source: str) -> Iterator[Grid]:
+def grids_in(text: str, source: str, chosen: Sequence[str] = ()) -> Iterator[Grid]:
     """A grid for each of the opening lines that could be a header, up to the first data rows."""
     numeric_lines = 0
     for index, line in enumerate(lines_of(text[:_HEADER_WITHIN])):
@@ -111,7 +118,7 @@ def grids_in(text: str, source: str) -> Iterator[Grid]:
         if numeric_lines > _NUMERIC_TITLES:
             return
         if _has_words(cells) and not is_time(cells[0]):
-            yield Grid(text, source, separator, index, tuple(cells))
+            yield Grid(text, source, separator, index, tuple(cells), chosen)
 
 
 def separator_of(line: str) -> str:

@@ -88,11 +88,12 @@ def _columns_of(cells: Cells) -> tuple[Columns, bool] | None:
     others = [n for n in others if not _agree(distinct[n], distinct[second] - distinct[first])]
     columns.media = [n for n in texts if all(cell != without_suffix(cell) for cell in table[n])]
     words = [n for n in texts if n not in columns.media and not _STAMP.match(table[n][0])]
-    choices = [n for n in words if n > second] or words[::-1] or others[::-1]
+    # ELAN writes the tier, the participant (often empty), the times, and then the annotation.
+    is_elan = bool(repeats) or len(distinct) - len(others) > 2 or not all(map(any, table[:first]))
+    after = [n for n in words + others * is_elan if n > second]
+    choices = after or words[::-1] or others[::-1]
     columns.labels = dict.fromkeys(choices[:1], "")
     before = [n for n in (*words, *others) if n < first and n not in columns.labels]
-    # ELAN writes the tier, then the participant or the annotator. Others write the recording.
-    is_elan = bool(repeats) or len(distinct) - len(others) > 2 or not all(map(any, table[:first]))
     columns.tiers, columns.subjects = (before, []) if is_elan else ([], before)
     if is_elan and words and first > 1 and all(map(str.isdigit, table[first])):
         columns.times = {"ms": columns.times[""]}

@@ -14,21 +14,25 @@ from kinewarp.io.label_files.grid import Grid, is_time, number, thousands_mark
 from kinewarp.io.label_files.headings import SECONDS_IN, Columns, columns_of, time_heading
 from kinewarp.io.label_files.names import unguarded
 from kinewarp.io.label_files.rows import Row, Span
-from kinewarp.io.media_names import without_suffix
+from kinewarp.io.media_names import VIDEO_SUFFIXES, without_suffix
 
 Cells = Sequence[tuple[str, Sequence[str]]]
 """Each row's place in its file, and its cells."""
 
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
+_NAMING = re.compile(r"name|.*_id")
 _EPOCH = 1e9  # seconds or milliseconds since 1970 are above this; 11 days in ms are below
 
 
 def is_table(grid: Grid) -> bool:
     """Whether the header names a start with an end or a duration, and no coordinates."""
     names = grid.names
-    if not any(map(time_heading, names)):
+    if not any(map(time_heading, names)):  # a quick way out for most recordings
         return False
     axes = {word for name in names for word in name.split("_")} & {"x", "y", "z"}
+    if "start" not in {meaning[0] for meaning in filter(None, map(time_heading, names))}:
+        # A recording, too, may have a time and a duration.
+        return bool(columns_of(names).times and columns_of(names).labels and not axes)
     own = {"recording"} <= set(names) and {"start_frame", "start_s"} & set(names)
     return bool(own or (columns_of(names).times and len(axes) < 3))
 
@@ -37,9 +41,12 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
     """The rows of a table with a header."""
     names, cells = grid.names, grid.rows()
     columns = columns_of(names)
-    taken = {columns.recording, *columns.media, *columns.details.values()}
+    timing = (n for edges in columns.times.values() for n in edges.values())
+    taken = {*timing, columns.recording, *columns.media, *columns.details.values()}
     rest = [n for n, name in enumerate(names) if name and n not in taken and not time_heading(name)]
-    if not columns.tiers and any(re.match(r"begin_time_(hh|ss|ms)", name) for name in names):
+    if chosen := grid.chosen_columns():
+        columns.labels = {n: grid.headings[n] for n in chosen}
+    elif not columns.tiers and any(re.match(r"begin_time_(hh|ss|ms)", name) for name in names):
         # ELAN's export with a column for each tier, whatever the tiers are called.
         columns.labels, columns.subjects, columns.raters = (
             {n: grid.headings[n] for n in rest},
@@ -52,9 +59,20 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
         if len(choices := worded or sorted(others) or columns.tiers) > 1:
             raise KinewarpError(
                 f"{grid.source}: {some_of(grid.headings[n] for n in choices)} may each hold the "
-                "labels. Head the right column 'label'."
+                f"labels. Choose one, as in '{path}#{grid.headings[choices[0]]}'."
             )
         columns.labels = dict.fromkeys(choices, "")
+    # Under another heading, a column of names or of videos may still tell the recording.
+    for n in sorted(
+        set(rest) - {*columns.labels, *columns.subjects, *columns.tiers, *columns.raters}
+    ):
+        if _are_videos(column := [row[n] for _, row in cells]):
+            columns.media.append(n)
+        elif _NAMING.fullmatch(names[n]) and not any(map(is_time, column)):
+            columns.subjects.append(n)
+    is_own = columns.recording is not None and "stop_frame" in names
+    if not is_own and columns.media and _are_videos([row[columns.media[0]] for _, row in cells]):
+        columns.recording = None  # the column of that name is another program's, and names videos
     return rows_of(cells, columns, names, path)
 
 
@@ -166,6 +184,10 @@ def _half_open(
         return list(frames)
     first = int(min(spans)[0] == 1)
     return [span and (span[0] - first, span[1] + 1 - first) for span in frames]
+
+
+def _are_videos(column: Sequence[str]) -> bool:
+    return all(cell.lower().endswith(VIDEO_SUFFIXES) for cell in column)
 
 
 def _counts_rows(column: Sequence[str]) -> bool:

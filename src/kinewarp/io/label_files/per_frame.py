@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -38,9 +39,9 @@ _CHANNEL = re.compile(r"(.*_)?[xyz](_.*)?|(acc|gyro?|mag)_?[xyz]")
 def is_table(grid: Grid) -> bool:
     """Whether the columns are a clock with either one column of labels or only 0/1 columns."""
     names = grid.names
-    values = _value_columns(names)
-    if _has_label_column(names):
-        return _clock_column(names)[0] is not None or names == ["label"]
+    values = _value_columns(grid)
+    if _has_label_column(grid):
+        return _clock_column(names)[0] is not None or names == ["label"] or bool(grid.chosen)
     is_data = not _FRAME.fullmatch(names[0]) and any(map(is_time, grid.headings))
     if not values or is_data or any(_CHANNEL.fullmatch(names[place]) for place in values):
         return False
@@ -56,11 +57,12 @@ def is_table(grid: Grid) -> bool:
 
 def read_table(grid: Grid, path: Path) -> list[Row]:
     """A row for each run of a label."""
-    names, values = grid.names, _value_columns(grid.names)
-    is_binary = not _has_label_column(names)
+    names, values = grid.names, _value_columns(grid)
+    is_binary = not _has_label_column(grid)
     table = _read_cells(grid, values if is_binary else ())
     naming = next((n for n, name in enumerate(names) if _OWNER.fullmatch(name)), None)
-    rows = []
+    parts = tuple(grid.headings[place] for place in grid.chosen_columns())
+    row_of, rows = partial(Row, is_named=naming is not None, parts=parts), []
     for owner, part in (
         [(path.stem, table)] if naming is None else table.groupby(naming, sort=False)
     ):
@@ -77,25 +79,28 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
             span = float(edges[start, 0]), float(edges[stop - 1, 1])
             frames, seconds = (span, None) if unit == "frame" else (None, span)
             place = f"{grid.source}, line {grid.header + 2 + part.index[start]}"
-            label, is_named = str(run.label) or None, naming is not None
-            rows.append(Row(place, name, frames, seconds, label, hints=hints, is_named=is_named))
+            rows.append(row_of(place, name, frames, seconds, str(run.label) or None, hints=hints))
     return rows
 
 
-def _has_label_column(names: Sequence[str]) -> bool:
-    values = [names[place] for place in _value_columns(names)]
-    return len(values) == 1 and is_label_heading(values[0]) and values != ["value"]
+def _has_label_column(grid: Grid) -> bool:
+    """Whether one column has the labels: by its heading, or as a chosen one that is not 0/1."""
+    if len(values := _value_columns(grid)) != 1:
+        return False
+    if grid.chosen_columns():
+        return not all(_is_flag(row[values[0]]) for _, row in grid.rows(_SAMPLE_ROWS))
+    return is_label_heading(grid.names[values[0]]) and grid.names[values[0]] != "value"
 
 
 def _is_flag(cell: str) -> bool:
     return bool(_ONE.fullmatch(cell) or _ZERO.fullmatch(cell))
 
 
-def _value_columns(names: Sequence[str]) -> list[int]:
-    """The columns that are neither a clock nor other bookkeeping."""
-    return [
+def _value_columns(grid: Grid) -> list[int]:
+    """The chosen columns, or else those that are neither a clock nor other bookkeeping."""
+    return grid.chosen_columns() or [
         place
-        for place, name in enumerate(names)
+        for place, name in enumerate(grid.names)
         if not any(pattern.fullmatch(name) for pattern in (_FRAME, _INDEX, _TIME, _OWNER, _OTHER))
     ]
 
