@@ -5,6 +5,7 @@ import numpy as np
 from kinewarp.core.typing import Array
 
 _STILL_SHARE = 0.03  # of the farthest-ranging point's range: tracker jitter stays below this
+_LEAST_SLACK = 0.1  # of a point's range; a distance that varies less is a bone to a still joint
 _LEAST_TRAVEL = 1.0  # in sizes of the moving body; someone who stands in place has no arena
 
 
@@ -25,6 +26,10 @@ def arena_points(points: Array) -> Array:
     is_still = ranges < _STILL_SHARE * ranges.max()
     moving = np.ma.masked_invalid(sample[:, ~is_still])
     size = np.ma.median(np.ma.sqrt((moving.ptp(axis=1) ** 2).sum(axis=1)))
-    if is_still.any() and np.median(ranges[~is_still]) > _LEAST_TRAVEL * size:
-        is_arena[seen] = is_still
+    if not is_still.any() or np.median(ranges[~is_still]) <= _LEAST_TRAVEL * size:
+        return is_arena
+    few = sample[:: len(sample) // 200 + 1]
+    distances = np.linalg.norm(few[:, ~is_still, None] - few[:, None, is_still], axis=3)
+    slack = np.ma.masked_invalid(distances).ptp(axis=0) / ranges[~is_still, None]
+    is_arena[seen] = is_still & (slack.filled(1).min() > _LEAST_SLACK)
     return is_arena

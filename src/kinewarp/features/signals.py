@@ -18,6 +18,7 @@ from kinewarp.features.sensor_signals import SensorSignals
 
 PAST_SECONDS = 1.2
 _COMPONENTS = 16
+_LEAST_VARIANCE = 0.25  # in body sizes squared or the like, so that noise is not magnified
 _MOST_FRAMES = 20_000  # enough to estimate 16 components
 _PIECES = 40
 _SELDOM_SEEN = 0.8  # a point missing in more of the frames than this is mostly filled in
@@ -52,13 +53,7 @@ class Signals:
         width, dimensions = layout.body_width, layout.dimensions or 1
         points = values[:width].reshape(-1, dimensions, values.shape[1])
         absence = missing[:width:dimensions].mean(axis=1)
-        is_arena = np.zeros(len(points), bool)
-        if width:
-            votes = [
-                len(each) * arena_points(each[:, :width].reshape(len(each), -1, dimensions))
-                for each, _ in recordings[:_PIECES]
-            ]
-            is_arena = np.sum(votes, axis=0) > sum(len(e) for e, _ in recordings[:_PIECES]) / 2
+        is_arena = _arena(recordings[:_PIECES], layout)
         bodies = _fit_bodies(points, is_arena, absence, layout)
         signals = cls(
             layout,
@@ -116,6 +111,18 @@ class Signals:
         return kinds + [_order_free(group) for group in groups.values()]
 
 
+def _arena(recordings: Sequence[tuple[Array, Array | None]], layout: Layout) -> Array:
+    """The points that stay in place in most recordings, or across them if they are short clips."""
+    if not layout.joints:
+        return np.zeros(0, bool)
+    shape = (-1, len(layout.joints), layout.dimensions)
+    tracks = [
+        each[:: len(each) // 500 + 1, : layout.body_width].reshape(shape) for each, _ in recordings
+    ]
+    within = np.mean([arena_points(track) for track in tracks], axis=0) > 0.5
+    return within | arena_points(np.concatenate(tracks))
+
+
 def _order_free(group: list[Array]) -> Array:
     """The minimum and maximum over interchangeable bodies, which ignore their order."""
     if len(group) == 1:
@@ -169,5 +176,5 @@ def _components(signals: Array) -> Array:
     variances, axes = np.linalg.eigh((centred @ centred.T).astype(np.float64) / signals.shape[1])
     axes = axes[:, ::-1][:, :_COMPONENTS].T
     axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
-    axes /= np.sqrt(max(variances[-_COMPONENTS:].sum(), 1e-6))
+    axes /= np.sqrt(max(variances[-_COMPONENTS:].sum(), _LEAST_VARIANCE))
     return np.hstack([axes, -axes @ mean]).astype(np.float32)

@@ -7,9 +7,11 @@ from kinewarp.core.typing import Array
 from kinewarp.features.signals import Signals
 
 # Standard deviations of what differs between two performances.
-_TEMPO, _AMPLITUDE = 0.15, 0.1  # as logarithms of factors
+_TEMPO, _AMPLITUDE = 0.25, 0.15  # as logarithms of factors
 _BODY_TILT, _SENSOR_TILT = 0.08, 0.2  # radians about each axis
 _JOINT_OFFSET = 0.03  # in body sizes
+
+_OTHER_POSE = 0.5, 1.2  # how far a decoy's joints lie from a posture's, in RMS radii of the body
 
 _HELD_BODY = 0.15  # in a posture no joint's deviation is more, in RMS radii of the body
 _HELD_SENSOR = 0.15  # nor any channel's, in deviations of that channel over all examples
@@ -38,6 +40,61 @@ def varied(frames: Frames, signals: Signals, random: np.random.Generator) -> Fra
     rows = places.round().astype(int)
     missing = frames.missing[rows] if frames.has_gaps else none_missing(values.shape)
     return Frames(values, missing, frames.rate, layout, np.arange(len(values) + 1))
+
+
+def decoy(frames: Frames, random: np.random.Generator) -> Frames:
+    """A movement at an example's pace that is not that action.
+
+    It is noise, or a faint copy, or the movement made by other parts in other directions, alone or
+    on top of the example.
+    """
+    values, layout = frames.values, frames.layout
+    base, movement = values[random.integers(len(values))], values - values.mean(axis=0)
+    kind = random.choice(["noise", "faint", "elsewhere", "added"])
+    if kind == "noise":
+        knots = max(3, int(len(values) / random.uniform(1, 12)))
+        noise = random.standard_normal((knots, values.shape[1]), np.float32)
+        movement = interpolated(noise, np.linspace(0, knots - 1, len(values))) * movement.std(
+            axis=0
+        )
+    elif kind == "faint":
+        base, movement = values[0], (values - values[0]) * random.uniform(0.05, 0.3)
+    else:
+        if width := layout.body_width:
+            points = random.permutation(
+                movement[:, :width].reshape(len(values), -1, layout.dimensions), axis=1
+            )
+            turn = np.linalg.qr(random.standard_normal((layout.dimensions,) * 2))[0]
+            movement[:, :width] = (points @ turn).reshape(len(values), -1)
+        sizes = movement[:, width:].std(axis=0) + 1e-20
+        shuffled = random.permutation(movement[:, width:] / sizes, axis=1)
+        movement[:, width:] = shuffled * sizes * random.choice([-1, 1], len(sizes))
+        base = values if kind == "added" else base
+    return frames.with_values((base + movement).astype(np.float32))
+
+
+def other_posture(frames: Frames, random: np.random.Generator) -> Frames:
+    """A posture that is not the example: one part is elsewhere, or a sensor reads otherwise."""
+    values, layout = frames.values.copy(), frames.layout
+    for body in layout.bodies:
+        points = values[0, body.columns].reshape(-1, layout.dimensions)
+        radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
+        size = np.sqrt(np.square(radii).mean()) + 1e-20
+        tip = points[np.argmax(radii * random.random(len(radii)))]
+        nearness = np.exp(
+            -np.square(np.linalg.norm(points - tip, axis=1) / (size * random.uniform(0.4, 1)))
+        )
+        values[:, body.columns] += np.outer(
+            nearness, _direction(layout.dimensions, random) * size
+        ).ravel()
+    if (others := values[:, layout.body_width :]).size and not layout.bodies:
+        others += _direction(others.shape[1], random) * np.linalg.norm(others.mean(axis=0))
+    return frames.with_values(values)
+
+
+def _direction(dimensions: int, random: np.random.Generator) -> Array:
+    vector = random.standard_normal(dimensions)
+    return vector * random.uniform(*_OTHER_POSE) / np.linalg.norm(vector)
 
 
 def held(frame: Array, count: int, like: Array, random: np.random.Generator) -> Array:

@@ -29,6 +29,7 @@ _LEAST_BACKGROUND = 0.02  # of the marked steps; less is only the slack between 
 _COVERED = 0.9  # actions that explain this share of the unmarked time leave no background
 _COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
 _THRESHOLD_BESIDE_BACKGROUND = 0.55  # the scorer has then refused most of what is no action
+_THRESHOLDS_ALONE = 0.55, 1.2
 _BOUT_SECONDS, _THRESHOLD_OF_BOUTS = 8, 0.3  # a long action has no fixed course for RTW to check
 _STUDIED, _STUDIED_SECONDS = 7, 60  # marks of an action that show whether it is held or repeated
 
@@ -75,20 +76,23 @@ def fit_spotter(
     examples = [(f, mark) for f, marks in training for mark in marks if mark.label is not None]
     copies = maker.copies(examples, int(_COPIED_STEPS * scarcity), random)
 
+    alone = np.interp(np.median([len(some) for some in members]), (1, 5), _THRESHOLDS_ALONE)
+
     def fitted(guessed: list[Scene], *, is_covered: bool) -> Spotter:
         rests = 0 if is_covered else _RESTS_BESIDE_BACKGROUND if has_background else 1
         size = int(_SPLICED_STEPS * max(scarcity, _LEAST_SPLICED))
         scenes = [*real, *copies, maker.spliced(examples, size, rests, random), *guessed]
-        threshold = 0 if is_covered else _THRESHOLD_BESIDE_BACKGROUND if has_background else 1
+        threshold = 0 if is_covered else _THRESHOLD_BESIDE_BACKGROUND if has_background else alone
         return Spotter(
             actions,
             classes,
             signals,
             FrameScorer.fit(scenes, count, seed),
             chains,
+            is_held,
             repeats,
             thresholds=np.minimum(
-                threshold, np.where(usual > _BOUT_SECONDS * rate, _THRESHOLD_OF_BOUTS, 1)
+                threshold, np.where(usual > _BOUT_SECONDS * rate, _THRESHOLD_OF_BOUTS, np.inf)
             ),
             background_bias=_COVERED_BIAS * is_covered,
         )

@@ -15,6 +15,7 @@ from kinewarp.model.spotting.spotter import LONGEST_CLIP, Spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
 _BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
+_SURE, _DOUBT_WEIGHT, _DOUBT_CAP = 0.85, 2, 3
 _SENSITIVITY_BIAS = 0.6  # the background's score moves by this over the range of sensitivities
 
 
@@ -43,7 +44,7 @@ class Run:
         self._spotter, self._recogniser = spotter, recogniser
         self._grid = grid = spotter.scorer.grid
         self._past = grid.look_back + frames_in(PAST_SECONDS, grid.rate / grid.hop) + 1
-        self._thresholds = spotter.thresholds * known_threshold(recogniser, sensitivity)
+        self._threshold = known_threshold(recogniser, sensitivity)
         self._bias = spotter.background_bias + _SENSITIVITY_BIAS * (USUAL_SENSITIVITY - sensitivity)
         self._decoder = OnlineViterbi(spotter.chains)
         self._chunks: list[Frames] = []
@@ -80,12 +81,10 @@ class Run:
         if (span := self._decoder.current) is None or span.probabilities[span.action] < 0.5:
             return None
         kept = self._chunks[0]
-        threshold, usual = self._thresholds[span.action], self._spotter.chains.lengths[span.action]
-        is_whole = threshold and span.stop - span.start >= usual  # so that RTW can check it
-        if (
-            is_whole
-            and self._spotter.judged([span], kept, self._offset, self._recogniser)[1] < threshold
-        ):
+        # RTW can check an action once it has lasted its usual length, and a posture at once.
+        spotter = self._spotter
+        is_whole = span.stop - span.start >= spotter.chains.lengths[span.action]
+        if (is_whole or spotter.is_held[span.action]) and not self._checked([span], kept):
             return None
         return span.action, self._frame(span.start, kept)
 
@@ -107,7 +106,7 @@ class Run:
             spans, actions.tolist(), confidences.tolist(), strict=True
         ):
             start, stop = self._frame(span.start, kept), self._frame(span.stop, kept)
-            if confidence >= self._thresholds[action] and start < stop:
+            if self._is_accepted(span, action, confidence) and start < stop:
                 row = (span.due + grid.look_ahead - self._offset) * grid.hop - 1
                 settled = (
                     int(kept.ready[row]) if kept.ready is not None and row < len(kept) else None
@@ -115,6 +114,12 @@ class Run:
                 score = float(np.sqrt(confidence * span.probabilities[action]))
                 detections.append(Detection(action, start, stop, score, settled))
         return detections
+
+    def _is_accepted(self, span: Span, action: int, confidence: float) -> bool:
+        """RTW must find it alike enough, and the more so the less sure the frame scorer was."""
+        doubt = _DOUBT_WEIGHT * (_SURE - span.probabilities[:-1].max())
+        least = self._spotter.thresholds[action]
+        return bool(confidence >= self._threshold * max(least, min(doubt, _DOUBT_CAP * least)))
 
     def _frame(self, step: int, kept: Frames) -> int:
         if step < self._offset:

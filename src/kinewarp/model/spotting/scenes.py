@@ -16,9 +16,10 @@ from kinewarp.core.typing import Array
 from kinewarp.features.signals import PAST_SECONDS, Signals
 from kinewarp.features.step_features import StepFeatures, StepGrid
 from kinewarp.learn.frame_scorer import Scene
-from kinewarp.model.spotting.augmentation import held, interpolated, varied
+from kinewarp.model.spotting.augmentation import decoy, held, interpolated, other_posture, varied
 
-_MOST_COPIES = 10  # of one mark; more would only repeat its variations
+_MOST_COPIES = 30  # of one mark; more would only repeat its variations
+_POSTURE_DECOYS = 0.7  # for each copy of a posture
 _LONGEST_PIECE = 100  # steps of a long mark in a generated scene
 _REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
 _LONGEST_REST_SECONDS = 3.0
@@ -52,7 +53,7 @@ class SceneMaker:
             classes[classes == UNMARKED] = len(self.actions)
         progress = np.full(len(middles), np.nan, np.float32)
         for mark in annotations:
-            if mark.label in self.actions and not self.is_posture[self.actions.index(mark.label)]:
+            if mark.label in self.actions and not self._is_held(mark):
                 steps = slice(*np.searchsorted(middles, (mark.start, mark.stop)))
                 progress[steps] = (middles[steps] + 0.5 - mark.start + mark.before) / mark.length
         return Scene(features, classes, progress)
@@ -68,6 +69,9 @@ class SceneMaker:
         parts: list[Array] = []
         marks, length = [], 0
         for frames, mark in _in_turns(examples, random):
+            if (fake := self._decoy(frames, mark, rests, random)) is not None:
+                parts.append(fake)
+                length += len(fake)
             signals, start, stop = self._performance(frames, mark, random.random() < rests, random)
             if parts and start:
                 fade = np.linspace(
@@ -108,8 +112,7 @@ class SceneMaker:
     ) -> tuple[Array, int, int]:
         """The signals of a varied mark, and where the mark starts and stops in them."""
         first, last = self._piece(mark, random)
-        is_action = mark.label in self.actions
-        is_held = is_action and self.is_posture[self.actions.index(mark.label)]
+        is_held = self._is_held(mark)
         lead = 0 if has_rests else min(first, round(PAST_SECONDS * frames.rate))
         copy = varied(frames[first - lead : last], self.signals, random)
         lead = min(round(lead * len(copy) / (last - first + lead)), len(copy) - 1)
@@ -125,6 +128,26 @@ class SceneMaker:
         missing = np.pad(copy.missing, ((before, after), (0, 0)), "edge") if copy.has_gaps else None
         signals = self.signals(np.concatenate([ends[0], values, ends[1]]), missing)[lead:]
         return signals, before, len(signals) - (0 if is_held else after)
+
+    def _decoy(
+        self, frames: Frames, mark: Mark, share: float, random: np.random.Generator
+    ) -> Array | None:
+        """Now and then, the signals of something near a mark that is no action.
+
+        Other actions show what a movement is not, so decoys matter where there are few. Nothing
+        shows how far a posture reaches.
+        """
+        is_held = self._is_held(mark)
+        if random.random() >= share * (_POSTURE_DECOYS if is_held else len(self.actions) ** -2):
+            return None
+        first, last = self._piece(mark, random)
+        copy = varied(frames[first:last], self.signals, random)
+        copy = other_posture(copy, random) if is_held else decoy(copy, random)
+        signals = self.signals(copy.values, copy.missing)
+        return np.pad(signals, ((0, max(0, round(copy.rate / 2) - len(signals))), (0, 0)), "edge")
+
+    def _is_held(self, mark: Mark) -> bool:
+        return mark.label in self.actions and self.is_posture[self.actions.index(mark.label)]
 
     def _piece(self, mark: Mark, random: np.random.Generator) -> tuple[int, int]:
         spare = max(0, len(mark) - _LONGEST_PIECE * self.grid.hop)

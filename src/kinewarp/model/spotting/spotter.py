@@ -31,6 +31,8 @@ class Spotter:
     signals: Signals
     scorer: FrameScorer
     chains: ActionChains
+    is_held: Array
+    """Which actions are postures."""
     repeats: Array
     """Which actions consist of repetitions."""
     thresholds: Array
