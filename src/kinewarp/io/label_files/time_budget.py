@@ -49,10 +49,13 @@ def recorded_spans(recording: Recording, lost: Sequence[Sequence[int]] = ()) -> 
 
 
 def tracked_spans(timeline: Timeline) -> Array | None:
-    """``recorded_spans`` without lost frames; None if the recording is not at hand."""
+    """``recorded_spans`` without lost frames; None if the recording's values are not at hand."""
     if timeline.recording is None:
         return None
-    lost = lost_runs(timeline.recording) if timeline.lost is None else timeline.lost
+    try:
+        lost = lost_runs(timeline.recording) if timeline.lost is None else timeline.lost
+    except KinewarpError:  # a review outlives its recordings' files, and keeps only their clocks
+        return None
     return recorded_spans(timeline.recording, lost)
 
 
@@ -126,9 +129,11 @@ def _budget(
             *(seconds if is_timed else [None] * 4),
             frames[place],
             sum(rows[bout].repetitions or 0 for bout in bouts) or None,
-            float(shown[place] / seen[place]) if recording and seen[place] > 1e-9 else None,
+            float(shown[place] / seen[place])
+            if tracked is not None and seen[place] > 1e-9
+            else None,
             latency if is_timed else None,
-            float(seen[place]) if recording and is_timed else None,
+            float(seen[place]) if tracked is not None and is_timed else None,
         )
 
 
