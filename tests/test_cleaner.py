@@ -157,6 +157,7 @@ def without(recording, *prefixes):
     "prefixes",
     [
         ("left",),
+        ("left", "right_knee", "right_ankle", "right_hip", "hip"),
         ("head",),
     ],
 )

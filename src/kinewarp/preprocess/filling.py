@@ -11,7 +11,7 @@ import numpy as np
 from kinewarp.core.layout import Body, Layout
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.gaps import find_gaps, may_have_gaps
-from kinewarp.preprocess.template import SAMPLE_FRAMES, Template, aligned
+from kinewarp.preprocess.template import SAMPLE_FRAMES, Template
 
 
 class Rows(NamedTuple):
@@ -99,7 +99,8 @@ class GapFiller:
         usual, visible = self._template.pose(body), np.asarray(seen.any(axis=0))
         if body not in self._poses and visible.any():
             row = visible.argmax()
-            self._poses[body] = aligned(usual, np.where(seen[:, row, None], points[row], np.nan))
+            first = np.where(seen[:, row, None], points[row], np.nan)
+            self._poses[body] = self._template.completed(body, first)
         # Row -1 stands in for joints not seen yet. The last joint is the centroid of the others.
         count, length = len(seen), len(points) + 1
         known = np.zeros((count + 1, length, points.shape[2]), np.float32)

@@ -10,6 +10,7 @@ from kinewarp.core.typing import Array
 
 SAMPLE_FRAMES = 64
 """Enough to show a typical pose and which points move together."""
+_NEIGHBOURS = 7  # poses: the seen joints say little of the others, so several have a say
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class Template:
         """A body's ``(joints, dimensions)`` in ``frame``."""
         return self.frame[body.columns].reshape(-1, self.layout.dimensions)
 
+    def completed(self, body: Body, points: Array) -> Array:
+        """A whole pose for ``(joints, dimensions)`` with NaN: the median of the nearest poses."""
+        poses = self._points(body.columns)
+        poses = np.concatenate([self.pose(body)[None], poses[~np.isnan(poses).any(axis=(1, 2))]])
+        poses = _aligned(poses, points)
+        misfits = np.nansum(np.square(poses - points), axis=(1, 2))
+        return _median(poses[np.argsort(misfits, kind="stable")[:_NEIGHBOURS]])
+
     @cached_property
     def anchors(self) -> dict[Body, Array]:
         """For each body, ``(joints, candidates)``: the other joints, most rigidly linked first."""
@@ -56,21 +65,22 @@ class Template:
         return self.samples[:, columns].reshape(len(self.samples), -1, self.layout.dimensions or 1)
 
 
-def aligned(pose: Array, points: Array) -> Array:
-    """``pose`` moved, turned and scaled onto ``points``, where both have joints (Procrustes).
+def _aligned(poses: Array, points: Array) -> Array:
+    """``(poses, joints, dimensions)`` moved, turned and scaled onto ``points`` (Procrustes).
 
-    Both are ``(joints, dimensions)`` with NaN for unknown joints.
+    Joints that are NaN in ``points`` or in the first pose do not count.
     """
-    shared = ~np.isnan(pose[:, 0] + points[:, 0])
+    shared = ~np.isnan(poses[0, :, 0] + points[:, 0])
     if not shared.any():
-        return pose - np.nanmean(pose, axis=0) + np.nanmean(points, axis=0)
+        return poses - np.nanmean(poses, axis=1, keepdims=True) + np.nanmean(points, axis=0)
     centre = points[shared].mean(axis=0)
-    pose = pose - pose[shared].mean(axis=0)
-    if size := np.square(pose[shared], dtype=float).sum():
-        left, strengths, right = np.linalg.svd(pose[shared].T @ (points[shared] - centre))
-        left[:, -1] *= np.sign(np.linalg.det(left @ right))  # turn, never mirror
-        pose = pose @ left @ right * (strengths.sum() / size)
-    return (pose + centre).astype(np.float32)
+    poses = poses - poses[:, shared].mean(axis=1, keepdims=True)
+    sizes = np.square(poses[:, shared], dtype=float).sum(axis=(1, 2))
+    if sizes.all():
+        left, strengths, right = np.linalg.svd(poses[:, shared].swapaxes(1, 2) @ (points[shared] - centre))
+        left[..., -1] *= np.sign(np.linalg.det(left @ right))[:, None]  # turn, never mirror
+        poses = poses @ left @ right * (strengths.sum(axis=1) / sizes)[:, None, None]
+    return (poses + centre).astype(np.float32)
 
 
 def _typical_pose(points: Array) -> Array:
@@ -84,7 +94,7 @@ def _typical_pose(points: Array) -> Array:
     pose, *others = points[np.lexsort((oddness, -counts))]
     for other in others:
         if (np.isnan(pose) & ~np.isnan(other)).any():
-            pose = np.where(np.isnan(pose), aligned(other, pose), pose)
+            pose = np.where(np.isnan(pose), _aligned(other[None], pose)[0], pose)
     return np.where(np.isnan(pose), np.nanmean(pose, axis=0), pose)
 
 
