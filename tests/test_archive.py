@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_info
 import kinewarp as kw
 from kinewarp.discovery import sampling
 from kinewarp.model import budget
-from kinewarp.store import cache, sources
+from kinewarp.store import cache, passes
+from kinewarp.store import recordings as store
 from kinewarp.store.archive import Archive
 from kinewarp.store.workers import Workers
 
@@ -34,13 +35,13 @@ def folder(tmp_path, people):
 @pytest.fixture
 def reads(monkeypatch):
     """The names of the sources that get read."""
-    names, read = [], sources.read_source
+    names, read = [], store.read_source
 
     def listed(source, read_options):
         names.append(source.name)
         return read(source, read_options)
 
-    monkeypatch.setattr(sources, "read_source", listed)
+    monkeypatch.setattr(store, "read_source", listed)
     return names
 
 
@@ -92,7 +93,7 @@ def blas_libraries(_):
 
 
 def test_memory_does_not_grow_with_the_recordings(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_SHELF_BYTES", 0)
+    monkeypatch.setattr(passes, "MEMORY_BYTES", 0)
     recording = kw.generate(40)
     for number in range(12):
         save(recording, tmp_path / f"{number}.npz")

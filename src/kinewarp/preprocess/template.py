@@ -77,7 +77,9 @@ def _aligned(poses: Array, points: Array) -> Array:
     poses = poses - poses[:, shared].mean(axis=1, keepdims=True)
     sizes = np.square(poses[:, shared], dtype=float).sum(axis=(1, 2))
     if sizes.all():
-        left, strengths, right = np.linalg.svd(poses[:, shared].swapaxes(1, 2) @ (points[shared] - centre))
+        left, strengths, right = np.linalg.svd(
+            poses[:, shared].swapaxes(1, 2) @ (points[shared] - centre)
+        )
         left[..., -1] *= np.sign(np.linalg.det(left @ right))[:, None]  # turn, never mirror
         poses = poses @ left @ right * (strengths.sum(axis=1) / sizes)[:, None, None]
     return (poses + centre).astype(np.float32)

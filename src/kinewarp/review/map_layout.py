@@ -9,7 +9,7 @@ import numpy as np
 from kinewarp.core.typing import Array, Progress
 from kinewarp.review.records import Mark, State, spread_over_groups
 from kinewarp.review.similarity import MarkVectors
-from kinewarp.store.cache import recall, store
+from kinewarp.store.cache import read_entry, write_entry
 
 _MOST_ANCHORS = 512  # t-SNE of so many takes about a second
 _NEIGHBOURS = 3
@@ -28,7 +28,7 @@ def map_positions(
     if not marks:
         return np.zeros((0, 2))
     names = [origin.name for origin in state.recordings]
-    kept_names, stretches, places = recall(entry) or ([], [], None)
+    kept_names, stretches, places = read_entry(entry) or ([], [], None)
     if list(kept_names) != names or 2 * len(stretches) <= min(len(marks), _MOST_ANCHORS):
         sample = spread_over_groups(marks, _MOST_ANCHORS)
         stretches = np.array([mark.stretch for mark in sample])
@@ -37,7 +37,7 @@ def map_positions(
         places = 0.5 + (places - places.min(axis=0) - spans / 2) / np.where(spans, spans, 1)
         with suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True)
-        store(entry, [names, stretches, places])
+        write_entry(entry, [names, stretches, places])
     anchors = [Mark(-1, *stretch) for stretch in stretches.tolist()]
     own, theirs = (vectors.of(some, state, progress) for some in (marks, anchors))
     blocks = np.array_split(own, len(own) // _BLOCK + 1)

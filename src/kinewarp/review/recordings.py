@@ -21,9 +21,8 @@ from kinewarp.io.reading import Source
 from kinewarp.model.clips import conform
 from kinewarp.review.journal import WORK_FOLDER
 from kinewarp.review.records import Mark, Origin, State
-from kinewarp.store.cache import digest, recall, store
-from kinewarp.store.recordings import RecordingStore
-from kinewarp.store.sources import Outline, facts_of
+from kinewarp.store.cache import digest, read_entry, write_entry
+from kinewarp.store.recordings import LazyRecording, RecordingStore, metadata_of
 
 _MOST_OPEN = 32  # recordings; each may hold a file descriptor
 _FINGERPRINT_BYTES = 65_536  # enough to tell two trials apart, without reading a whole video
@@ -91,21 +90,21 @@ class Recordings:
     def outline(self, place: int) -> Recording:
         """A recording whose values are read only when asked for. Its clock outlives its file."""
         if place not in self._outlines:
-            kept = recall(self._clock_entry(place))
+            kept = read_entry(self._clock_entry(place))
             if kept is None and self.is_readable(place):
                 kept = self.keep_clock(place, self.recording(place))
             origin = self.origins[place]
             blank = np.broadcast_to(np.float32(0), (origin.frames, len(self.layout.channels)))
             facts = self._as_reviewed(place, blank, kept and kept[0])
             load = partial(self.recording, place)
-            self._outlines[place] = Outline(facts_of(facts), origin.frames, load)
+            self._outlines[place] = LazyRecording(metadata_of(facts), origin.frames, load)
         return self._outlines[place]
 
     def keep_clock(self, place: int, recording: Recording) -> list[Array | None]:
         """Cache a recording's times, so that the table can be written without its file."""
         with suppress(OSError):
             self._clock_entry(place).parent.mkdir(parents=True, exist_ok=True)
-        store(self._clock_entry(place), [recording.times])
+        write_entry(self._clock_entry(place), [recording.times])
         return [recording.times]
 
     def _clock_entry(self, place: int) -> Path:

@@ -27,7 +27,7 @@ from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
 from kinewarp.review.recordings import Recordings, fingerprint, origin_of, relative_path, store_of
 from kinewarp.review.records import PLACED, Mark, State, new_group
 from kinewarp.store.passes import warn_of_skipped
-from kinewarp.store.sources import Outline, facts_of
+from kinewarp.store.recordings import LazyRecording, metadata_of
 
 Tell = Callable[[str], None]
 """Is given each note on the reading."""
@@ -108,8 +108,8 @@ def read_into(
         for number, each in enumerate(outcomes):
             if isinstance(each, Recording):
                 missing[each.name] = missing_share(each)[0]
-                outcomes[number] = Outline(
-                    facts_of(each), len(each), partial(member, source, number)
+                outcomes[number] = LazyRecording(
+                    metadata_of(each), len(each), partial(member, source, number)
                 )
         collection.add(source, outcomes)
     if not collection.recordings:

@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache
@@ -21,7 +22,7 @@ from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.io.arrays import DAMAGE
 
-_ENTRY = re.compile(r"[0-9a-f]{64}\.entry")
+_ENTRY = re.compile(r"[0-9a-f]{64}\.(entry|npy)")
 _SEGMENT_FIELDS = [field.name for field in fields(Segment)]
 
 
@@ -34,11 +35,16 @@ class Cache:
 
     def entry(self, *key: object) -> Path:
         """Where the result for ``key`` goes. The key's ``repr`` must show all of it."""
-        name = f"{digest(ascii((_versions(), key)).encode())}.entry"
+        name = digest(ascii((_versions(), key)).encode())
         self._wanted.add(name)
-        return self.folder / name
+        return self.folder / f"{name}.entry"
+
+    def keep(self, names: Iterable[str]) -> None:
+        """Spare the files of these names, which a ``RecordingStore`` may put in the folder."""
+        self._wanted.update(names)
 
     def create(self) -> None:
+        """Make the folder, if that is possible."""
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -46,11 +52,11 @@ class Cache:
         """Delete the entries that this run had no use for."""
         with suppress(OSError):
             for path in list(self.folder.iterdir()):
-                if _ENTRY.fullmatch(path.name) and path.name not in self._wanted:
+                if _ENTRY.fullmatch(path.name) and path.stem not in self._wanted:
                     path.unlink()
 
 
-def recall(entry: Path) -> Any:
+def read_entry(entry: Path) -> Any:
     """What was stored, or None. The zip's checksums show any damage."""
     try:
         with entry.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
@@ -62,7 +68,8 @@ def recall(entry: Path) -> Any:
         return None
 
 
-def store(entry: Path, value: Any) -> None:
+def write_entry(entry: Path, value: Any) -> None:
+    """Keep a value, if the folder can be written."""
     arrays: dict[str, Any] = {}
     text = json.dumps(_tagged(value, arrays)).encode()
     try:
@@ -74,6 +81,7 @@ def store(entry: Path, value: Any) -> None:
 
 
 def digest(content: bytes) -> str:
+    """The SHA-256 hash, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 

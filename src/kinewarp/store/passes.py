@@ -4,10 +4,10 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, NotARecordingError
 from kinewarp.core.layout import Layout
@@ -19,9 +19,12 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import read_options_for
 from kinewarp.io.reading import Collection, find_sources
 from kinewarp.preprocess.gaps import missing_share
-from kinewarp.store.cache import Cache, recall, store
-from kinewarp.store.sources import File, Held, Outline, Shelf, facts_of
+from kinewarp.store.cache import Cache, read_entry, write_entry
+from kinewarp.store.recordings import MEMORY_BYTES, LazyRecording, RecordingStore, metadata_of
+from kinewarp.store.sources import FileSource, MemorySource
 from kinewarp.store.workers import Workers
+
+_Source: TypeAlias = FileSource | MemorySource
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Passes:
             tell,
         )
         self._warned: set[str] = set()
-        self._places: list[tuple[File | Held, int]] = []
+        self._places: list[tuple[_Source, int]] = []
         self.cache = None if cache is None else Cache(Path(cache))
         self.progress = progress
         self.collection = Collection([])
@@ -85,9 +88,9 @@ class Passes:
 
     def survey(self, step: Step, *, alike: bool = False, layout: Layout | None = None) -> list[Any]:
         """The first pass. It keeps what has ``layout``'s channels or, if ``alike``, the usual."""
-        sources = self._sources(layout, Shelf(is_roomy=alike))  # only such jobs come back
+        sources = self._sources(layout, MEMORY_BYTES if alike else 0)  # only such jobs come back
         found = dict(self._run(step, _survey, [(source, None) for source in sources]))
-        places: dict[int, tuple[File | Held, int]] = {}
+        places: dict[int, tuple[_Source, int]] = {}
         rows: dict[int, dict[str, Any]] = {}
         for place, source in enumerate(sources):
             outcomes = [_outcome(source, *pair) for pair in enumerate(found[place])]
@@ -110,25 +113,28 @@ class Passes:
             for places in groups
         ]
         for number, results in self._run(step, _revisit, tasks):
-            if isinstance(source := tasks[number][0], File):
+            if isinstance(source := tasks[number][0], FileSource):
                 source.require_unchanged()
             yield from zip(groups[number], results, strict=True)
 
-    def _sources(self, layout: Layout | None, shelf: Shelf) -> Sequence[File | Held]:
+    def _sources(self, layout: Layout | None, memory: int) -> Sequence[_Source]:
         if not self._paths:
             if not self._held:
                 raise KinewarpError("There is nothing to work on. Give at least one recording.")
             self.collection = Collection([], list(self._held))
-            return [Held(recording) for recording in self._held]
+            return [MemorySource(recording) for recording in self._held]
         self.collection = find_sources(self._paths)
         read_options = (
             read_options_for(layout, self._read_options) if layout else self._read_options
         )
-        files = [File.of(source, read_options, shelf) for source in self.collection.sources]
-        if self.cache is None:
-            return files
-        self.cache.create()
-        return [replace(file, decoded=self.cache.entry(file)) for file in files]
+        recordings = RecordingStore(self.cache and self.cache.folder, memory, videos_only=True)
+        files = [
+            FileSource.of(source, read_options, recordings) for source in self.collection.sources
+        ]
+        if self.cache:
+            self.cache.create()
+            self.cache.keep(file.key for file in files)
+        return files
 
     def _settle(self, alike: bool, layout: Layout | None, rows: dict[int, dict[str, Any]]) -> None:
         """Skip the files that do not fit or that the step failed on, and tell of it."""
@@ -150,7 +156,7 @@ class Passes:
             self.tell(note)
 
     def _run(
-        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[File | Held, Any]]
+        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[_Source, Any]]
     ) -> Iterator[tuple[int, Any]]:
         for done, (place, result, heard) in enumerate(self._results(step, visit, tasks), 1):
             for message in (each for each in heard if each not in self._warned):
@@ -160,13 +166,13 @@ class Passes:
             yield place, result
 
     def _results(
-        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[File | Held, Any]]
+        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[_Source, Any]]
     ) -> Iterable[tuple[int, Any, list[str]]]:
         """What the cache has, and then what the workers do."""
         entries = [self.cache and self.cache.entry(step.stage, step.key, task) for task in tasks]
         left = []
         for place, entry in enumerate(entries):
-            if entry and (kept := recall(entry)):
+            if entry and (kept := read_entry(entry)):
                 yield place, kept[0], kept[1]
             else:
                 left.append(place)
@@ -174,14 +180,14 @@ class Passes:
         for number, result, heard in self._workers.run(function, [tasks[i] for i in left]):
             source, entry = tasks[left[number]][0], entries[left[number]]
             # What kept a file from being read, such as its permissions, may pass.
-            was_read = visit is _revisit or any("facts" in row for row in result)
-            if entry and was_read and isinstance(source, File) and not source.has_changed():
-                store(entry, [result, heard])
+            was_read = visit is _revisit or any("metadata" in row for row in result)
+            if entry and was_read and isinstance(source, FileSource) and not source.has_changed():
+                write_entry(entry, [result, heard])
             yield left[number], result, heard
 
 
 def _survey(
-    function: Callable[..., Any], is_batched: bool, task: tuple[File | Held, None]
+    function: Callable[..., Any], is_batched: bool, task: tuple[_Source, None]
 ) -> list[dict[str, Any]]:
     """A row for each recording of a source."""
 
@@ -197,10 +203,10 @@ def _survey(
     def row(outcome: Recording | KinewarpError) -> dict[str, Any]:
         if isinstance(outcome, KinewarpError):
             return {"unusable": str(outcome), "foreign": isinstance(outcome, NotARecordingError)}
-        if isinstance(task[0], Held):
+        if isinstance(task[0], MemorySource):
             return next(attempts)
-        facts = {"facts": facts_of(outcome), "frames": len(outcome)}
-        return facts | {"missing": missing_share(outcome)[0]} | next(attempts)
+        metadata = {"metadata": metadata_of(outcome), "frames": len(outcome)}
+        return metadata | {"missing": missing_share(outcome)[0]} | next(attempts)
 
     outcomes = task[0].read()
     usable = [each for each in outcomes if isinstance(each, Recording)]
@@ -209,15 +215,17 @@ def _survey(
 
 
 def _revisit(
-    function: Callable[..., Any], _: bool, task: tuple[File | Held, list[tuple[int, Any]]]
+    function: Callable[..., Any], _: bool, task: tuple[_Source, list[tuple[int, Any]]]
 ) -> list[Any]:
     source, members = task
     return [function(source.recording(member), given) for member, given in members]
 
 
-def _outcome(source: File | Held, member: int, row: dict[str, Any]) -> Recording | KinewarpError:
-    if isinstance(source, Held):
+def _outcome(source: _Source, member: int, row: dict[str, Any]) -> Recording | KinewarpError:
+    if isinstance(source, MemorySource):
         return source.held
-    if "facts" in row:
-        return Outline(row["facts"], row["frames"], partial(source.recording_as_it_was, member))
+    if "metadata" in row:
+        return LazyRecording(
+            row["metadata"], row["frames"], partial(source.recording_as_it_was, member)
+        )
     return (NotARecordingError if row["foreign"] else KinewarpError)(row["unusable"])
