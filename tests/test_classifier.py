@@ -14,7 +14,6 @@ from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinewarp as kw
-from kinewarp.learn.default import KNOWN_SHARE
 from kinewarp.learn.references import reference_counts
 
 Side = enum.Enum("Side", "LEFT RIGHT")
@@ -176,12 +175,21 @@ def test_references_are_bounded_and_every_class_has_some():
 
 
 @pytest.mark.parametrize("examples", [1, 3, 15, 90])
-def test_taught_clips_pass_the_known_share_and_noise_and_stillness_do_not(examples):
-    classifier = kw.MotionClassifier().fit(*curves(examples))
-    least = KNOWN_SHARE * classifier.recogniser_.rule.typical
+def test_taught_clips_are_named_and_noise_and_stillness_are_unknown(examples):
+    clips, classes = curves(examples)
+    model = kw.train(clips, classes.tolist())
+    assert model.classify(curves(30, seed=1)[0][::3]) == [0] * 10
     noise = list(np.random.default_rng(0).normal(size=(5, 40, 3)))
-    assert classifier.confidence(curves(30, seed=1)[0][::3]).max(axis=1).min() > least
-    assert classifier.confidence([*noise, np.zeros((40, 3))]).max() < least
+    assert model.classify([*noise, np.zeros((40, 3))]) == ["unknown"] * 6
+
+
+def test_the_best_guess_stands_beside_unknown_only():
+    clips, classes = curves(6)
+    model = kw.train(clips, classes.tolist())
+    noise = np.random.default_rng(0).normal(size=(40, 3))
+    known, unknown = model.recognise([clips[1], noise])
+    assert (known.label, known.best_guess, unknown.label) == (1, None, "unknown")
+    assert [unknown.best_guess] == model.classify([noise], sensitivity=1)
 
 
 def test_threads_change_no_score_and_leave_the_limit_as_it_was():

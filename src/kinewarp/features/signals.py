@@ -54,7 +54,7 @@ class Signals:
         points = values[:width].reshape(-1, dimensions, values.shape[1])
         absence = missing[:width:dimensions].mean(axis=1)
         is_arena = _arena(recordings[:_PIECES], layout)
-        bodies = _fit_bodies(points, is_arena, absence, layout)
+        bodies = fit_bodies(points, is_arena, absence, layout)
         signals = cls(
             layout,
             rate,
@@ -65,7 +65,9 @@ class Signals:
             bool(width and absence[~is_arena].mean() > _OFTEN_MISSING),
         )
         kinds = zip(*(signals._kinds(*piece) for piece in pieces), strict=True)
-        return replace(signals, projections=tuple(_components(np.hstack(k)) for k in kinds))
+        return replace(
+            signals, projections=tuple(principal_components(np.hstack(k)) for k in kinds)
+        )
 
     @property
     def width(self) -> int:
@@ -130,7 +132,7 @@ def _order_free(group: list[Array]) -> Array:
     return np.concatenate([np.minimum.reduce(group), np.maximum.reduce(group)])
 
 
-def _fit_bodies(
+def fit_bodies(
     points: Array, is_arena: Array, absence: Array, layout: Layout
 ) -> dict[int, BodySignals]:
     """The signals of each body that moves, by its place. Interchangeable ones are pooled."""
@@ -169,7 +171,7 @@ def _mask(values: Array, missing: Array | None) -> Array:
     return np.zeros(values.shape, bool) if missing is None else missing
 
 
-def _components(signals: Array) -> Array:
+def principal_components(signals: Array) -> Array:
     """The projection of ``(signals, frames)`` on their leading principal components."""
     mean = signals.mean(axis=1, keepdims=True, dtype=np.float64)
     centred = signals - mean.astype(np.float32)

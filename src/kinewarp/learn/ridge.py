@@ -10,6 +10,9 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
+KERNEL_PENALTY = 0.015
+"""Against a similarity of 1 with itself: examples of motion are fitted almost exactly."""
+
 _BLOCK_ROWS = 2048  # rows copied at a time, which bounds the extra memory
 _JITTER = 1e-5  # on a diagonal of 1: above float32's rounding, so that Cholesky cannot fail
 
@@ -101,6 +104,20 @@ def fit_kernel_ridge(
     leverages = np.square(solve_triangular(factor, first.T, lower=True)).sum(axis=0)[:, None]
     left_out = (first @ coefficients - leverages * targets[:_BLOCK_ROWS]) / (1 - leverages)
     return np.ascontiguousarray(coefficients, np.float32), left_out
+
+
+def log_evidence(gram: Array, classes: Array, penalty: float = KERNEL_PENALTY) -> float:
+    """How well a kernel explains the classes: a Gaussian process's log marginal likelihood.
+
+    The targets are centred one-hot labels, and their scale is fitted. Constants are left out.
+    """
+    from scipy.linalg import solve_triangular
+
+    targets = (classes[:, None] == np.unique(classes)).astype(np.float64)
+    factor = _cholesky(gram + penalty * np.eye(len(gram)))
+    whitened = solve_triangular(factor, targets - targets.mean(axis=0), lower=True)
+    misfit = len(gram) / 2 * np.log(np.square(whitened).sum() + _JITTER)
+    return -float(np.log(factor.diagonal()).sum() + misfit)
 
 
 def _blocks(count: int) -> Iterator[slice]:

@@ -6,39 +6,32 @@ from typing import Any
 import numpy as np
 
 from kinewarp.core.layout import Layout
+from kinewarp.core.serialising import flatten, unflatten
 from kinewarp.core.typing import Array
-from kinewarp.features.ranges import Ranges
-from kinewarp.learn.default import RECIPES, RidgeRule
-from kinewarp.learn.encoder import Embedding, Encoder
+from kinewarp.features.body_signals import BodySignals
+from kinewarp.features.clip_channels import LONGEST, SHORTEST, ClipChannels
+from kinewarp.features.interaction import Interaction
+from kinewarp.learn.default import SUBSPACES, RidgeRule
+from kinewarp.learn.embeddings import StatisticsEmbedding, SubspaceEmbedding, SubspaceSettings
+from kinewarp.learn.encoder import Encoder
 from kinewarp.learn.recogniser import Method, Recogniser
 from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.preprocess.template import Template
 
-ENGINE = 5
+ENGINE = 6
 """Goes up whenever fitted arrays change meaning. A file of another engine is refitted."""
 
-_RULE_ARRAYS = ("starts", "spreads", "weights", "priors")
-_EMBEDDING_ARRAYS = {Embedding: ("frequencies", "centre"), Ranges: ("centre", "gains")}
+_FEATURES = ClipChannels, Interaction, BodySignals
+_LEARNED = RidgeRule, Encoder, SubspaceEmbedding, SubspaceSettings, StatisticsEmbedding
 
 
 def stored(recogniser: Recogniser) -> tuple[dict[str, Any], dict[str, Array]]:
     """The papers' methods store nothing: they are fitted again from the examples as they load."""
-    if not isinstance(rule := recogniser.rule, RidgeRule):
+    if not isinstance(recogniser.rule, RidgeRule):
         return {"engine": None}, {}
-    encoder = rule.encoder
-    arrays = {
-        "template": recogniser.preprocessor.template.samples,
-        "centre": encoder.centre,
-        "scale": encoder.scale,
-        "shares": np.array(encoder.shares),
-    }
-    arrays |= {name: getattr(rule, name) for name in _RULE_ARRAYS}
-    for index, embedding in enumerate(encoder.embeddings):
-        for name in _EMBEDDING_ARRAYS[type(embedding)]:
-            arrays[f"{index}/{name}"] = getattr(embedding, name)
-        arrays[f"{index}/references"] = rule.references[index]
-    facts = {"length": encoder.length, "vertical": encoder.vertical, "typical": rule.typical}
-    return {"engine": ENGINE, "trims": encoder.trims, **facts}, arrays
+    description, arrays = flatten(recogniser.rule)
+    template = recogniser.preprocessor.template.samples
+    return {"engine": ENGINE, "rule": description}, arrays | {"template": template}
 
 
 def restored(
@@ -47,24 +40,11 @@ def restored(
     """The inverse of ``stored``; None where the recogniser must be fitted again."""
     if facts["engine"] != ENGINE:
         return None
-
-    def arrays(index: int, kind: type) -> list[Array]:
-        return [array(f"{index}/{name}") for name in _EMBEDDING_ARRAYS[kind]]
-
-    embeddings: tuple[Embedding | Ranges, ...] = (
-        *(Embedding(recipe, *arrays(index, Embedding)) for index, recipe in enumerate(RECIPES)),
-        Ranges(*arrays(len(RECIPES), Ranges)),
-    )
-    learned = array("centre"), array("scale"), embeddings, tuple(array("shares").tolist())
-    rule = RidgeRule(
-        Encoder(layout, facts["length"], facts["vertical"], *learned, bool(facts["trims"])),
-        tuple(array(f"{index}/references") for index in range(len(embeddings))),
-        typical=float(facts["typical"]),
-        **{name: array(name) for name in _RULE_ARRAYS},
-    )
-    return Recogniser(
-        Preprocessor(Template(layout, np.atleast_2d(array("template")))),
-        method,
-        rule,
-        len(rule.priors),
-    )
+    rule: RidgeRule = unflatten(facts["rule"], array, layout, (*_FEATURES, *_LEARNED))
+    # These sizes set the work to be done, so a file is not trusted with them.
+    encoder = rule.encoder
+    settings = [e.settings for e in encoder.embeddings if isinstance(e, SubspaceEmbedding)]
+    if tuple(settings) != SUBSPACES or not SHORTEST <= encoder.channels.length <= LONGEST:
+        raise ValueError("the settings are not this engine's")
+    preprocessor = Preprocessor(Template(layout, np.atleast_2d(array("template"))))
+    return Recogniser(preprocessor, method, rule, len(rule.priors))

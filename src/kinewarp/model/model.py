@@ -18,7 +18,6 @@ from kinewarp.core.scores import Scores
 from kinewarp.core.segments import UNKNOWN, Label, Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.io.output import write_file
-from kinewarp.learn.movement import Movement, MovingRule
 from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.clips import conform
 from kinewarp.model.gathering import Fetcher, gather, usual_fps
@@ -112,7 +111,7 @@ class Model:
 
     def classify(self, clips: Clips, *, sensitivity: float = USUAL_SENSITIVITY) -> list[Label]:
         """The label of each clip, or ``unknown``."""
-        return [label for label, _ in self._answers(as_recordings(clips), sensitivity)]
+        return [label for label, *_ in self._answers(as_recordings(clips), sensitivity)]
 
     def recognise(
         self,
@@ -121,10 +120,16 @@ class Model:
         sensitivity: float = USUAL_SENSITIVITY,
         progress: Progress = no_progress,
     ) -> list[Segment]:
-        """For each clip, a segment that spans it, with its label or ``unknown``, and its score."""
+        """For each clip, a segment that spans it, with its label or ``unknown``, and its score.
+
+        Beside ``unknown``, the segment's ``best_guess`` is the label that came nearest.
+        """
         recordings = as_recordings(clips)
         answers = zip(recordings, self._answers(recordings, sensitivity, progress), strict=True)
-        return [Segment(0, len(clip), *answer) for clip, answer in answers]
+        return [
+            Segment(0, len(clip), label, score, best_guess=guess if label == UNKNOWN else None)
+            for clip, (label, score, guess) in answers
+        ]
 
     def scores(self, clips: Clips) -> Array:
         """``(clips, labels)`` scores from 0 to 1. All are low for a clip unlike any example."""
@@ -207,12 +212,13 @@ class Model:
 
     def _answers(
         self, clips: Sequence[Recording], sensitivity: float, progress: Progress = no_progress
-    ) -> list[tuple[Label, float]]:
+    ) -> list[tuple[Label, float, Label]]:
         least = known_threshold(self.recogniser, sensitivity)
         decisions, scores = self._scored(clips, progress)
         best = decisions.argmax(axis=1)
-        pairs = zip(best.tolist(), scores[np.arange(len(best)), best].tolist(), strict=True)
-        return [(self.labels[row] if score >= least else UNKNOWN, score) for row, score in pairs]
+        guesses = [self.labels[place] for place in best.tolist()]
+        pairs = zip(guesses, scores[np.arange(len(best)), best].tolist(), strict=True)
+        return [(guess if score >= least else UNKNOWN, score, guess) for guess, score in pairs]
 
     def _scored(self, clips: Sequence[Recording], progress: Progress) -> Array:
         places_of: dict[Model, list[int]] = defaultdict(list)
@@ -220,7 +226,7 @@ class Model:
             places_of[self._for_rig(clip.layout, clip.name)].append(place)
         scores = np.zeros((2, len(clips), len(self.labels)), np.float32)
         for model, places in places_of.items():
-            scores[:, places] = model._scorer([clips[place] for place in places], progress)
+            scores[:, places] = model.recogniser([clips[place] for place in places], progress)
         return scores
 
     def _cut_and_classified(self, recording: Recording) -> list[Segment]:
@@ -263,16 +269,6 @@ class Model:
         """Become the model of other data. Nothing changes if fitting fails."""
         self.__dict__ = vars(Model.fit(training, self.settings))
         return self
-
-    @cached_property
-    def _scorer(self) -> Recogniser:
-        if not self.method.labels_frames:
-            return self.recogniser
-        examples = sorted(examples_in(self.training), key=lambda e: e.frames.values.tobytes())
-        clips = [each.frames.values for each in examples]
-        classes = np.array([self.labels.index(each.label) for each in examples])
-        rule = MovingRule(self.recogniser.rule, Movement.fit(clips, classes, self.layout))
-        return replace(self.recogniser, rule=rule)
 
 
 def train(
@@ -343,4 +339,7 @@ def _distinct(labels: Iterable[Label]) -> list[Label]:
 def relabelled(segments: Sequence[Segment], answers: Sequence[Segment]) -> list[Segment]:
     """Segments with the labels and scores that their clips got."""
     pairs = zip(segments, answers, strict=True)
-    return [replace(segment, label=answer.label, score=answer.score) for segment, answer in pairs]
+    return [
+        replace(segment, label=answer.label, score=answer.score, best_guess=answer.best_guess)
+        for segment, answer in pairs
+    ]

@@ -1,0 +1,123 @@
+"""Clips of any lengths become one array, free of units, place, body size and facing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kinewarp.core.layout import Layout, layout_of
+from kinewarp.core.typing import Array
+from kinewarp.features.body import normalise_body, point_weights, vertical_axis
+from kinewarp.features.channels import channel_scales
+from kinewarp.features.interaction import Interaction
+from kinewarp.features.resampling import smoothing, stretch
+from kinewarp.features.sensor_signals import SensorSignals
+
+SHORTEST, LONGEST = 16, 128
+"""Bounds on the common length, in frames: the grid's size, and a limit to the cost."""
+
+_JITTER = 60  # times that jitter counts in a channel's scale, which keeps pure noise small
+_BESIDE_A_BODY = 0.2  # so that a channel weighs about as much as one coordinate of a joint
+_GRAVITY_SHARE = 1 / 12  # of the clip: the smoothing that leaves gravity alone
+
+
+@dataclass(frozen=True)
+class ClipChannels:
+    """Resamples arranged clips to a common length, and normalises their bodies and channels."""
+
+    layout: Layout
+    length: int
+    interaction: Interaction | None
+    """Stands for the bodies where there are several, an arena, or a view from above."""
+    weights: Array
+    """Of a lone body's joints: a dense part weighs as one limb, and 0 leaves a joint out."""
+    vertical: int | None
+    centre: Array
+    scale: Array
+    """Of the channels outside the bodies."""
+    inertial: Array
+    """``(vectors, 2, 3)``: the channels of each inertial vector, and of its accelerometer."""
+
+    @classmethod
+    def fit(
+        cls, clips: Sequence[Array], layout: Layout, rate: float, classes: Array | None
+    ) -> "ClipChannels":
+        """Learn from examples recorded at ``rate``."""
+        lengths = sorted(len(clip) for clip in clips)
+        length = min(max(lengths[len(lengths) // 2], SHORTEST), LONGEST)
+        width = layout.body_width
+        middles = np.array([clip[len(clip) // 2] for clip in clips])
+        interaction = Interaction.fit(clips, layout, rate, classes) if width else None
+        weights = np.ones(0, np.float32)
+        if width and not interaction:
+            weights = point_weights(middles[:, :width].reshape(len(clips), -1, layout.dimensions))
+        others = stretch([clip[:, width:] for clip in clips], length)
+        centre, scale = channel_scales(others, layout, _JITTER)
+        inertial = np.zeros((0, 2, 3), int)
+        if others.size:
+            sensors = SensorSignals.fit(others.reshape(-1, others.shape[2]).T, layout)
+            pairs = np.stack([sensors.vectors, sensors.vectors[sensors.gravity]], axis=1)
+            inertial = pairs[sensors.gravity >= 0]
+        scale = scale / _BESIDE_A_BODY if width else scale
+        vertical = vertical_axis(middles, layout)
+        return cls(layout, length, interaction, weights, vertical, centre, scale, inertial)
+
+    def __call__(self, clips: Sequence[Array]) -> Array:
+        """``(channels, clips, length)``: the bodies, and then the other channels."""
+        width, parts = self.layout.body_width, []
+        if self.interaction:
+            parts.append(stretch([self.interaction(clip) for clip in clips], self.length))
+        elif width:
+            parts.append(self._body(clips))
+        if len(self.centre):
+            others = stretch([clip[:, width:] for clip in clips] if width else clips, self.length)
+            others -= self.centre
+            others /= self.scale
+            parts.append(others)
+        joined = np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]
+        return np.ascontiguousarray(joined.transpose(2, 0, 1))
+
+    def at_own_rate(self, clips: Sequence[Array], rates: Sequence[float]) -> Sequence[Array]:
+        """The clips at the examples' frame rate, where that matters: only bodies' speeds use it."""
+        if self.interaction is None:
+            return clips
+        lengths = [
+            max(round(len(clip) * self.interaction.rate / rate), 2)
+            for clip, rate in zip(clips, rates, strict=True)
+        ]
+        return [stretch([clip], length)[0] for clip, length in zip(clips, lengths, strict=True)]
+
+    def with_gravity(self, channels: Array) -> Array:
+        """Append each inertial vector's length, and its parts along and across gravity.
+
+        Takes and gives ``(channels, clips, length)``. The new ones ignore how a sensor is turned.
+        """
+        if not self.inertial.size:
+            return channels
+        raw = channels[-len(self.centre) :] + (self.centre / self.scale)[:, None, None]
+        vectors, down = raw[self.inertial[:, 0]], raw[self.inertial[:, 1]] @ self._gravity_filter
+        squares = np.square(vectors).sum(axis=1)
+        along = (vectors * down).sum(axis=1) / (np.sqrt(np.square(down).sum(axis=1)) + 1e-6)
+        return np.vstack([channels, np.sqrt(squares), along, np.sqrt(np.abs(squares - along**2))])
+
+    def _body(self, clips: Sequence[Array]) -> Array:
+        if (self.weights == 1).all():
+            return normalise_body(stretch(clips, self.length), self.layout, self.vertical)
+        columns, layout, factors = self._thinned
+        kept = stretch([clip.take(columns, axis=1) for clip in clips], self.length)
+        return normalise_body(kept, layout, self.vertical) * factors
+
+    @cached_property
+    def _thinned(self) -> tuple[Array, Layout, Array]:
+        """The columns that a dense body keeps, their layout, and the normalised ones' weights."""
+        whole, size = self.layout, self.layout.dimensions
+        is_landmark = [joint.endswith(("hip", "hip_center", "shoulder")) for joint in whole.joints]
+        columns = np.flatnonzero(((self.weights > 0) | is_landmark).repeat(size))
+        layout = layout_of(tuple(whole.channels[whole.order[column]] for column in columns))
+        columns = columns[list(layout.order)]
+        return columns, layout, np.append(self.weights[columns // size], np.ones(size, np.float32))
+
+    @cached_property
+    def _gravity_filter(self) -> Array:
+        return smoothing(self.length, _GRAVITY_SHARE * self.length).T.astype(np.float32)
