@@ -86,7 +86,7 @@ def test_the_other_hand_makes_the_same_shapes_and_swipes_keep_their_direction(ax
         [kw.Recording(hand(**each, **changes)[..., :axes], 30, HAND) for each in GESTURES.values()]
         for changes in ({}, {"other": True, "seed": 1})
     )
-    assert kw.train(taught, list(GESTURES)).classify(other, sensitivity=1) == list(GESTURES)
+    assert kw.train(taught, list(GESTURES)).classify(other) == list(GESTURES)
 
 
 def test_a_lone_swipe_is_not_its_own_opposite():

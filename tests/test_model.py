@@ -103,7 +103,7 @@ def test_a_model_of_another_engine_is_refitted_from_its_examples(model, saved, c
         (lambda _, members: members.pop("frames.npy"), "damaged"),
         (lambda description, _: description["excerpts"][0]["marks"][0].reverse(), "damaged"),
         (
-            lambda _, m: m.update({"fitted/0/references.npy": m["fitted/1/references.npy"]}),
+            lambda _, m: m.update({"fitted/references/0.npy": m["fitted/references/1.npy"]}),
             "damaged",
         ),
     ],

@@ -1,7 +1,7 @@
 """Clips of any lengths become one array, free of units, place, body size and facing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np

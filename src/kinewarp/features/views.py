@@ -24,6 +24,7 @@ _IDLE_PACE = 0.05  # the root of an idle frame's weight, which keeps the grid's 
 _PATH_SHARE = 0.7  # of the grid's spacing follows path length, which undoes changes of pace
 _OVERHANG = 0.025  # of the grid lies past each end, so that the end poses count fully
 _SLOW_SHARE = 0.3  # of the mean speed: a slower step's direction fades, as it is mostly noise
+_JITTER_FLOORS = np.float32([2.5, 1.2, 0.6]).reshape(3, 1, 1)  # of shape, direction, course
 _LATE_FRAMES = 3  # grid points, a fifth of the clip, that a late start may lack
 _COURSE_SIGMA = 1.7  # in grid points: the smoothing that makes the direction a course
 _BAND_SIGMAS = 1.5, 2.9  # in frames: the edges of two bands, an octave apart
@@ -59,18 +60,22 @@ def motion_views(clips: Array) -> dict[str, Array]:
     rows = (clips - first).reshape(-1, length)
     clock, blend = _time_weights(_lengths((rows @ filters.paths).reshape(3, width, count, -1)))
 
+    bands = rows @ filters.bands
+    envelopes = (np.abs(bands, out=bands) @ filters.envelopes).reshape(2 * width, count, -1)
+    energy = _sampled(envelopes, clock, filters.energy_grid)
+    energy = np.abs(energy, out=energy)
+
     pose = _sampled((rows @ filters.pose).reshape(width, count, -1), blend, filters.grid)
     moving = (pose.reshape(-1, GRID_FRAMES) @ filters.motion).reshape(3, *pose.shape)
     sizes = _lengths(moving)
     sizes[0] = np.sqrt(np.vecdot(sizes[0], sizes[0])[:, None] / GRID_FRAMES) + _STILL
     sizes[1:] += sizes[1:].sum(axis=2, keepdims=True) * (_SLOW_SHARE / GRID_FRAMES) + _STILL / 10
+    # Jitter has no shape: what is no larger than the finest band is not magnified to unit size.
+    jitter = np.sqrt(np.einsum("cbf,cbf->b", energy[:width], energy[:width]) / ENERGY_FRAMES)
+    sizes = np.hypot(sizes, _JITTER_FLOORS * jitter[:, None])
     moving *= 1 / sizes[:, None]
     pose += first
 
-    bands = rows @ filters.bands
-    envelopes = (np.abs(bands, out=bands) @ filters.envelopes).reshape(2 * width, count, -1)
-    energy = _sampled(envelopes, clock, filters.energy_grid)
-    energy = np.abs(energy, out=energy)
     energy += _STILL / 10  # keeps the root from magnifying rounding errors
     energy **= _ENERGY_POWER
     return {

@@ -15,6 +15,7 @@ from kinewarp.learn.ridge import KERNEL_PENALTY, fit_kernel_ridge
 
 SUBSPACES = (replace(MOTION, mixes=4, late_weight=0.45), ENERGY)
 
+_COPY_SCORE = 0.97  # an example that is left out scores this only through a copy of itself
 _CUT_SHARE = 0.15  # of a lone example's end is cut off, to make a copy that differs a little
 _LONE_THRESHOLD = 0.21  # of that copy's score: nine in ten new clips of the class reach this
 
@@ -82,10 +83,12 @@ class Default(Method):
 
         starts = np.cumsum(counts) - counts
         blocks = [gram[a : a + n, a : a + n] for a, n in zip(starts, counts, strict=True)]
-        has_company = sizes[classes[: len(left_out)]] > 1
-        if has_company.mean() > 0.5:
+        # Leaving one out says nothing of an example that is alone in its class, or has a copy.
+        is_telling = (sizes[classes[: len(left_out)]] > 1) & (left_out.max(axis=1) < _COPY_SCORE)
+        if is_telling.mean() > 0.5 or not are_few:
+            left_out = left_out[is_telling] if is_telling.any() else left_out
             is_performer = bool(batch.layout.joints or encoder.channels.inertial.size)
-            threshold = rejection_threshold(left_out[has_company], blocks, are_few, is_performer)
+            threshold = rejection_threshold(left_out, blocks, are_few, is_performer)
         else:
             scores = encoder.compare(_cut_short(clips[:FIT_CLIPS]), references) @ weights
             threshold = _LONE_THRESHOLD * float(np.median(scores.max(axis=1)))

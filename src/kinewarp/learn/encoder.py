@@ -13,16 +13,18 @@ from kinewarp.core.threads import in_threads
 from kinewarp.core.typing import Array
 from kinewarp.features.clip_channels import ClipChannels
 from kinewarp.features.views import active_spans, motion_views, shaking_share
-from kinewarp.learn.embeddings import SubspaceSettings, StatisticsEmbedding, SubspaceEmbedding
+from kinewarp.learn.embeddings import StatisticsEmbedding, SubspaceEmbedding, SubspaceSettings
 from kinewarp.learn.ridge import log_evidence
 
 FIT_CLIPS = 512  # scales are learned from at most this many clips
 
 _BATCH_CLIPS = 64
 _BATCH_VALUES = 1 << 17  # few enough to stay in the processor's cache
-_LEAST_ACTIVE = 0.55  # of a clip: where less of it moves, its idle ends are cut off
+# A clip that moves for less than this share of its length has its idle ends cut off. They shift
+# the frequency bands, so the share is higher where the examples' power lies in those bands.
+_LEAST_ACTIVE, _LEAST_ACTIVE_IF_SHAKING, _SHAKING = 0.5, 0.8, 0.1
 _SHORTEST_TRIMMED = 16  # frames: a briefer movement is a glitch in a posture
-_TRIMMINGS = 2  # the longer the idle ends, the more roughly one pass finds them
+_TRIMMINGS = 3  # the longer the idle ends, the more roughly one pass finds them
 _STATISTICS_SHARES = (0.05, 0.2, 0.4, 0.6)  # of the similarity: from gestures to repeating motion
 _SHAKING_STATISTICS = 0.4  # added to the least share for clips that only shake, given one example
 
@@ -65,6 +67,7 @@ class Encoder:
     embeddings: tuple[Embedding, ...] = ()
     shares: tuple[float, ...] = ()
     """Each embedding's share in the similarity. They sum to 1."""
+    least_active: float = _LEAST_ACTIVE
 
     @classmethod
     def fit(
@@ -84,7 +87,9 @@ class Encoder:
         sample, known = [clips[i] for i in chosen], None if classes is None else classes[chosen]
         encoder = cls(ClipChannels.fit(sample, layout, rate, known))
         views = encoder._views(sample)
-        shaking = shaking_share(views)
+        if (shaking := shaking_share(views)) > _SHAKING:
+            encoder = replace(encoder, least_active=_LEAST_ACTIVE_IF_SHAKING)
+            views = encoder._views(sample)
         fitted: list[tuple[Embedding, Array]] = [
             SubspaceEmbedding.fit(settings, views, generator, known) for settings in subspaces
         ]
@@ -128,12 +133,12 @@ class Encoder:
         return [embedding(views) for embedding in self.embeddings]
 
     def _views(self, clips: Sequence[Array], passes: int = _TRIMMINGS) -> dict[str, Array]:
-        """The clips' views. Long idle ends are cut off, as they would shift the frequency bands."""
+        """The clips' views, without long idle ends."""
         views, middles = motion_views(self.channels(clips)), {}
         views["channels"] = self.channels.with_gravity(views["channels"])
         for place, (start, stop) in enumerate(active_spans(views["clock"]).tolist()):
             frames = len(clips[place])
-            if passes and _SHORTEST_TRIMMED / frames <= stop - start < _LEAST_ACTIVE:
+            if passes and _SHORTEST_TRIMMED / frames <= stop - start < self.least_active:
                 middles[place] = clips[place][int(start * frames) : ceil(stop * frames)]
         if middles:
             for name, view in self._views(list(middles.values()), passes - 1).items():

@@ -10,10 +10,11 @@ BEYOND_ONE = 1.02
 """A distance is this less a similarity, and so is never zero."""
 
 _LEAST_SPREAD = 0.25  # a distance: near copies of an example do not show how an action varies
-_KNOWN_SHARE = 0.56  # of the median left-out score: nine in ten new clips reach it
+_KNOWN_SHARE = 0.55  # of the median left-out score: nine in ten new clips reach it
+_MOST_TYPICAL = 0.8  # a higher median comes from one sitting's examples, and will not last
 _MOST_OF_MANY = 0.37  # among many examples, each has near twins that new clips lack
 _COMPARED = 5  # examples of a class, so that the ratio below does not depend on their number
-_TWIN_RATIOS = 0.72, 0.8  # nearest over mean distance in a class: with twins, and without
+_TWIN_RATIOS = 0.72, 0.82  # nearest over mean distance in a class: with twins, and without
 _TWIN_SHARE = 0.5  # of the threshold, where the examples come in twins
 
 
@@ -38,7 +39,7 @@ def rejection_threshold(
         are_few: Whether the references are the examples themselves.
         is_performer: Whether the channels are joints or inertial sensors.
     """
-    threshold = _KNOWN_SHARE * float(np.median(left_out.max(axis=1)))
+    threshold = _KNOWN_SHARE * min(float(np.median(left_out.max(axis=1))), _MOST_TYPICAL)
     if not are_few:
         return min(threshold, _MOST_OF_MANY)
     distances = [np.sort(1 - g[:_COMPARED, :_COMPARED])[:, 1:] for g in grams if len(g) > 2]
