@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import peers_methods
 from measuring import KINEWARP, run_measured
-from peers_alone import adaptation, scaling
+from peers_alone import activities, adaptation, scaling
 from peers_methods import DTW, HYDRA, METHODS, MINIROCKET, OURS, PAPER, SETS
 from peers_page import geometric_mean, markdown, plot, rewrite
 from threadpoolctl import threadpool_limits
@@ -131,7 +131,13 @@ def classifying_command(method, episode, folder):
     return sys.executable, peers_methods.__file__, model, clip
 
 
-PARTS = {"race": race, "adaptation": adaptation, "scaling": scaling, "processes": processes}
+PARTS = {
+    "race": race,
+    "adaptation": adaptation,
+    "activities": activities,
+    "scaling": scaling,
+    "processes": processes,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

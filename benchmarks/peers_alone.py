@@ -1,25 +1,28 @@
-"""The parts of benchmarks/peers.py that run Kinewarp alone."""
+"""The parts of benchmarks/peers.py beside the race on the twelve sets."""
 
 import time
 
 import numpy as np
 import pandas as pd
-from peers_methods import OURS, SETS, clips_of, episode_of, episodes
+from peers_methods import MINIROCKET, OURS, SETS, clips_of, episode_of, episodes, estimator, inputs
 from peers_page import geometric_mean, markdown
 from sklearn.metrics import roc_auc_score
+from stream_clips import ACTIVITY_SETS, middle_clips, random_episode
 from threadpoolctl import threadpool_limits
 
 import kinewarp as kw
 from kinewarp.features.views import ENERGY_FRAMES, GRID_FRAMES, filters_for
-from kinewarp.learn.default import KNOWN_SHARE
 
 LARGE_BATCH = 3000
 MANY = 500
+ACTIVITY_EPISODES = 8
 
 
-def accuracy(episode):
-    classifier = kw.MotionClassifier().fit(episode.clips, episode.labels)
-    return 100 * classifier.score(episode.test, episode.truth)
+def accuracy(episode, method=OURS):
+    clips, test = inputs(method, episode)
+    return 100 * np.mean(
+        estimator(method).fit(clips, episode.labels).predict(test) == episode.truth
+    )
 
 
 def adaptation(data, _full):
@@ -47,29 +50,46 @@ def adaptation(data, _full):
     return {
         "splits": markdown(published, "Full split, %", "{:.1f}"),
         "pictures": markdown(pictures, "Video, %", "{:.1f}"),
-        "untaught": markdown(unknown, "Set", "{:.3f}"),
+        "untaught": markdown(unknown, "Set, %", "{:.1f}"),
     }
 
 
 def untaught(of_set):
-    """Each third of the classes is left out in turn."""
+    """What ``classify`` answers with every class taught, and with each third left out in turn."""
     rows = []
-    for episode in of_set:
-        names = np.random.default_rng(len(rows)).permutation(np.unique(episode.labels))
-        for third in range(3):
-            absent = names[third::3]
+    for number, episode in enumerate(of_set):
+        answers = np.array(kw.train(episode.clips, episode.labels.tolist()).classify(episode.test))
+        names = np.random.default_rng(3 * number).permutation(np.unique(episode.labels))
+        for absent in (names[third::3] for third in range(3)):
             taught = np.flatnonzero(~np.isin(episode.labels, absent))
-            clips = [episode.clips[row] for row in taught]
-            recogniser = kw.MotionClassifier().fit(clips, episode.labels[taught]).recogniser_
-            decisions, confidences = recogniser(episode.test)
-            scores = confidences[np.arange(len(decisions)), decisions.argmax(axis=1)]
-            known = ~np.isin(episode.truth, absent)
-            kept = scores >= KNOWN_SHARE * recogniser.rule.typical
-            figures = roc_auc_score(known, scores), kept[known].mean(), 1 - kept[~known].mean()
-            rows.append((episode.shots, *figures))
-    means = pd.DataFrame(rows, columns=["shots", "AUROC", "Taught kept", "Untaught refused"])
-    means = means.groupby("shots").mean()
+            model = kw.train(
+                [episode.clips[row] for row in taught], episode.labels[taught].tolist()
+            )
+            found, is_new = model.recognise(episode.test), np.isin(episode.truth, absent)
+            is_refused = np.array([each.label == "unknown" for each in found])
+            shares = answers == episode.truth, answers == "unknown", is_refused[is_new]
+            area = roc_auc_score(~is_new, [each.score for each in found])
+            rows.append((episode.shots, *map(np.mean, shares), area))
+    columns = ["shots", "Right", "Taught lost", "Untaught refused", "AUROC"]
+    means = 100 * pd.DataFrame(rows, columns=columns).groupby("shots").mean()
     return {f"{name}, {shots}": means[name][shots] for shots in (1, 5) for name in means}
+
+
+def activities(data, _full):
+    """Five examples of sensor activities, beside MiniRocket."""
+    table = {}
+    for name in ACTIVITY_SETS:
+        clips, labels, people = middle_clips(data, name)
+        scores = []
+        for seed in range(ACTIVITY_EPISODES):
+            rows = random_episode(labels, people, 5, 1000 + seed)
+            episode = episode_of(clips, labels, *(np.isin(range(len(clips)), r) for r in rows))
+            scores.append([accuracy(episode, method) for method in (OURS, MINIROCKET)])
+        table[name] = np.mean(scores, axis=0)
+    table = pd.DataFrame(table, [OURS, MINIROCKET]).T
+    table.loc["**Mean**"] = table.mean()
+    table["Lead"] = table[OURS] - table[MINIROCKET]
+    return {"activities": markdown(table, "5 examples, %", "{:.1f}")}
 
 
 def seconds(function, *arguments, clock=time.process_time):
@@ -121,9 +141,9 @@ def multiplied(episode, times):
 def operations(rule):
     """Floating-point operations in the matrix products for one clip of the common length."""
     encoder = rule.encoder
-    channels = len(encoder.layout.order) + encoder.layout.dimensions
-    products = channels * sum(matrix.size for matrix in filters_for(encoder.length))
-    products += rule.references[-1].size  # the ranges, which have no lift
+    channels = len(encoder.channels.layout.order) + encoder.channels.layout.dimensions
+    products = channels * sum(matrix.size for matrix in filters_for(encoder.channels.length))
+    products += rule.references[-1].size  # the statistics, which have no lift
     parts = zip(encoder.embeddings, rule.references, (GRID_FRAMES, ENERGY_FRAMES), strict=False)
     for embedding, references, frames in parts:
         count, rank, width = references.shape

@@ -52,7 +52,8 @@ def motion_views(clips: Array) -> dict[str, Array]:
     ``pose``, ``shape`` (the centred pose at unit size), ``direction`` and the smoother ``course``
     are sampled evenly in a blend of path length and time. ``energy`` (the amplitude in two bands)
     and ``balance`` (the energy at unit length) are sampled in time. ``clock`` is each working
-    step's share of that time: still frames at either end get almost none.
+    step's share of that time: still frames at either end get almost none. ``amplitude`` is the
+    RMS distance from the mean pose.
     """
     width, count, length = clips.shape
     filters, first = filters_for(length), clips[..., :1]
@@ -68,7 +69,8 @@ def motion_views(clips: Array) -> dict[str, Array]:
     pose = _sampled((rows @ filters.pose).reshape(width, count, -1), blend, filters.grid)
     moving = (pose.reshape(-1, GRID_FRAMES) @ filters.motion).reshape(3, *pose.shape)
     sizes = _lengths(moving)
-    sizes[0] = np.sqrt(np.vecdot(sizes[0], sizes[0])[:, None] / GRID_FRAMES) + _STILL
+    amplitude = np.sqrt(np.vecdot(sizes[0], sizes[0])[:, None] / GRID_FRAMES)
+    sizes[0] = amplitude + _STILL
     sizes[1:] += sizes[1:].sum(axis=2, keepdims=True) * (_SLOW_SHARE / GRID_FRAMES) + _STILL / 10
     # Jitter has no shape: what is no larger than the finest band is not magnified to unit size.
     jitter = np.sqrt(np.einsum("cbf,cbf->b", energy[:width], energy[:width]) / ENERGY_FRAMES)
@@ -87,6 +89,7 @@ def motion_views(clips: Array) -> dict[str, Array]:
         "energy": energy,
         "balance": energy / _lengths(energy[None]),
         "clock": clock[None],
+        "amplitude": amplitude[None],
     }
 
 

@@ -10,12 +10,18 @@ from kinewarp.core.typing import Array
 from kinewarp.learn.encoder import ENERGY, FIT_CLIPS, MOTION, Encoder
 from kinewarp.learn.recogniser import Batch, Method
 from kinewarp.learn.references import merged_references, reference_counts
-from kinewarp.learn.rejection import BEYOND_ONE, class_spreads, rejection_threshold
+from kinewarp.learn.rejection import (
+    BEYOND_ONE,
+    class_spreads,
+    least_amplitudes,
+    rejection_threshold,
+)
 from kinewarp.learn.ridge import KERNEL_PENALTY, fit_kernel_ridge
 
 SUBSPACES = (replace(MOTION, mixes=4, late_weight=0.45), ENERGY)
 
 _COPY_SCORE = 0.97  # an example that is left out scores this only through a copy of itself
+_LEAST_THRESHOLD = 0.005  # a clip that is like nothing is always unknown
 _CUT_SHARE = 0.15  # of a lone example's end is cut off, to make a copy that differs a little
 _LONE_THRESHOLD = 0.21  # of that copy's score: nine in ten new clips of the class reach this
 
@@ -26,7 +32,8 @@ class RidgeRule:
 
     A *score* is the regression's value without an intercept: about 1 for an example of the class,
     and 0 for a clip like no example. The *decisions* add the intercept, and sum to 1. A
-    *confidence* is the score, less where the clip is far from the class for the class's spread.
+    *confidence* is the score, less where the clip is far from the class for the class's spread,
+    or hardly moves.
     """
 
     encoder: Encoder
@@ -36,6 +43,8 @@ class RidgeRule:
     """Where each class's references begin."""
     spreads: Array
     """The mean distance of a class's references from their nearest; 0 where it has just one."""
+    amplitudes: Array
+    """How far a clip must move to be fully believed of each class; 0 for a posture."""
     weights: Array
     """``(references, classes)`` coefficients."""
     priors: Array
@@ -46,11 +55,12 @@ class RidgeRule:
     def __call__(self, batch: Batch) -> tuple[Array, Array]:
         """``(clips, classes)`` decisions and confidences."""
         clips = self.encoder.channels.at_own_rate(batch.clips, batch.rates)
-        similarities = self.encoder.compare(clips, self.references)
+        similarities, amplitudes = self.encoder.compare(clips, self.references)
         scores = similarities @ self.weights
         decisions = scores + (1 - scores.sum(axis=1, keepdims=True)) * self.priors
         distances = BEYOND_ONE - np.maximum.reduceat(similarities, self.starts, axis=1)
         scores *= np.where(self.spreads, np.sqrt(self.spreads / distances), 1)
+        scores *= np.square(np.minimum((amplitudes[:, None] + 1e-9) / (self.amplitudes + 1e-9), 1))
         return decisions, np.minimum(np.maximum(scores, 0), 1)
 
 
@@ -75,7 +85,9 @@ class Default(Method):
         if not are_few:
             references = merged_references(encoder, clips, classes, counts)
         gram = encoder.kernel(references, references)
-        similarities = gram if are_few else encoder.compare(clips, references)
+        similarities, amplitudes = encoder.compare(clips, references)
+        if are_few:  # the references are the examples, blended with copies that start late
+            similarities = gram
 
         targets = classes[:, None] == np.arange(len(sizes))
         weights, left_out = fit_kernel_ridge(similarities, gram, targets, KERNEL_PENALTY)
@@ -90,11 +102,18 @@ class Default(Method):
             is_performer = bool(batch.layout.joints or encoder.channels.inertial.size)
             threshold = rejection_threshold(left_out, blocks, are_few, is_performer)
         else:
-            scores = encoder.compare(_cut_short(clips[:FIT_CLIPS]), references) @ weights
+            scores = encoder.compare(_cut_short(clips[:FIT_CLIPS]), references)[0] @ weights
             threshold = _LONE_THRESHOLD * float(np.median(scores.max(axis=1)))
-        spreads, priors = class_spreads(blocks), lacking / lacking.sum()
-        threshold = max(threshold, 0.005)  # a clip like nothing is always unknown
-        return RidgeRule(encoder, tuple(references), starts, spreads, weights, priors, threshold)
+        return RidgeRule(
+            encoder,
+            tuple(references),
+            starts,
+            class_spreads(blocks),
+            least_amplitudes(amplitudes, classes),
+            weights,
+            lacking / lacking.sum(),
+            max(threshold, _LEAST_THRESHOLD),
+        )
 
 
 def _cut_short(clips: Sequence[Array]) -> list[Array]:

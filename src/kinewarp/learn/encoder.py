@@ -110,13 +110,19 @@ class Encoder:
         encoded = in_threads(self._encoded, self._batches(clips))
         return [np.concatenate(parts) for parts in zip(*encoded, strict=True)]
 
-    def compare(self, clips: Sequence[Array], references: Sequence[Array]) -> Array:
-        """The ``kernel`` of clips with encoded references, without keeping their encodings."""
-        return np.concatenate(
-            in_threads(
-                lambda few: self.kernel(self._encoded(few), references), self._batches(clips)
-            )
-        )
+    def compare(self, clips: Sequence[Array], references: Sequence[Array]) -> tuple[Array, Array]:
+        """The ``kernel`` of clips with encoded references, and how far each clip moves.
+
+        The clips' encodings are not kept, so any number fit in memory.
+        """
+
+        def compared(few: Sequence[Array]) -> tuple[Array, Array]:
+            views = self._views(few)
+            encoded = [embedding(views) for embedding in self.embeddings]
+            return self.kernel(encoded, references), views["amplitude"][0, :, 0]
+
+        similarities, amplitudes = zip(*in_threads(compared, self._batches(clips)), strict=True)
+        return np.concatenate(similarities), np.concatenate(amplitudes)
 
     def kernel(self, first: Sequence[Array], second: Sequence[Array]) -> Array:
         """The similarity, from 0 to 1, of every pair of encoded clips."""
