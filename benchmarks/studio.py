@@ -14,15 +14,17 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import sync_playwright
+from streams import LABELLING_SETS, load_streams
 
 import kinewarp as kw
+from kinewarp.evaluation.frame_metrics import frame_f1
+from kinewarp.review.records import uncovered
 from kinewarp.review.review import Review
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from served import serving
 
-QUESTIONS = 20
-RANDOM_RUNS = 20
+ANSWERS, BATCH = 40, 10
 EDITS = 100
 
 # Turns the wheel on every frame, out to the whole recording and back, and times the frames.
@@ -41,59 +43,82 @@ def discover(source, out):
     subprocess.run(command, check=True, capture_output=True)
 
 
-def answering(data, folder):
-    """The reviewer sees what the page shows: a group's first example, then each question."""
-    source = data / "streams" / "precog.npz"
-    truth = [recording.annotations for recording in kw.read_all(source)]
-    discover(source, folder)
-    review = Review(folder)
+def review_of(marked, folder):
+    """A review of some recordings, with nothing marked."""
+    recordings = marked.recordings
+    folder.mkdir(parents=True)
+    np.savez(
+        folder / "recordings.npz",
+        frames=np.concatenate([each.values for each in recordings]),
+        offsets=np.cumsum([0, *map(len, recordings)]),
+        channels=recordings[0].channels,
+        fps=recordings[0].fps,
+    )
+    return Review(folder / "review", folder / "recordings.npz")
 
-    def true_segment(mark):
-        stretch = kw.Segment(mark.start, mark.stop)
-        best = max(truth[mark.recording], key=stretch.overlap)
-        return str(best.label), stretch.overlap(best)
 
-    well_cut = [mark for mark in review.state.live if true_segment(mark)[1] >= 0.5]
+def answer(review, stretch, truth):
+    """Give every frame of a stretch its published label, and no frame outside it."""
+    place, start, stop = stretch
+    inside = [each for each in truth[place] if each.start < stop and start < each.stop]
+    spans = [(*gap, "nothing", True) for gap in uncovered(inside, start, stop)]
+    for each in inside:
+        first, last = max(each.start, start), min(each.stop, stop)
+        spans.append((first, last, str(each.label), last - first < len(each)))
+    for first, last, label, is_part in spans:
+        if last - first >= 2:
+            review.mark((place, first, last), label, is_part)
 
-    def share_right():
-        state = review.state
-        return np.mean([state.label_of(state.marks[m.id]) == true_segment(m)[0] for m in well_cut])
 
-    seconds = []
+def random_stretch(review, length, random):
+    """Uniformly from all the unconfirmed stretches of a length."""
+    state, free = review.state, []
+    for place, origin in enumerate(state.recordings):
+        confirmed = [mark for mark in state.by_recording[place] if mark.state == "confirmed"]
+        free += [(place, *gap) for gap in uncovered(confirmed, 0, origin.frames)]
+    room = np.array([max(0, stop - start - length + 1) for _, start, stop in free])
+    place, start, _ = free[row := random.choice(len(free), p=room / room.sum())]
+    start += int(random.integers(room[row]))
+    return place, start, start + length
 
-    def session(choose):
-        for _ in range(QUESTIONS):
-            mark = choose()
-            label, overlap = true_segment(mark)
-            review.label([mark.id], label) if overlap else review.delete([mark.id])
-            start = time.perf_counter()
-            review.refit()
-            seconds.append(time.perf_counter() - start)
-        result = share_right()
-        for _ in range(QUESTIONS):
-            review.undo()
-        review.refit()
-        return result
 
-    start = time.perf_counter()
-    review.refit()
-    first = time.perf_counter() - start
-    typical = {group.name: review.examples(group.name)[0] for group in review.state.groups.values()}
-    for name, mark in typical.items():
-        review.rename(name, true_segment(mark)[0])
-    yield f"PRECOG: right of {len(well_cut)} well cut, groups named", f"{share_right():.1%}"
-    yield "then 20 queued questions", f"{session(lambda: review.questions(1)[0]):.1%}"
-    random = np.random.default_rng(0)
+def answering(streams, draw, folder):
+    """Frame F1 on the test recordings: after three marks, then questions, or random stretches."""
+    truth, places = (
+        streams.train.segments,
+        {id(r): n for n, r in enumerate(streams.train.recordings)},
+    )
+    asked = review_of(streams.train, folder)
+    for recording, segments in zip(*streams.draws[draw], strict=True):
+        for each in segments:
+            if len(each) >= 2:
+                asked.mark((places[id(recording)], each.start, each.stop), str(each.label))
+    sampled = Review(shutil.copytree(folder / "review", folder / "random"))
 
-    def any_open():
-        marks = [mark for mark in review.state.live if mark.is_open]
-        return marks[random.integers(len(marks))]
+    def score(review):
+        return 100 * frame_f1(
+            list(map(review.model().spot, streams.test.recordings)), streams.test.segments
+        )
 
-    shares = [session(any_open) for _ in range(RANDOM_RUNS)]
-    spread = f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
-    yield f"or 20 random questions, mean of {RANDOM_RUNS} runs", spread
-    yield "Refit: median, slowest", f"{1000 * np.median(seconds):.0f}, {1000 * max(seconds):.0f} ms"
-    yield "First comparison, once a start", f"{first:.1f} s"
+    first, lengths = score(asked), []
+    for _ in range(ANSWERS // BATCH):
+        for question in asked.questions(BATCH):
+            answer(asked, question.stretch, truth)
+            lengths.append(question.length)
+    random = np.random.default_rng(draw)
+    for length in lengths:
+        answer(sampled, random_stretch(sampled, length, random), truth)
+    return first, score(asked), score(sampled), sum(lengths) / streams.train.recordings[0].fps
+
+
+def questions(data, names, draws, folder):
+    print("| Set | Three marks | Questions | Random | Seconds asked |\n|---|---|---|---|---|")
+    rows = []
+    for name in names:
+        streams = load_streams(data, name)
+        rows.append(np.mean([answering(streams, n, folder / name / str(n)) for n in draws], axis=0))
+        print(f"| {name} | " + " | ".join(f"{value:.1f}" for value in rows[-1]) + " |", flush=True)
+    print("| Mean | " + " | ".join(f"{value:.1f}" for value in np.mean(rows, axis=0)) + " |")
 
 
 def write_project(folder, hours):
@@ -150,20 +175,15 @@ def quantiles(values, high):
     return ", ".join(f"{value:.0f}" for value in np.quantile(values, [0.5, high]))
 
 
-def rows(data, hours, folder):
-    if data:
-        yield from answering(data, folder / "precog")
-    if hours:
-        write_project(folder, hours)
-        yield from serving_hours(folder / "out")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["questions", "newcomers", "refit", "serving"])
     parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("--sets", nargs="+", default=LABELLING_SETS)
+    parser.add_argument("--draws", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--hours", type=int, default=10)
     given = parser.parse_args()
-    print("| Measure | Result |\n|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
-        for measure, result in rows(given.data, given.hours, Path(temporary)):
-            print(f"| {measure} | {result} |", flush=True)
+        folder = Path(temporary)
+        if given.measure == "questions":
+            questions(given.data, given.sets, given.draws, folder)

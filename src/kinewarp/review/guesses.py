@@ -129,8 +129,8 @@ def _has_fixed_edges(mark: Mark) -> bool:
 def _relabelled(
     mark: Mark, prediction: Prediction | None, numbers: Mapping[str, int], overrides_drafts: bool
 ) -> Mark:
-    if not prediction or not (overrides_drafts or mark.draft is None):
+    ranking = prediction.ranking(mark) if prediction else []
+    if not ranking or not (overrides_drafts or mark.draft is None):
         return mark if mark.draft is None else mark._replace(group=mark.draft)
-    ranking = prediction.ranking(mark.start, mark.stop)
     name, score = next(pair for pair in ranking if not is_nothing(pair[0]))
     return mark._replace(group=numbers[name], score=round(score, 2))

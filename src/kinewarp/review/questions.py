@@ -1,36 +1,76 @@
-"""Active learning: choosing the stretches whose labels would teach the model most."""
+"""Active learning: choosing the stretches whose labels would teach the model most.
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice, pairwise, zip_longest
+A stretch is worth asking about if the model may well be wrong there, on labels that are rare; if
+many other doubtful stretches are like it; and if nothing like it has been answered yet.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from kinewarp.core.recording import ASSUMED_FPS
+from kinewarp.core.typing import Array
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW
 from kinewarp.review.records import SUPERSEDED, Mark, State, spread_over_groups, uncovered
 from kinewarp.review.refitting import Fit
+from kinewarp.review.training_data import Vectors, decided_marks
 
-_QUESTION_SECONDS = 2, 10  # the longest question: enough to judge by, and still quick to watch
+_QUESTION_SECONDS = 2, 5  # bounds on the longest question: enough to judge, and quick to watch
+_MOST_CANDIDATES = 600  # that are compared with each other; more gain nothing
+_MOST_ANSWERS = 600  # that they are compared with
+_NOISE = 0.1  # the variance of a label that its stretch's vector does not explain, out of 1
+_RARITY = 0.5  # an error costs this power of 1 / the label's time, so rare labels count more
 
 
-def choose_questions(state: State, fit: Fit, count: int) -> list[Mark]:
-    """Margin sampling, stratified by the guessed label, with blank time as one more label."""
-    by_group = defaultdict(list)
+def choose_questions(state: State, fit: Fit, vectors_of: Vectors, count: int) -> list[Mark]:
+    """Unconfirmed segments, pieces of long ones, and pieces of blank time, best first."""
     seconds = question_seconds(state)
-    if not fit.predictions:  # nothing has been taught yet
-        marks = [m for n in range(len(state.recordings)) for m in candidates(state, n, seconds)]
-        return spread_over_groups(marks, count)
-    for place, prediction in fit.predictions.items():
-        margins = prediction.margins()
-        for mark in candidates(state, place, seconds):
-            margin = float(margins[prediction.steps_in(mark.start, mark.stop)].mean())
-            by_group[mark.group].append((margin, mark))
-    queues = [sorted(some, key=lambda pair: pair[0]) for some in by_group.values()]
-    rounds = (sorted(filter(None, each), key=lambda p: p[0]) for each in zip_longest(*queues))
-    return list(islice((mark for each in rounds for _, mark in each), count))
+    by_recording = [list(candidates(state, n, seconds)) for n in range(len(state.recordings))]
+    marks, losses = _expected_losses(by_recording, fit)
+    if not marks:  # there is no model yet, or it gives no scores
+        places = fit.predictions or range(len(by_recording))
+        return spread_over_groups([mark for place in places for mark in by_recording[place]], count)
+    # Importance sampling, in which a stretch that is drawn stands for those that are not.
+    size = max(_MOST_CANDIDATES, count)
+    luck = np.random.default_rng(0).exponential(size=len(marks))
+    rows = np.sort(np.argsort(luck / losses)[:size])
+    weights = losses[rows].clip(losses.sum() / size * (len(marks) > size))
+    marks = [marks[row] for row in rows]
+    answered = spread_over_groups(decided_marks(state), _MOST_ANSWERS)
+    vectors = vectors_of([*marks, *answered])
+    order = variance_reduction(vectors, weights, losses[rows], min(count, len(marks)))
+    return [marks[row] for row in order]
+
+
+def variance_reduction(vectors: Array, weights: Array, priors: Array, count: int) -> list[int]:
+    """Greedy I-optimal design for a Gaussian process with the centred cosine kernel.
+
+    Each pick most lowers the candidates' weighted posterior variance, times its prior.
+
+    Args:
+        vectors: ``(candidates + known, width)``, the candidates first.
+        weights, priors: ``(candidates,)``.
+
+    >>> vectors = np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 1.0]])
+    >>> variance_reduction(vectors, np.ones(4), np.ones(4), 2)[0]  # of the two that are alike
+    0
+    """
+    vectors = vectors - vectors.mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    asked, known = vectors[: len(weights)], vectors[len(weights) :]
+    cross = known @ asked.T
+    explained = cross.T @ np.linalg.solve(known @ known.T + _NOISE * np.eye(len(known)), cross)
+    covariance = (asked @ asked.T - explained).astype(np.float32)
+    order: list[int] = []
+    for _ in range(count):
+        gains = priors * (weights @ covariance**2) / (covariance.diagonal() + _NOISE)
+        gains[order] = -1
+        order.append(row := int(gains.argmax()))
+        covariance -= np.outer(covariance[row], covariance[row]) / (covariance[row, row] + _NOISE)
+    return order
 
 
 def question_seconds(state: State) -> float:
@@ -38,9 +78,8 @@ def question_seconds(state: State) -> float:
     lengths = [
         mark.length / (state.recordings[mark.recording].fps or ASSUMED_FPS)
         for mark in state.marks.values()
-        if state.is_action(mark)
-        and not mark.is_part
-        and (mark.is_decided or mark.draft is not None)
+        if state.is_action(mark) and not mark.is_part
+        if mark.is_decided or mark.draft is not None
     ]
     return float(np.clip(1.5 * median(lengths or [0]), *_QUESTION_SECONDS))
 
@@ -59,3 +98,28 @@ def candidates(state: State, place: int, seconds: float) -> Iterator[Mark]:
                 yield Mark(NEW, place, start, stop, mark.group, score=mark.score, is_part=True)
         elif mark.length >= FEWEST_FRAMES:
             yield mark
+
+
+def _expected_losses(by_recording: Sequence[list[Mark]], fit: Fit) -> tuple[list[Mark], Array]:
+    """The tracked candidates, and the errors that the model expects in each, by their cost.
+
+    In a mean of F1 over labels, a wrong frame costs both the label that it has and the one that it
+    should have. Background is no label.
+    """
+    scores = {place: p.scores for place, p in fit.predictions.items() if p.scores}
+    if not scores:
+        return [], np.zeros(0)
+    best = {place: each.values.argmax(axis=1) for place, each in scores.items()}
+    width = len(next(iter(scores.values())).labels)
+    sizes = np.bincount(np.concatenate(list(best.values())), minlength=width)
+    costs = np.r_[(sizes[:-1] + 1 + sizes[:-1].mean() / 10) ** -_RARITY, 0]
+    marks, losses = [], []
+    for place, each in scores.items():
+        others = np.where(np.arange(width) == best[place][:, None], 0, each.values).astype("f4")
+        by_step = others @ costs + others.sum(axis=1) * costs[best[place]]
+        means = fit.predictions[place].means(by_step, by_recording[place])
+        for mark, mean in zip(by_recording[place], means, strict=True):
+            if mean > 0:
+                marks.append(mark)
+                losses.append(mean * mark.length)
+    return marks, np.array(losses)

@@ -203,14 +203,9 @@ class State:
     def segments(self) -> list[list[Segment]]:
         """The segments of each recording, with the parts of a bout joined."""
         segments: list[list[Segment]] = [[] for _ in self.recordings]
-        for last, mark in zip([None, *self.live], self.live, strict=False):
-            some, label = segments[mark.recording], self.label_of(mark)
-            segment = Segment(mark.start, mark.stop, label, mark.score, None, mark.repetitions)
-            if last and _continues(last, mark):
-                first = some.pop()
-                score = min(first.score or 0, mark.score or 0)
-                segment = Segment(first.start, mark.stop, label, score)
-            some.append(segment)
+        for mark in joined(self.live):
+            details = self.label_of(mark), mark.score, None, mark.repetitions
+            segments[mark.recording].append(Segment(mark.start, mark.stop, *details))
         return segments
 
     def mark(self, number: int) -> Mark:
@@ -308,9 +303,22 @@ def new_group(groups: Mapping[int, Group], name: str, *, named: bool) -> Group:
     return Group(max(groups, default=-1) + 1, name, named, key)
 
 
-def _continues(last: Mark, mark: Mark) -> bool:
-    touches = (last.recording, last.stop, last.group) == (mark.recording, mark.start, mark.group)
-    return touches and (last.is_part or mark.is_part)
+def joined(marks: Iterable[Mark]) -> list[Mark]:
+    """Disjoint marks in order, with the parts of each bout as one mark of their lowest score."""
+    bouts: list[Mark] = []
+    for mark in marks:
+        last = bouts[-1] if bouts else None
+        end = last and (last.recording, last.stop, last.group)
+        if (
+            last
+            and end == (mark.recording, mark.start, mark.group)
+            and (last.is_part or mark.is_part)
+        ):
+            score = min(last.score or 0, mark.score or 0)
+            bouts[-1] = mark._replace(start=last.start, score=score, repetitions=None)
+        else:
+            bouts.append(mark)
+    return bouts
 
 
 _Record = TypeVar("_Record", Mark, Group)

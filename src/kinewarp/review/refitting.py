@@ -1,53 +1,61 @@
 """A refit: train a model on a review's labels, and run it over all the recordings."""
 
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kinewarp.core.annotations import Annotations
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import NOTHING, Segment, is_nothing
+from kinewarp.core.scores import Scores
+from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array, Progress
-from kinewarp.model.model import Model, train
+from kinewarp.model.marking import Marked
+from kinewarp.model.model import Model, train_marked
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.review.recordings import Recordings
-from kinewarp.review.records import State
+from kinewarp.review.records import Mark, State
 from kinewarp.review.similarity import MarkVectors
-from kinewarp.review.training_data import training_segments
+from kinewarp.review.training_data import annotations_of, training_marks
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """A model's answer for one recording.
-
-    Attributes:
-        segments: What ``Model.spot`` gives.
-        labels: The label of each column of ``probabilities``, with ``nothing`` for background.
-        frames: ``(steps,)`` the frame at which each step starts.
-        probabilities: ``(steps, labels)``.
-    """
+    """A model's answer for one recording. A paper's method gives segments, but no scores."""
 
     segments: list[Segment]
-    labels: list[str]
-    frames: Array
-    probabilities: Array
+    scores: Scores | None
 
-    def steps_in(self, start: int, stop: int) -> slice:
-        """The steps that cover a range of frames; at least one."""
-        first = max(int(self.frames.searchsorted(start, "right")) - 1, 0)
-        return slice(first, max(int(self.frames.searchsorted(stop)), first + 1))
+    def means(self, values: Array, marks: Sequence[Mark]) -> Array:
+        """The mean within each mark of ``values``, which has a row for each row of the scores.
 
-    def ranking(self, start: int, stop: int) -> list[tuple[str, float]]:
-        """The labels with their mean probability over a range of frames, likeliest first."""
-        means = self.probabilities[self.steps_in(start, stop)].mean(axis=0, dtype=np.float64)
-        return sorted(zip(self.labels, means.tolist(), strict=True), key=lambda pair: -pair[1])
+        It is 0 for a mark in which nothing was tracked.
+        """
+        assert self.scores
+        first = self.scores.stops.searchsorted([mark.start for mark in marks], "right")
+        last = self.scores.starts.searchsorted([mark.stop for mark in marks])
+        sums = np.insert(values.cumsum(axis=0, dtype=np.float64), 0, 0, axis=0)
+        return ((sums[last] - sums[first]).T / (last - first).clip(1)).T
 
-    def margins(self) -> Array:
-        """``(steps,)`` the lead of the likeliest label over the second: how sure the model is."""
-        best = np.sort(np.pad(self.probabilities, ((0, 0), (1, 0))).astype(np.float32), axis=1)
-        return best[:, -1] - best[:, -2]
+    def ranking(self, mark: Mark) -> list[tuple[str, float]]:
+        """The labels with their mean probability within a mark, likeliest first."""
+        if not self.scores:
+            return []
+        rows = (self.scores.starts < mark.stop) & (self.scores.stops > mark.start)
+        means = self.scores.values[rows].sum(axis=0, dtype=np.float64) / max(rows.sum(), 1)
+        pairs = zip(map(str, self.scores.labels), means.tolist(), strict=True)
+        return sorted(pairs, key=lambda pair: -pair[1])
+
+    def margins(self, frames: Array) -> Array:
+        """At each of some frames, the likeliest label's lead over the second; 0 if untracked."""
+        if not self.scores or not len(self.scores.values):
+            return np.zeros(len(frames))
+        rows = (self.scores.starts.searchsorted(frames, "right") - 1).clip(0)
+        best = np.sort(self.scores.values[rows].astype(np.float32), axis=1)
+        is_inside = (self.scores.starts[rows] <= frames) & (frames < self.scores.stops[rows])
+        return (best[:, -1] - best[:, -2]) * is_inside
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class Learner:
     def __init__(self, recordings: Recordings) -> None:
         self.recordings, self.vectors = recordings, MarkVectors(recordings)
         self._lock = threading.RLock()
-        self._segments: dict[int, list[Segment]] = {}
+        self._annotations: dict[int, Annotations] = {}
         self._model: Model | None = None
         self._predictions: dict[int, Prediction] = {}
         self.latest: Fit | None = None
@@ -76,12 +84,13 @@ class Learner:
     def model(self, state: State, progress: Progress) -> Model | None:
         """The model that a state teaches, or None if it has no example of an action."""
         with self._lock:
-            taught = training_segments(state, lambda m: self.vectors.of(m, state, progress))
-            segments = {n: some for n, some in taught.items() if self.recordings.is_readable(n)}
-            if segments != self._segments:
+            marks = training_marks(state, lambda some: self.vectors.of(some, state, progress))
+            readable = set(filter(self.recordings.is_readable, {m.recording for m in marks}))
+            annotations = annotations_of([m for m in marks if m.recording in readable], state)
+            if annotations != self._annotations:
                 progress("Learning", 0, 1)
-                self._model = train_on(self.recordings, segments, state)
-                self._segments, self._predictions = segments, {}
+                self._model = train_on(self.recordings, annotations, state)
+                self._annotations, self._predictions = annotations, {}
             return self._model
 
     def fit(self, state: State, progress: Progress) -> Fit:
@@ -90,44 +99,36 @@ class Learner:
             if self.latest is None or self.latest.revision != state.revision:
                 model = self.model(state, progress)
                 for place in range(len(self.recordings)):
-                    progress("Labelling", place, len(self.recordings))
-                    is_due = place not in self._predictions and self.recordings.is_readable(place)
-                    if model and is_due and (found := predict(model, self.recordings, place)):
-                        self._predictions[place] = found
+                    if model and place not in self._predictions:
+                        progress("Labelling", place, len(self.recordings))
+                        if found := predict(model, self.recordings, place):
+                            self._predictions[place] = found
                 self.latest = Fit(state.revision, dict(self._predictions))
             return self.latest
 
 
 def train_on(
-    recordings: Recordings, segments: Mapping[int, list[Segment]], state: State
+    recordings: Recordings, annotations: Mapping[int, Annotations], state: State
 ) -> Model | None:
-    """``train`` on some recordings' segments, with a review's method; None with no action."""
-    if all(is_nothing(each.label or "") for some in segments.values() for each in some):
+    """Train with a review's method on some of its recordings; None if no action is marked."""
+    if not any(mark.is_action for marks in annotations.values() for mark in marks):
         return None
-    sources = [_with_rate(recordings.outline(place)) for place in segments]
-    return train(
-        sources, list(segments.values()), unmarked="unknown", **state.training
-    ).fit_spotter()
+    marked = [Marked(_with_rate(recordings.outline(n)), marks) for n, marks in annotations.items()]
+    return train_marked(marked, **state.training).fit_spotter()
 
 
 def predict(
     model: Model, recordings: Recordings, place: int, sensitivity: float = USUAL_SENSITIVITY
 ) -> Prediction | None:
-    """A model's answer for one recording, or None if it cannot use that one."""
-    recording = _with_rate(recordings.recording(place))
+    """A model's answer for one recording, or None if that one cannot be read or used."""
     try:
-        segments = model.spot(recording, sensitivity=sensitivity)
-    except KinewarpError:  # such as one in which the body is never seen
+        recording = _with_rate(recordings.recording(place))
+        if not model.method.labels_frames:
+            return Prediction(model.spot(recording, sensitivity=sensitivity), None)
+        segments, scores = model.spot_with_scores(recording, sensitivity=sensitivity)
+    except KinewarpError:
         return None
-    labels = [*(str(label) for label in model.labels if not is_nothing(label)), NOTHING]
-    frames = np.arange(0, len(recording), max(1, round(recording.rate / 10)))
-    probabilities = np.zeros((len(frames), len(labels)), np.float16)
-    probabilities[:, -1] = 1
-    for each in segments:
-        steps = slice(*frames.searchsorted((each.start, each.stop)))
-        probabilities[steps, labels.index(str(each.label))] = each.score or 0
-        probabilities[steps, -1] = (1 - (each.score or 0)) / 2
-    return Prediction(segments, labels, frames, probabilities)
+    return Prediction(segments, replace(scores, values=scores.values.astype(np.float16)))
 
 
 def _with_rate(recording: Recording) -> Recording:

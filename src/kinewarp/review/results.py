@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import median
 
 from kinewarp.core.errors import KinewarpError
@@ -12,7 +13,7 @@ from kinewarp.evaluation.frame_metrics import frame_f1_by_label
 from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import CONFIRMED, State, overlapping, spread_over_groups
 from kinewarp.review.refitting import predict, train_on
-from kinewarp.review.training_data import decided_segments
+from kinewarp.review.training_data import annotations_of, decided_marks
 
 _MOST_CLIPS = 400  # enough for an accuracy within a few points, in a few seconds
 _CLIP_FOLDS = 5
@@ -67,24 +68,19 @@ def tallies(state: State, recordings: Recordings) -> list[Tally]:
 
 def held_out(state: State, recordings: Recordings, progress: Progress) -> HeldOut:
     """Cross-validate the learner on a person's decisions alone, and score only the decided time."""
-    decided = [
-        (place, segment)
-        for place, some in decided_segments(state).items()
-        if recordings.is_readable(place)
-        for segment in some
-    ]
-    folds, protocol = _folds([(place, str(each.label)) for place, each in decided], _FRAME_FOLDS)
+    marks = [mark for mark in decided_marks(state) if recordings.is_readable(mark.recording)]
+    folds, protocol = _folds([(m.recording, str(m.group)) for m in marks], _FRAME_FOLDS)
     found, truth = [], []
     for fold in sorted(set(folds)):
         progress("Testing", fold, _FRAME_FOLDS)
-        taught, tested = defaultdict(list), defaultdict(list)
-        for (place, segment), own in zip(decided, folds, strict=True):
-            (tested if own == fold else taught)[place].append(segment)
-        if model := train_on(recordings, taught, state):
-            for place, segments in tested.items():
+        taught = [mark for mark, own in zip(marks, folds, strict=True) if own != fold]
+        tested = [mark for mark, own in zip(marks, folds, strict=True) if own == fold]
+        if model := train_on(recordings, annotations_of(taught, state), state):
+            for place, some in groupby(tested, lambda mark: mark.recording):
                 prediction = predict(model, recordings, place)
+                spans = (Segment(m.start, m.stop, state.label_of(m) or NOTHING) for m in some)
                 found.append(prediction.segments if prediction else [])
-                truth.append([s for s in segments if s.label in (*model.labels, NOTHING)])
+                truth.append([each for each in spans if each.label in (*model.labels, NOTHING)])
     if not (f1 := frame_f1_by_label(found, truth, scored=truth)):
         raise KinewarpError("Confirm two or more segments of a label to measure this.")
     return HeldOut(f1, protocol)

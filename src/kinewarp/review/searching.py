@@ -1,16 +1,16 @@
 """Query by example: finding stretches like a chosen one, among the segments and between them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 
 import numpy as np
 
-from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Progress
 from kinewarp.review.guesses import around, marks_of
-from kinewarp.review.records import Mark, State
+from kinewarp.review.records import Group, Mark, State
 from kinewarp.review.refitting import Learner, predict, train_on
+from kinewarp.review.training_data import annotations_of
 
 _QUERY = "query"
 _MOST_SPOTTED = 500  # stretches between the segments that are compared, to bound the cost
@@ -49,9 +49,9 @@ def find_like(
 def _spotted(query: Mark, state: State, learner: Learner, progress: Progress) -> Iterator[Mark]:
     """One-shot spotting. An event that lies mostly in a segment is that segment's, and left out."""
     recordings = learner.recordings
-    taught = {query.recording: [Segment(query.start, query.stop, _QUERY)]}
-    model = train_on(recordings, taught, state)
-    for place in filter(recordings.is_readable, range(len(recordings))):
+    alone = replace(state, groups={0: Group(0, _QUERY)})
+    model = train_on(recordings, annotations_of([query._replace(group=0)], alone), state)
+    for place in range(len(recordings)):
         progress("Searching", place, len(recordings))
         if model and (prediction := predict(model, recordings, place, sensitivity=1)):
             live = [mark for mark in state.by_recording[place] if mark.is_live]

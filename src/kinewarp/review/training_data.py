@@ -2,17 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from itertools import count, groupby
+from statistics import median
 
 import numpy as np
 
-from kinewarp.core.segments import NOTHING, Segment
+from kinewarp.core.annotations import Annotations, Source
+from kinewarp.core.annotations import Mark as Span
+from kinewarp.core.segments import NOTHING
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
+from kinewarp.review.editor import NEW
 from kinewarp.review.records import (
     CONFIRMED,
     DELETED,
     Mark,
     State,
+    joined,
     overlapping,
     spread_over_groups,
     uncovered,
@@ -25,39 +31,64 @@ Vectors = Callable[[Sequence[Mark]], Array]
 """Gives ``(marks, width)`` unit vectors, whose products are similarities."""
 
 
-def training_segments(state: State, vectors_of: Vectors) -> dict[int, list[Segment]]:
-    """The labelled segments of each recording that has any. All other time is unmarked.
+def training_marks(state: State, vectors_of: Vectors) -> list[Mark]:
+    """The marks to learn from, by recording and time. All other time is unmarked.
 
-    Confirmed marks teach their label, and deleted ones ``nothing``. A draft teaches its label,
-    and the blank time beside it ``nothing``.
+    Confirmed marks teach their label, and deleted ones background. A draft teaches its label,
+    and the blank time beside it background. A mark of background has no group.
     """
-    segments = decided_segments(state)
-    chosen = {mark.id for mark in _teaching_drafts(state, vectors_of)}
-    for place in {state.marks[number].recording for number in chosen}:
-        drafts = drafts_in(state, place)
-        taught = [mark for mark in drafts if mark.id in chosen]
-        segments[place] += [_segment(state, mark, mark.draft) for mark in taught]
+    marks = decided_marks(state)
+    chosen: dict[int, list[Mark]] = defaultdict(list)
+    for draft in _teaching_drafts(state, vectors_of):
+        chosen[draft.recording].append(draft)
+    for place, taught in chosen.items():
         decided = [mark for mark in state.by_recording[place] if mark.is_decided]
-        marks = sorted({*drafts, *decided}, key=lambda mark: mark.start)
-        gaps = uncovered(marks, 0, state.recordings[place].frames)
-        segments[place] += _background_beside(taught, gaps)
-    return {
-        place: sorted(some, key=lambda segment: segment.start)
-        for place, some in sorted(segments.items())
-    }
+        known = sorted({*drafts_in(state, place), *decided}, key=lambda mark: mark.start)
+        gaps = uncovered(known, 0, state.recordings[place].frames)
+        marks += [*taught, *(Mark(NEW, place, *span) for span in _spans_beside(taught, gaps))]
+    return sorted(marks, key=lambda mark: mark.stretch)
 
 
-def decided_segments(state: State) -> dict[int, list[Segment]]:
-    """The segments that a person confirmed or deleted, by recording."""
-    segments: dict[int, list[Segment]] = defaultdict(list)
-    for place, marks in enumerate(state.by_recording):
+def decided_marks(state: State) -> list[Mark]:
+    """The marks that a person confirmed, and those that they deleted, which get no group."""
+    decided = []
+    for marks in state.by_recording:
         kept = [mark for mark in marks if mark.is_live and mark.is_decided]
         for mark in marks:
             if mark.state == CONFIRMED:
-                segments[place].append(_segment(state, mark, mark.group))
+                decided.append(mark)
             elif mark.state == DELETED and not overlapping(kept, mark.start, mark.stop):
-                segments[place].append(Segment(mark.start, mark.stop, NOTHING))
-    return segments
+                decided.append(mark._replace(group=None))
+    return decided
+
+
+def annotations_of(marks: Sequence[Mark], state: State) -> dict[int, Annotations]:
+    """Training marks as the model takes them, by recording.
+
+    Marks with a group are its examples. The parts of a bout are joined, and a bout that is only
+    partly marked counts as one of its label's usual length.
+    """
+    bouts = joined(marks)
+    lengths = defaultdict(list)
+    for mark in (mark for mark in bouts if not mark.is_part):
+        lengths[mark.group].append(mark.length)
+    usual = {group: int(median(some)) for group, some in lengths.items()}
+    numbers, annotations = count(), {}
+    for place, members in groupby(bouts, lambda mark: mark.recording):
+        some, frames = list(members), state.recordings[place].frames
+        starts, stops = {frames, *(m.start for m in some)}, {0, *(m.stop for m in some)}
+        spans = []
+        for mark in some:
+            unseen = max(0, usual.get(mark.group, 0) - mark.length) * mark.is_part
+            is_open = mark.start not in stops, mark.stop not in starts
+            before, after = (unseen * side // max(1, sum(is_open)) for side in is_open)
+            example = None if mark.group is None else next(numbers)
+            label = state.label_of(mark) or NOTHING
+            spans.append(Span(mark.start, mark.stop, label, before, after, example))
+        share = sum(map(len, spans)) / frames
+        source = Source(len(annotations), None, share, len(spans), is_complete=False)
+        annotations[place] = Annotations(tuple(spans), frames, source)
+    return annotations
 
 
 def drafts_in(state: State, place: int) -> list[Mark]:
@@ -104,7 +135,7 @@ def _uncontradicted(drafts: list[Mark], confirmed: list[Mark], vectors_of: Vecto
     return [m for m, row in zip(drafts, nearest, strict=True) if exemplars[row].group == m.group]
 
 
-def _background_beside(drafts: list[Mark], gaps: list[tuple[int, int]]) -> list[Segment]:
+def _spans_beside(drafts: list[Mark], gaps: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The parts of the gaps that touch a draft, up to that draft's own length."""
     after = {mark.stop: mark.length for mark in drafts}
     before = {mark.start: mark.length for mark in drafts}
@@ -112,8 +143,4 @@ def _background_beside(drafts: list[Mark], gaps: list[tuple[int, int]]) -> list[
     for start, stop in gaps:
         first, last = start + after.get(start, 0), stop - before.get(stop, 0)
         spans += [(start, stop)] if first >= last else [(start, first), (last, stop)]
-    return [Segment(start, stop, NOTHING) for start, stop in spans if stop - start >= FEWEST_FRAMES]
-
-
-def _segment(state: State, mark: Mark, group: int | None) -> Segment:
-    return Segment(mark.start, mark.stop, None if group is None else state.groups[group].name)
+    return [(start, stop) for start, stop in spans if stop - start >= FEWEST_FRAMES]

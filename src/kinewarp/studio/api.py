@@ -17,14 +17,14 @@ from starlette.routing import Route
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.exporting import FORMATS
 from kinewarp.review.explaining import Example
-from kinewarp.review.questions import choose_questions
 from kinewarp.review.records import Mark, State, Stretch
 from kinewarp.studio.media import Media
 from kinewarp.studio.news import News
 from kinewarp.studio.requests import api_route, checked
 from kinewarp.studio.session import CancelledError, Session
 
-_QUESTIONS = 60  # sent at once; the page skips those that were passed over
+_MOST_CERTAINTIES = 200_000  # of a recording; ten a second for over five hours
+_QUESTIONS = 30  # sent at once; the page skips those that were passed over
 _EDITS: dict[str, Any] = {
     "label": tuple[list[int], str],
     "confirm": tuple[list[int], list[str]],
@@ -108,17 +108,17 @@ class Calls:
         fit = self._review.learner.latest
         if not (prediction := fit and fit.predictions.get(place)):
             return None
-        frames = np.linspace(0, self._review.state.recordings[place].frames, len(prediction.frames))
-        steps = (prediction.frames.searchsorted(frames, "right") - 1).clip(0)
-        return b64encode((255 * prediction.margins()[steps]).astype(np.uint8).tobytes()).decode()
+        frames = self._review.state.recordings[place].frames
+        at = np.linspace(0, frames, min(frames, _MOST_CERTAINTIES), endpoint=False)
+        return b64encode((255 * prediction.margins(at)).astype(np.uint8).tobytes()).decode()
 
     def questions(self) -> list[dict[str, Any]]:
         """Questions from the last fit, so that an answer need not wait for the next."""
         state, learner = self._review.state, self._review.learner
         fit = learner.latest or learner.fit(state, self._review.progress)
         return [
-            mark._asdict() | {"ranking": prediction.ranking(*mark[2:4])[:2] if prediction else []}
-            for mark in choose_questions(state, fit, _QUESTIONS)
+            mark._asdict() | {"ranking": prediction.ranking(mark)[:2] if prediction else []}
+            for mark in self._review.questions_of(fit, _QUESTIONS)
             for prediction in [fit.predictions.get(mark.recording)]
         ]
 
