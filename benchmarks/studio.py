@@ -1,22 +1,29 @@
-"""The studio's targets: python benchmarks/studio.py [DATA] [--hours 10]
+"""The studio's figures: python benchmarks/studio.py MEASURE [DATA]
 
-With DATA (which holds streams/precog.npz), PRECOG's published labels stand in for a reviewer.
-With --hours, a generated project of that length is served to Chromium.
+questions  Three marks a label and then 40 answers, against 40 random stretches of the same lengths.
+newcomers  What a new person's segments are called when they are added to a review of PRECOG.
+refit      How long a refit takes.
+serving    A generated project of --hours, served to Chromium. It needs no DATA.
+
+The published labels stand in for the reviewer.
 """
 
 import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 from streams import LABELLING_SETS, load_streams
 
 import kinewarp as kw
+from kinewarp.cli import main
+from kinewarp.core.segments import segments_from_frames
+from kinewarp.datasets.demo_files import as_csv
 from kinewarp.evaluation.frame_metrics import frame_f1
 from kinewarp.review.records import uncovered
 from kinewarp.review.review import Review
@@ -39,13 +46,15 @@ ZOOMING = """async () => {
 
 
 def discover(source, out):
-    command = [sys.executable, "-m", "kinewarp", "discover", source, "-o", out]
-    subprocess.run(command, check=True, capture_output=True)
+    result = CliRunner().invoke(
+        main, ["discover", str(source), "-o", str(out)], catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
 
 
-def review_of(marked, folder):
-    """A review of some recordings, with nothing marked."""
-    recordings = marked.recordings
+def marked_review(streams, draw, folder):
+    """A review of a set's training recordings, with one draw's three marks a label."""
+    recordings = streams.train.recordings
     folder.mkdir(parents=True)
     np.savez(
         folder / "recordings.npz",
@@ -54,7 +63,11 @@ def review_of(marked, folder):
         channels=recordings[0].channels,
         fps=recordings[0].fps,
     )
-    return Review(folder / "review", folder / "recordings.npz")
+    review = Review(folder / "review", folder / "recordings.npz")
+    for recording, segments in zip(*streams.draws[draw], strict=True):
+        for each in (each for each in segments if len(each) >= 2):
+            review.mark((recordings.index(recording), each.start, each.stop), str(each.label))
+    return review
 
 
 def answer(review, stretch, truth):
@@ -84,15 +97,7 @@ def random_stretch(review, length, random):
 
 def answering(streams, draw, folder):
     """Frame F1 on the test recordings: after three marks, then questions, or random stretches."""
-    truth, places = (
-        streams.train.segments,
-        {id(r): n for n, r in enumerate(streams.train.recordings)},
-    )
-    asked = review_of(streams.train, folder)
-    for recording, segments in zip(*streams.draws[draw], strict=True):
-        for each in segments:
-            if len(each) >= 2:
-                asked.mark((places[id(recording)], each.start, each.stop), str(each.label))
+    truth, asked = streams.train.segments, marked_review(streams, draw, folder)
     sampled = Review(shutil.copytree(folder / "review", folder / "random"))
 
     def score(review):
@@ -121,6 +126,80 @@ def questions(data, names, draws, folder):
     print("| Mean | " + " | ".join(f"{value:.1f}" for value in np.mean(rows, axis=0)) + " |")
 
 
+def refits(data, names, folder):
+    """Processor time for a refit after a correction, on about an hour with three marks a label."""
+    print("| Set | Minutes | Refit, s | Questions, s |\n|---|---|---|---|")
+    for name in names:
+        streams = load_streams(data, name)
+        review = marked_review(streams, 0, folder / name)
+        answer(review, review.questions(1)[0].stretch, streams.train.segments)
+        times = [time.process_time()]
+        for work in (review.refit, review.questions):
+            work()
+            times.append(time.process_time())
+        minutes = sum(origin.seconds for origin in review.state.recordings) / 60
+        print(f"| {name} | {minutes:.0f} | {times[1] - times[0]:.1f} | {times[2] - times[1]:.2f} |")
+
+
+def newcomers(data, folder):
+    """PRECOG's people 1 to 4 are reviewed, and each other person is added to a copy of that.
+
+    The published labels stand in for the reviewer. In the second row, the frames of one action are
+    cut out of the reviewed recordings, so that it is new when the others bring it.
+    """
+    recordings, segments = load_streams(data, "precog").whole
+    truth = {each.name: some for each, some in zip(recordings, segments, strict=True)}
+    people = sorted({each.subject for each in recordings})
+    print(
+        "| Left out | Reviewer's names | Right | People whose new action got a group |\n|---|---|---|---|"
+    )
+    for new in (None, "front_left_kick", "elbow_strike"):
+        root, known = folder / str(new), {}
+        for recording in recordings:
+            is_old, labels = recording.subject in people[:4], np.full(len(recording), "", object)
+            for each in truth[recording.name]:
+                labels[each.start : each.stop] = each.label
+            kept = (labels != new) | (not is_old)
+            known[recording.name] = segments_from_frames(labels[kept])
+            place = root / ("old" if is_old else recording.subject)
+            place.mkdir(parents=True, exist_ok=True)
+            (place / f"{recording.name}.csv").write_bytes(
+                as_csv(recording.replace(values=recording.values[kept]))
+            )
+
+        def true_label(state, mark, known=known):
+            stretch = kw.Segment(mark.start, mark.stop)
+            best = max(known[state.recordings[mark.recording].name], key=stretch.overlap)
+            return best.label if stretch.overlap(best) else None
+
+        discover(root / "old", root / "out")
+        review = Review(root / "out")
+        for mark in review.state.live:
+            label = true_label(review.state, mark)
+            review.label([mark.id], label) if label else review.delete([mark.id])
+        review.save()
+        names, first = (
+            {g.name for g in review.state.groups.values() if g.named},
+            len(review.recordings),
+        )
+        pairs, grouped = [], []
+        for person in people[4:]:
+            discover(root / person, shutil.copytree(root / "out", root / f"out_{person}"))
+            state = Review(root / f"out_{person}").state
+            own = [
+                (state.label_of(m), true_label(state, m))
+                for m in state.live
+                if m.recording >= first
+            ]
+            pairs += [pair for pair in own if not new or pair[1] != new]
+            if given := [label not in names for label, true in own if new and true == new]:
+                grouped.append(np.mean(given) > 0.5)
+        named, right = np.mean([(label in names, label == true) for label, true in pairs], axis=0)
+        print(
+            f"| {new} | {named:.1%} | {right:.1%} | {sum(grouped)} of {len(grouped)} |", flush=True
+        )
+
+
 def write_project(folder, hours):
     """An hour of generated movement a file."""
     (folder / "recordings").mkdir(parents=True)
@@ -144,15 +223,14 @@ def serving_hours(out):
             page.wait_for_selector(".stage .message:empty", state="attached")
             yield "Server ready", f"{ready - start:.1f} s"
             yield "First view after that, with the figure", f"{time.perf_counter() - ready:.2f} s"
-            yield "Edit while it compares: median, slowest", timed_edits(studio, state.live[::2])
-            while not studio.post("news", studio.version).json()["settled"]:
-                time.sleep(0.2)
-            yield "All segments compared after", f"{time.perf_counter() - ready:.0f} s"
+            yield "Edit while it starts: median, slowest", timed_edits(studio, state.live[::2])
+            studio.settled()
+            yield "All refitted after", f"{time.perf_counter() - ready:.0f} s"
             frames = page.evaluate(ZOOMING)
             yield "Zooming, ms a frame: median, 95th percentile", quantiles(frames, 0.95)
             yield "Edit while it refits: median, slowest", timed_edits(studio, state.live[1::2])
             start, mark = time.perf_counter(), state.live[0]
-            studio.post("like", mark.recording, mark.start, mark.stop).raise_for_status()
+            studio.post("like", mark.stretch, 24).raise_for_status()
             yield "Find more like this", f"{time.perf_counter() - start:.1f} s"
             if (status := Path(f"/proc/{studio.process.pid}/status")).exists():
                 peak = next(line for line in status.read_text().splitlines() if "VmHWM" in line)
@@ -164,7 +242,7 @@ def timed_edits(studio, marks):
     for mark in marks[:EDITS]:
         news = studio.post("news", studio.version).json()
         start = time.perf_counter()
-        answer = studio.post("edit", "confirm", [[mark.id], []], news["revision"], news["version"])
+        answer = studio.post("edit", "accept", [mark.stretch], news["revision"], news["version"])
         times.append(1000 * (time.perf_counter() - start))
         studio.version = answer.raise_for_status().json()["version"]
         time.sleep(0.05)
@@ -187,3 +265,12 @@ if __name__ == "__main__":
         folder = Path(temporary)
         if given.measure == "questions":
             questions(given.data, given.sets, given.draws, folder)
+        elif given.measure == "newcomers":
+            newcomers(given.data, folder)
+        elif given.measure == "refit":
+            refits(given.data, given.sets, folder)
+        else:
+            write_project(folder, given.hours)
+            print("| Measure | Result |\n|---|---|")
+            for measure, result in serving_hours(folder / "out"):
+                print(f"| {measure} | {result} |", flush=True)

@@ -4,23 +4,25 @@ import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 from pathlib import Path
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import UNKNOWN, Segment
-from kinewarp.core.typing import Progress
-from kinewarp.model.model import Model
-from kinewarp.review.guesses import marks_of, same_cut
+from kinewarp.core.segments import Segment
+from kinewarp.core.typing import Array, Progress
+from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
+from kinewarp.review.guesses import same_cut
 from kinewarp.review.locations import with_inputs, with_origins, with_shared_channels
 from kinewarp.review.recordings import Recordings, absolute_path
-from kinewarp.review.records import Mark, State, overlapping, spread_over_groups
+from kinewarp.review.records import Mark, State, spread_over_groups
 from kinewarp.review.refitting import Learner, predict
 from kinewarp.review.starting import with_segments
 
+_UNLIKE = 0.7  # of the threshold for one clip; a new person's known actions score lower too
+_OUTDONE = 0.85  # of another group's score; two groups of one action differ by less
 _MOST_TESTED = 60  # segments of a discovered group, to tell whether the model knows its action
 
 
@@ -55,10 +57,20 @@ def with_arrivals(
     return old if state == old else state.with_new_history()
 
 
-def is_new_action(model: Model, clips: Sequence[Recording], spotted: Sequence[bool]) -> bool:
-    """Whether a model takes most of a group's clips for no action that it knows."""
-    known = [label != UNKNOWN for label in model.classify(clips)]
-    return bool(np.mean(np.logical_or(known, spotted)) < 0.5)
+def new_actions(scores: Array, threshold: float) -> Array:
+    """Which of some discovered groups are no action that a model knows.
+
+    Such a group is unlike every label, or another group fits its nearest label clearly better.
+
+    Args:
+        scores: ``(groups, labels)``, the median score of each group's segments.
+        threshold: The score below which the model calls one clip unknown.
+
+    >>> new_actions(np.array([[0.9, 0.1], [0.6, 0.2], [0.1, 0.6], [0.1, 0.1]]), 0.4).tolist()
+    [False, True, False, True]
+    """
+    best, rival = scores.max(axis=1), scores.max(axis=0)[scores.argmax(axis=1)]
+    return (best < _UNLIKE * threshold) | (best < _OUTDONE * rival)
 
 
 def _labelled(
@@ -74,22 +86,23 @@ def _labelled(
         progress("Labelling", done, len(cuts))
         prediction = model and predict(model, recordings, place)
         spotted[place] = prediction.segments if prediction else []
-    numbers = {group.name: group.id for group in state.groups.values()}
-    known = {place: marks_of(some, place, numbers) for place, some in spotted.items()}
     members: dict[str | None, list[Mark]] = defaultdict(list)
     for mark in (mark for some in cuts.values() for mark in some):
         if not any(m.shared_frames(*mark[2:4]) for m in state.by_recording[mark.recording]):
             members[arrivals.label_of(mark)].append(mark)
     are_drafts = state.has_drafts or bool(members)
-    for name, marks in members.items():
-        sample = spread_over_groups(marks, _MOST_TESTED)
-        hits = [bool(overlapping(known[m.recording], m.start, m.stop)) for m in sample]
-        if not model or is_new_action(model, list(map(recordings.clip, sample)), hits):
-            new: dict[int, list[Segment]] = defaultdict(list)
-            name = _free_name(name or "group", state)
-            for m in marks:
-                new[m.recording].append(Segment(m.start, m.stop, name, m.score))
-            state = with_segments(state, new, False)
+    are_new = np.ones(len(members), bool)
+    if model and members:
+        samples = (spread_over_groups(marks, _MOST_TESTED) for marks in members.values())
+        scores = [np.median(model.scores(map(recordings.clip, some)), axis=0) for some in samples]
+        are_new = new_actions(
+            np.array(scores), known_threshold(model.recogniser, USUAL_SENSITIVITY)
+        )
+    for name, marks in compress(members.items(), are_new):
+        name, new = _free_name(name or "group", state), defaultdict(list)
+        for mark in marks:
+            new[mark.recording].append(Segment(mark.start, mark.stop, name, mark.score))
+        state = with_segments(state, new, False)
     # In a review with no drafts, the next refit labels the new recordings like all the others.
     return with_segments(state, spotted, False) if are_drafts else replace(state, fitted_at=-1)
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -14,7 +15,8 @@ from kinewarp.core.matching import shared_layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import PathLike
 from kinewarp.io.reading import find_sources
-from kinewarp.review.recordings import absolute_path, relative_path
+from kinewarp.io.video import open_video, stated_rate
+from kinewarp.review.recordings import Recordings, absolute_path, relative_path
 from kinewarp.review.records import Origin, State
 
 
@@ -103,9 +105,18 @@ def with_rate(state: State, fps: float) -> State:
         options = origin.read_options | {"fps": fps}
         return replace(origin, fps=fps, seconds=origin.frames / fps, read_options=options)
 
-    return replace(
-        state, recordings=[each if each.fps else timed(each) for each in state.recordings]
-    )
+    return _with_clocks(state, [each if each.fps else timed(each) for each in state.recordings])
+
+
+def with_video_rates(state: State, recordings: Recordings) -> State:
+    """Give tracks that have no frame rate that of their video."""
+    origins = list(state.recordings)
+    for place, origin in enumerate(origins):
+        if recordings.layout.joints and not origin.fps and (video := recordings.video(place)):
+            with suppress(KinewarpError), open_video(video) as stream:
+                if fps := stated_rate(stream):
+                    origins[place] = replace(origin, fps=fps, seconds=origin.frames / fps)
+    return _with_clocks(state, origins)
 
 
 def with_video(state: State, place: int, video: str | None, offset: float | None) -> State:
@@ -135,6 +146,10 @@ def without_recordings(state: State, places: Iterable[int]) -> State:
         marks={mark.id: mark._replace(recording=index[mark.recording]) for mark in marks},
         passed_over={**state.passed_over, **dropped},
     ).with_new_history()
+
+
+def _with_clocks(state: State, origins: list[Origin]) -> State:
+    return state if origins == state.recordings else replace(state, recordings=origins, saved_at=-1)
 
 
 def _is_read_alike(was: Origin, now: Origin) -> bool:

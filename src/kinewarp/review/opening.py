@@ -14,7 +14,7 @@ from kinewarp.io.reading import Collection
 from kinewarp.review.adding import with_arrivals
 from kinewarp.review.folder import with_discovery
 from kinewarp.review.journal import Journal, is_review, write_state
-from kinewarp.review.locations import with_inputs
+from kinewarp.review.locations import with_inputs, with_video_rates
 from kinewarp.review.recordings import absolute_path, fingerprint, given_options, relative_path
 from kinewarp.review.records import State
 from kinewarp.review.review import Review
@@ -91,6 +91,7 @@ class Opening:
             journal.rewrite(lambda state: self._remembered(state, sources))
         review = Review(folder, self.recordings, progress=progress, **self.read_options)
         self._add_arrivals(review, progress, tell)
+        review.journal.rewrite(lambda state: with_video_rates(state, review.recordings))
         return review
 
     def _remembered(self, state: State, sources: list[Path]) -> State:

@@ -4,6 +4,7 @@ A stretch is worth asking about if the model may well be wrong there, on labels 
 many other doubtful stretches are like it; and if nothing like it has been answered yet.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
@@ -11,26 +12,27 @@ from statistics import median
 import numpy as np
 
 from kinewarp.core.recording import ASSUMED_FPS
-from kinewarp.core.typing import Array
+from kinewarp.core.typing import Array, Progress
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW
 from kinewarp.review.records import SUPERSEDED, Mark, State, spread_over_groups, uncovered
 from kinewarp.review.refitting import Fit
-from kinewarp.review.training_data import Vectors, decided_marks
+from kinewarp.review.training_data import decided_marks
 
 _QUESTION_SECONDS = 2, 5  # bounds on the longest question: enough to judge, and quick to watch
 _MOST_CANDIDATES = 600  # that are compared with each other; more gain nothing
 _MOST_ANSWERS = 600  # that they are compared with
 _NOISE = 0.1  # the variance of a label that its stretch's vector does not explain, out of 1
+_TEMPERING = 0.5  # a power of the probabilities, which few marks make too sure
 _RARITY = 0.5  # an error costs this power of 1 / the label's time, so rare labels count more
 
 
-def choose_questions(state: State, fit: Fit, vectors_of: Vectors, count: int) -> list[Mark]:
+def choose_questions(state: State, fit: Fit, count: int, progress: Progress) -> list[Mark]:
     """Unconfirmed segments, pieces of long ones, and pieces of blank time, best first."""
     seconds = question_seconds(state)
     by_recording = [list(candidates(state, n, seconds)) for n in range(len(state.recordings))]
     marks, losses = _expected_losses(by_recording, fit)
-    if not marks:  # there is no model yet, or it gives no scores
+    if not (marks and fit.steps):  # there is no model yet, or it gives no scores
         places = fit.predictions or range(len(by_recording))
         return spread_over_groups([mark for place in places for mark in by_recording[place]], count)
     # Importance sampling, in which a stretch that is drawn stands for those that are not.
@@ -39,8 +41,9 @@ def choose_questions(state: State, fit: Fit, vectors_of: Vectors, count: int) ->
     rows = np.sort(np.argsort(luck / losses)[:size])
     weights = losses[rows].clip(losses.sum() / size * (len(marks) > size))
     marks = [marks[row] for row in rows]
-    answered = spread_over_groups(decided_marks(state), _MOST_ANSWERS)
-    vectors = vectors_of([*marks, *answered])
+    pieces = [piece for mark in decided_marks(state) for piece in _pieces(mark, state, seconds)]
+    answered = spread_over_groups(pieces, _MOST_ANSWERS)
+    vectors = fit.steps.of([*marks, *answered], progress)
     order = variance_reduction(vectors, weights, losses[rows], min(count, len(marks)))
     return [marks[row] for row in order]
 
@@ -89,15 +92,18 @@ def candidates(state: State, place: int, seconds: float) -> Iterator[Mark]:
     origin = state.recordings[place]
     marks = [mark for mark in state.by_recording[place] if mark.state != SUPERSEDED]
     blank = [Mark(NEW, place, *gap, is_part=True) for gap in uncovered(marks, 0, origin.frames)]
-    longest = max(seconds * (origin.fps or ASSUMED_FPS), 2 * FEWEST_FRAMES)
     for mark in [*(mark for mark in marks if mark.is_open), *blank]:
-        pieces = 1 if mark.is_decided else int(np.ceil(mark.length / longest))
-        if pieces > 1:
-            edges = (mark.start + mark.length * n // pieces for n in range(pieces + 1))
-            for start, stop in pairwise(edges):
-                yield Mark(NEW, place, start, stop, mark.group, score=mark.score, is_part=True)
-        elif mark.length >= FEWEST_FRAMES:
-            yield mark
+        if mark.length >= FEWEST_FRAMES:
+            yield from [mark] if mark.is_decided else _pieces(mark, state, seconds)
+
+
+def _pieces(mark: Mark, state: State, seconds: float) -> list[Mark]:
+    """A mark as it is, or in equal parts of at most ``seconds``."""
+    rate = state.recordings[mark.recording].fps or ASSUMED_FPS
+    count = math.ceil(mark.length / max(seconds * rate, 2 * FEWEST_FRAMES))
+    edges = pairwise(mark.start + mark.length * number // count for number in range(count + 1))
+    part = mark._replace(id=NEW, draft=None, repetitions=None, is_part=True)
+    return [mark] if count == 1 else [part._replace(start=a, stop=b) for a, b in edges]
 
 
 def _expected_losses(by_recording: Sequence[list[Mark]], fit: Fit) -> tuple[list[Mark], Array]:
@@ -109,13 +115,15 @@ def _expected_losses(by_recording: Sequence[list[Mark]], fit: Fit) -> tuple[list
     scores = {place: p.scores for place, p in fit.predictions.items() if p.scores}
     if not scores:
         return [], np.zeros(0)
-    best = {place: each.values.argmax(axis=1) for place, each in scores.items()}
+    best = {place: fit.predictions[place].classes() for place in scores}
     width = len(next(iter(scores.values())).labels)
     sizes = np.bincount(np.concatenate(list(best.values())), minlength=width)
     costs = np.r_[(sizes[:-1] + 1 + sizes[:-1].mean() / 10) ** -_RARITY, 0]
     marks, losses = [], []
     for place, each in scores.items():
-        others = np.where(np.arange(width) == best[place][:, None], 0, each.values).astype("f4")
+        others = each.values.astype(np.float32) ** _TEMPERING
+        others /= others.sum(axis=1, keepdims=True)
+        others[np.arange(len(others)), best[place]] = 0
         by_step = others @ costs + others.sum(axis=1) * costs[best[place]]
         means = fit.predictions[place].means(by_step, by_recording[place])
         for mark, mean in zip(by_recording[place], means, strict=True):

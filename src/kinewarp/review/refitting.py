@@ -18,6 +18,7 @@ from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import Mark, State
 from kinewarp.review.similarity import MarkVectors
+from kinewarp.review.step_vectors import StepVectors
 from kinewarp.review.training_data import annotations_of, training_marks
 
 
@@ -38,6 +39,15 @@ class Prediction:
         last = self.scores.starts.searchsorted([mark.stop for mark in marks])
         sums = np.insert(values.cumsum(axis=0, dtype=np.float64), 0, 0, axis=0)
         return ((sums[last] - sums[first]).T / (last - first).clip(1)).T
+
+    def classes(self) -> Array:
+        """For each row of the scores, the column of the label that the segments give it."""
+        assert self.scores
+        classes = np.full(len(self.scores.starts), len(self.scores.labels) - 1)
+        for each in self.segments:
+            rows = slice(*self.scores.starts.searchsorted((each.start, each.stop)))
+            classes[rows] = self.scores.labels.index(each.label)
+        return classes
 
     def ranking(self, mark: Mark) -> list[tuple[str, float]]:
         """The labels with their mean probability within a mark, likeliest first."""
@@ -64,6 +74,7 @@ class Fit:
 
     revision: int
     predictions: Mapping[int, Prediction]
+    steps: StepVectors | None
 
 
 class Learner:
@@ -103,8 +114,16 @@ class Learner:
                         progress("Labelling", place, len(self.recordings))
                         if found := predict(model, self.recordings, place):
                             self._predictions[place] = found
-                self.latest = Fit(state.revision, dict(self._predictions))
+                self.latest = Fit(state.revision, dict(self._predictions), self._steps(model))
             return self.latest
+
+    def _steps(self, model: Model | None) -> StepVectors | None:
+        """An earlier model's features serve until there are twice as many examples."""
+        if not (model and model.spotter):
+            return None
+        old = self.latest and self.latest.steps
+        is_good = old and 2 * len(old.model.example_labels) > len(model.example_labels)
+        return old if is_good else StepVectors(model, self.recordings)
 
 
 def train_on(

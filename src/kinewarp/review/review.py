@@ -21,7 +21,7 @@ from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE
 from kinewarp.review.questions import choose_questions
 from kinewarp.review.recordings import Recordings, relative_path
 from kinewarp.review.records import Change, Mark, State, Stretch
-from kinewarp.review.refitting import Fit, Learner
+from kinewarp.review.refitting import Learner
 from kinewarp.review.searching import Match, find_like
 from kinewarp.review.starting import first_state
 from kinewarp.review.table_edits import take_over_table
@@ -216,15 +216,11 @@ class Review:
         ``delete`` take its ``id``.
         """
         self.refit()
-        marks = self.questions_of(self.learner.fit(self.state, self.progress), count)
+        fit = self.learner.fit(self.state, self.progress)
+        marks = choose_questions(self.state, fit, count, self.progress)
         marks = [m._replace(id=next(self._question_ids)) if m.id < 0 else m for m in marks]
         self._asked |= {mark.id: mark for mark in marks}
         return marks
-
-    def questions_of(self, fit: Fit, count: int) -> list[Mark]:
-        """Questions by a fit that may be out of date, which spares the wait for a refit."""
-        state, vectors = self.state, self.learner.vectors
-        return choose_questions(state, fit, lambda m: vectors.of(m, state, self.progress), count)
 
     def examples(self, group: str) -> list[Mark]:
         """A group's segments, the most typical first."""

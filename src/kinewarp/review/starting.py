@@ -15,19 +15,22 @@ from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.core.typing import PathLike, Progress
 from kinewarp.io.inspection import keep_matching, reading_notes
 from kinewarp.io.labels import find_labels
+from kinewarp.io.media_names import VIDEO_SUFFIXES
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import read_options_for
 from kinewarp.io.reading import Collection, Source, find_sources
-from kinewarp.model.model import Model, load
+from kinewarp.model.model import Model, load, train
 from kinewarp.preprocess.gaps import missing_share
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.editor import checked_name, confirmed
+from kinewarp.review.editor import NEW, checked_name, confirmed
 from kinewarp.review.guesses import around, marks_of
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
 from kinewarp.review.recordings import Recordings, fingerprint, origin_of, relative_path, store_of
-from kinewarp.review.records import PLACED, Mark, State, new_group
+from kinewarp.review.records import DELETED, PLACED, Mark, State, new_group, uncovered
 from kinewarp.store.passes import warn_of_skipped
 from kinewarp.store.recordings import LazyRecording, metadata_of
+
+_MOST_MISSED = 0.15  # of a recording's labelled time; a model's own errors come to about this
 
 Tell = Callable[[str], None]
 """Is given each note on the reading."""
@@ -63,6 +66,7 @@ def first_state(
         return _adopted(state, find_labels(collection, folder / TABLE_FILE)[0], model, folder)
     if labels:
         state = with_segments(state, dict(enumerate(find_labels(collection, labels)[0])), True)
+        state = _with_checked_gaps(state, collection.recordings, progress)
     if model:
         state = with_groups(state, map(str, model.labels), named=True)
         found = {}
@@ -81,6 +85,8 @@ def has_outputs(folder: Path) -> bool:
 def sources_outside(folder: Path, inputs: Iterable[PathLike]) -> Collection:
     """``find_sources``, without the files in a review's folder that lies among the inputs."""
     collection, inside = find_sources(inputs), folder.resolve()
+    shown = {path for path in collection.passed_over if path.suffix.lower() in VIDEO_SUFFIXES}
+    collection.passed_over = [path for path in collection.passed_over if path not in shown]
     if not any(root.resolve().is_relative_to(inside) for root in collection.roots):
         sources, others = collection.sources, collection.passed_over
         collection.sources = [s for s in sources if not s.path.resolve().is_relative_to(inside)]
@@ -160,6 +166,35 @@ def with_segments(
                 mark = confirmed(mark, mark.group)
             number = next(ids)
             marks[number] = mark._replace(id=number, is_part=False)
+    return state.with_marks(marks)
+
+
+def _with_checked_gaps(state: State, recordings: Sequence[Recording], progress: Progress) -> State:
+    """Make the gaps between imported labels background, where nothing seems to be left unmarked.
+
+    That is so in a recording, or between its first and last marks, if a model trained on the
+    labels finds little else there.
+    """
+    marked = {place: marks for place, marks in enumerate(state.by_recording) if marks}
+    if not any(state.is_action(mark) for mark in state.live) or state.has_drafts:
+        return state
+    progress("Learning", 0, 1)
+    sources = [recordings[place].replace(fps=recordings[place].rate) for place in marked]
+    model = train(sources, [some for some in state.segments() if some])
+    marks, ids = dict(state.marks), count(state.next_id)
+    for done, (source, (place, own)) in enumerate(zip(sources, marked.items(), strict=True)):
+        progress("Checking the labels", done, len(marked))
+        events = [Mark(NEW, place, each.start, each.stop) for each in model.spot(source)]
+        missed = list(around(events, own))
+        for span in (0, len(source)), (own[0].start, own[-1].stop):
+            if sum(m.shared_frames(*span) for m in missed) <= _MOST_MISSED * sum(
+                m.length for m in own
+            ):
+                for gap in (
+                    gap for gap in uncovered(own, *span) if gap[1] - gap[0] >= FEWEST_FRAMES
+                ):
+                    marks[number] = Mark(number := next(ids), place, *gap, state=DELETED)
+                break
     return state.with_marks(marks)
 
 

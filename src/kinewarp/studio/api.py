@@ -17,6 +17,7 @@ from starlette.routing import Route
 from kinewarp.core.errors import KinewarpError
 from kinewarp.io.exporting import FORMATS
 from kinewarp.review.explaining import Example
+from kinewarp.review.questions import choose_questions
 from kinewarp.review.records import Mark, State, Stretch
 from kinewarp.studio.media import Media
 from kinewarp.studio.news import News
@@ -118,7 +119,7 @@ class Calls:
         fit = learner.latest or learner.fit(state, self._review.progress)
         return [
             mark._asdict() | {"ranking": prediction.ranking(mark)[:2] if prediction else []}
-            for mark in self._review.questions_of(fit, _QUESTIONS)
+            for mark in choose_questions(state, fit, _QUESTIONS, self._review.progress)
             for prediction in [fit.predictions.get(mark.recording)]
         ]
 

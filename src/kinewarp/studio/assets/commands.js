@@ -15,7 +15,7 @@ export const groupForKey = (pressed) => [...project.groups, NOTHING].find((group
 
 export function keyName(keys) {
   return keys.replace("Mod+", isMac ? "⌘" : "Ctrl+").replace(/Arrow(\w+)/, (_, way) => ({ Left: "←", Right: "→", Up: "↑", Down: "↓" })[way])
-    .replace("Delete", "Del").replace("Escape", "Esc");
+    .replace("Shift+Enter", "⇧ Enter").replace("Delete", "Del").replace("Escape", "Esc");
 }
 
 export function commandButton(command, kind = "") {

@@ -7,9 +7,7 @@ const toastNode = document.getElementById("toast");
 let [toastTimer, toastRevision] = [null, null];
 
 // An `action` belongs to the review as it is now, so its toast goes with the next edit.
-// A minor message does not replace another.
-export function toast(text, { isError = false, isMinor = false, action = null } = {}) {
-  if (isMinor && toastNode.matches(":popover-open")) return;
+export function toast(text, { isError = false, action = null } = {}) {
   const run = () => {
     toastNode.hidePopover();
     action.run();

@@ -55,15 +55,16 @@ function missingNotice() {
 }
 
 function showStatus() {
-  const { saving, lost, task, problems, missing, isTyping } = project;
-  const now = JSON.stringify([saving, lost, task, isTyping, project.undo, project.redo, problems, missing]);
+  const { saving, lost, task, problems, missing, isTyping, relabelled } = project;
+  const now = JSON.stringify([saving, lost, task, isTyping, relabelled, project.undo, project.redo, problems, missing]);
   if (now === statusShown) return;
   statusShown = now;
   const [stage, done, total] = task ?? ["Opening", 0, 1];
   if (!current) fill(document.querySelector("main"), notice(`${stage}…`, total > 1 && `${done} of ${total}`, total > 1 && bar(done / total)));
   const unsaved = saving ? "Saving…" : isTyping ? "Enter saves the name" : null;
   const saved = lost ? make("span.lost", {}, "Not connected") : unsaved ? make("span", {}, unsaved) : current && make("span.saved", {}, icon("check"), "Saved");
-  fill(byId("status"), task && !lost && current && make("span.task", {}, total > 1 ? [stage, bar(done / total)] : `${stage}…`), saved);
+  fill(byId("status"), task && !lost && current && make("span.task", {}, total > 1 ? [stage, bar(done / total)] : `${stage}…`),
+    !task && relabelled > 0 && make("span.task", {}, `The model changed ${counted(relabelled, "segment")}`), saved);
   if (problemsShown !== (problemsShown = JSON.stringify([lost, problems, missing]))) {
     fill(byId("problems"), (lost ? [lost] : problems).map((text) => make("p", {}, text)), !lost && missing.length > 0 && missingNotice());
   }
@@ -77,7 +78,7 @@ on("selection", () => current?.update());
 on("change", ({ relabelled }) => {
   byId("title").textContent = project.title;
   document.title = `${project.title} · Kinewarp studio`;
-  if (relabelled) toast(`The model changed ${counted(relabelled, "unconfirmed segment")}`, { isMinor: true });
+  project.relabelled = relabelled;
   if (current) current.update();
   else show(views.find(({ title }) => `#${title.toLowerCase()}` === location.hash) ?? timeline);
 });

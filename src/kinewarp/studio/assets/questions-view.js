@@ -1,12 +1,12 @@
 // One question at a time: the stretches whose labels would teach the model most.
 
 import { byKey, commandButton, labelAs, newLabel, reveal, why } from "./commands.js";
-import { arrange, dot, duration, fill, key, make, notice } from "./dom.js";
+import { arrange, clockText, dot, duration, fill, key, make, notice } from "./dom.js";
 import { perform } from "./edits.js";
-import { NOTHING, emit, groupOf, on, overlaps, project, secondsOf } from "./project.js";
+import { NOTHING, emit, groupOf, on, overlaps, project, secondsAt, secondsOf } from "./project.js";
 import { select, selection } from "./selection.js";
 import { call } from "./server.js";
-import { screen, whereIs } from "./tiles.js";
+import { screen } from "./tiles.js";
 
 const UP_NEXT = 5;
 const cards = new Map();
@@ -17,7 +17,7 @@ const guessOf = (question) => project.groupsById.get(question.group) ?? NOTHING;
 const isWaiting = (question) =>
   ![...skipped, ...answered].some((other) => overlaps(other, question)) && !segmentsAt(question).some((each) => each.confirmed);
 
-const yes = { title: "Yes", keys: ["Enter"], run: () => current && labelAs(guessOf(current).name) };
+const yes = { title: "Yes", keys: ["Enter"], run: () => current && project.groups.length && labelAs(guessOf(current).name) };
 const noAction = {
   title: "Not an action",
   keys: ["Delete", "Backspace"],
@@ -32,11 +32,12 @@ const skip = { title: "Skip", keys: ["ArrowRight"], run: () => current && askNex
 const picture = screen({ isLarge: true });
 const previews = Array.from({ length: UP_NEXT }, () => make("div.tile", {}, screen()));
 const [where, prompt, choices, progress] = ["p.soft.name", "h2", "div.cards", "span.soft"].map((name) => make(name));
+const [yesButton, choicesHeading] = [commandButton(yes, ".primary"), make("h3", {}, "Or choose what it is")];
 const sheet = make("div.sheet", {},
   make("section.asked", {}, picture, where, make("div.heading", {}, make("h3", {}, "Up next"), progress), make("div.tiles", {}, previews)),
   make("section.answers", {}, prompt,
-    make("div.buttons", {}, commandButton(yes, ".primary"), [newLabel, noAction, skip, why, { ...reveal, title: "Fix in timeline" }].map((each) => commandButton(each))),
-    make("h3", {}, "Or choose what it is"), choices));
+    make("div.buttons", {}, yesButton, [newLabel, noAction, skip, why, { ...reveal, title: "Fix in timeline" }].map((each) => commandButton(each))),
+    choicesHeading, choices));
 const node = make("div.questions");
 
 // The queue follows each refit, but the question on show stays until it is answered.
@@ -74,7 +75,7 @@ function card(group) {
   if (!cards.has(group.id)) cards.set(group.id, { button: make("button.tile"), picture: screen(), caption: make("div.caption") });
   const { button, picture: small, caption } = cards.get(group.id);
   const others = group.segments.filter((segment) => !overlaps(segment, current));
-  const example = others.find((each) => each.confirmed) ?? others.reduce((best, each) => (each.score > best.score ? each : best), others[0]);
+  const example = others.find((each) => each.confirmed) ?? others.reduce((best, each) => (each.score > best.score ? each : best), others[0] ?? group.segments[0]);
   const second = current.ranking.find(([name]) => name !== guessOf(current).name)?.[0];
   Object.assign(button, { title: group.name, onclick: () => current && labelAs(group.name) });
   button.style.setProperty("--colour", group.colour);
@@ -90,8 +91,10 @@ function update() {
   if (selection.stretch !== current) return segmentsAt(current).some((each) => each.confirmed) ? undefined : select([], current);
   const guess = guessOf(current);
   picture.show(current, guess.colour);
-  where.textContent = `${whereIs(current)} · ${duration(secondsOf(current))}`;
-  fill(prompt, "Is this ", make("span.label.name", { style: `--colour:${guess.colour}` }, guess.name), "?");
+  where.textContent = `${duration(secondsOf(current))} at ${clockText(secondsAt(current.recording, current.start), 1)} in ${project.recordings[current.recording].name}`;
+  const label = make("span.label.name", { style: `--colour:${guess.colour}` }, guess.name);
+  fill(prompt, project.groups.length ? ["Is this ", label, "?"] : "What is this?");
+  yesButton.hidden = choicesHeading.hidden = !project.groups.length;
   arrange(choices, project.groups.map(card));
   const waiting = queue.filter((each) => !overlaps(each, current) && isWaiting(each));
   previews.forEach((preview, index) => {

@@ -98,7 +98,7 @@ const play = {
   run: () => Object.assign(head, { isPlaying: !head.isPlaying, until: Infinity, frame: head.frame >= recording.frames - 1 ? 0 : head.frame }),
 };
 const mark = { ...byKey, title: "Start or end a behaviour", when: isMarking, run: (pressed) => marker.toggle(groupForKey(pressed)) };
-const acceptSoFar = { title: "Accept what was played", keys: ["Shift+Enter"], when: () => !marker.open && frameNow() > head.watchedFrom, run: acceptWatched };
+const acceptSoFar = { title: "Accept up to here", keys: ["Shift+Enter"], when: () => !marker.open && frameNow() > head.watchedFrom, run: acceptWatched };
 const cancel = { title: "Cancel a drag or a behaviour", keys: ["Escape"], when: () => Boolean(track.drag || marker.open), run: () => (track.drag ? track.cancelDrag() : marker.cancel()) };
 const neighbours = { title: "Previous or next segment", keys: ["ArrowUp", "ArrowDown"], shown: "↑ ↓", run: (name) => step(name === "ArrowUp" ? -1 : 1) };
 const add = { title: "Add", keys: ["A"], when: () => Boolean(selection.stretch), run: () => addStretch() };
