@@ -150,9 +150,7 @@ def newcomers(data, folder):
     recordings, segments = load_streams(data, "precog").whole
     truth = {each.name: some for each, some in zip(recordings, segments, strict=True)}
     people = sorted({each.subject for each in recordings})
-    print(
-        "| Left out | Reviewer's names | Right | People whose new action got a group |\n|---|---|---|---|"
-    )
+    print("| Left out | Reviewer's names | Right | New action grouped |\n|---|---|---|---|")
     for new in (None, "front_left_kick", "elbow_strike"):
         root, known = folder / str(new), {}
         for recording in recordings:

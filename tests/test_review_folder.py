@@ -283,7 +283,7 @@ def test_a_folder_of_format_1_opens(tmp_path):
         "confirmed": 2, "placed": 1, "deleted": 1, "guessed": 2,
     }  # fmt: skip
     assert review.undo().what == "Label 1 segment coup de pied é"
-    assert {*review.model().labels} - {"nothing"} == {"kick", "wave"}
+    assert review.model().labels == ["kick", "wave"]
 
 
 def test_new_recordings_are_read_with_the_reviews_options(tmp_path):

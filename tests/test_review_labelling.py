@@ -67,11 +67,17 @@ def test_accepting_confirms_the_guesses_and_the_blank_time_between_them(review):
     assert actions == [(each.start, each.stop) for each in guessed]
 
 
-def test_questions_reach_blank_time_and_can_be_answered_by_id(review):
+def test_questions_lead_to_an_action_that_was_never_marked(review):
     assert len(review.questions(5)) == 5
-    mark_the_first(review, 3)
-    questions = review.questions(12)
-    assert None in {question.group for question in questions}
+    for each in (each for each in TRUTH[0] if each.label != "bow"):
+        review.mark((0, each.start, each.stop), each.label)
+    questions = review.questions(8)
+    bows = [(n, s) for n, some in enumerate(TRUTH) for s in some if s.label == "bow"]
+    assert any(
+        q.recording == n and q.shared_frames(s.start, s.stop)
+        for q in questions[:3]
+        for n, s in bows
+    )
     for question in questions:
         review.label([question.id], "seen")
     assert {mark.stretch for mark in review.state.members("seen")} == {q.stretch for q in questions}

@@ -23,7 +23,6 @@ _QUESTION_SECONDS = 2, 5  # bounds on the longest question: enough to judge, and
 _MOST_CANDIDATES = 600  # that are compared with each other; more gain nothing
 _MOST_ANSWERS = 600  # that they are compared with
 _NOISE = 0.1  # the variance of a label that its stretch's vector does not explain, out of 1
-_TEMPERING = 0.5  # a power of the probabilities, which few marks make too sure
 _RARITY = 0.5  # an error costs this power of 1 / the label's time, so rare labels count more
 
 
@@ -57,8 +56,8 @@ def variance_reduction(vectors: Array, weights: Array, priors: Array, count: int
         vectors: ``(candidates + known, width)``, the candidates first.
         weights, priors: ``(candidates,)``.
 
-    >>> vectors = np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 1.0]])
-    >>> variance_reduction(vectors, np.ones(4), np.ones(4), 2)[0]  # of the two that are alike
+    >>> vectors = np.eye(4)[[0, 1, 2, 3, 0]]  # the first is like the one that is known
+    >>> variance_reduction(vectors, np.ones(4), np.ones(4), 4)[-1]
     0
     """
     vectors = vectors - vectors.mean(axis=0)
@@ -121,8 +120,7 @@ def _expected_losses(by_recording: Sequence[list[Mark]], fit: Fit) -> tuple[list
     costs = np.r_[(sizes[:-1] + 1 + sizes[:-1].mean() / 10) ** -_RARITY, 0]
     marks, losses = [], []
     for place, each in scores.items():
-        others = each.values.astype(np.float32) ** _TEMPERING
-        others /= others.sum(axis=1, keepdims=True)
+        others = each.values.astype(np.float32)
         others[np.arange(len(others)), best[place]] = 0
         by_step = others @ costs + others.sum(axis=1) * costs[best[place]]
         means = fit.predictions[place].means(by_step, by_recording[place])
