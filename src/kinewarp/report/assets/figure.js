@@ -43,15 +43,21 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
   const { pen, ink } = surface;
   const { scene, values, rows, seconds, busy } = moment;
   const points = body.points.map((index) => values && at(pointOf(values, index)));
-  const guesses = guessMissing(body, moment).map(at);
+  const length = (body.length || body.size) * scale;
+  // Points too scattered to be an animal, as before it enters the arena, are only dots.
+  const box = body.kind === "animal" && boxOf(withoutStrays(body, points, length));
+  const isScattered = box && Math.hypot(box[2] - box[0], box[3] - box[1]) > 1.5 * body.size * scale;
+  const guesses = isScattered ? [] : guessMissing(body, moment).map(at);
   const weight = isOverVideo ? clamp((body.size * scale) / 90, 1.2, 2.5) : clamp((body.size * scale) / 60, 1.8, 6.5);
   const past = (span) => rows.filter((row) => row.seconds <= seconds && row.seconds >= seconds - span);
   const track = (joint, span) => past(span).map((row) => at(pointOf(row.values, body.points[joint])));
 
-  if (body.kind === "animal") {
+  if (isScattered) {
+    for (const point of points) if (point) disc(pen, point, 3, colour);
+  } else if (body.kind === "animal") {
     // A broad, pale ribbon, so that it is not taken for a tail.
     drawPath(pen, smoothed(track(body.trunk[body.trunk.length >> 1], PATH_SECONDS).filter(Boolean)), colour, clamp(1.6 * weight, 3, 6), isOverVideo ? 0.45 : 0.28);
-    drawAnimal(surface, body, points, guesses, body.length * scale || body.size * scale, colour, isOverVideo);
+    drawAnimal(surface, body, points, guesses, length, colour, isOverVideo);
   } else if (points.length === 1) {
     drawPath(pen, track(0, moment.isClip && scene.bodies.length === 1 ? Infinity : PATH_SECONDS), colour, 3, 0.9);
     if (points[0]) disc(pen, points[0], 5.5, colour);

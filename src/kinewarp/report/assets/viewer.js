@@ -92,7 +92,7 @@ export class Viewer {
       ...scene.bodies.flatMap((body, index) => drawBody(surface, moment, body, at, place.scale, { colour: colourOf(index), isOverVideo })),
     ];
     const seen = now.filter(Boolean).length;
-    if (values && !seen) plate(surface, "Not tracked", [width / 2, height / 2]);
+    if (values && named.length === scene.arena.length) plate(surface, "Not tracked", [width / 2, height / 2]);
     else if (values && seen < now.length && !isClip) plate(surface, `${now.length - seen} of ${now.length} points missing`, [width / 2, height - 20]);
     if (isLarge && scene.bodies.length > 1) drawLegend(surface, scene.bodies);
     if (!isClip && scene.flat) drawInset(surface, moment, whole, place.view, colourOf);
