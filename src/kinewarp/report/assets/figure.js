@@ -44,9 +44,9 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
   const { scene, values, rows, seconds, busy } = moment;
   const points = body.points.map((index) => values && at(pointOf(values, index)));
   const length = (body.length || body.size) * scale;
-  // Points too scattered to be an animal, as before it enters the arena, are only dots.
-  const box = body.kind === "animal" && boxOf(withoutStrays(body, points, length));
-  const isScattered = box && Math.hypot(box[2] - box[0], box[3] - box[1]) > 1.5 * body.size * scale;
+  // Points too scattered to be an animal, as when a tracker slips, are only dots.
+  const box = body.kind === "animal" && boxOf(points);
+  const isScattered = box && Math.hypot(box[2] - box[0], box[3] - box[1]) > 1.6 * body.size * scale;
   const guesses = isScattered ? [] : guessMissing(body, moment).map(at);
   const weight = isOverVideo ? clamp((body.size * scale) / 90, 1.2, 2.5) : clamp((body.size * scale) / 60, 1.8, 6.5);
   const past = (span) => rows.filter((row) => row.seconds <= seconds && row.seconds >= seconds - span);
@@ -152,7 +152,7 @@ function drawStickFigure(pen, body, points, weight, size, inkOf, isOverVideo) {
 
 // An outline around the trunk, an arrowhead for the head, and a tail that tapers.
 function drawAnimal({ pen, ink }, body, points, guesses, length, colour, isOverVideo) {
-  const likely = withoutStrays(body, points.map((point, joint) => point ?? guesses[joint]), length);
+  const likely = points.map((point, joint) => point ?? guesses[joint]);
   if (!isOverVideo) {
     const isWhole = !body.trunk.some((joint) => guesses[joint]);
     const outline = trunkOutline(body, likely, length);
@@ -185,15 +185,6 @@ function drawAnimal({ pen, ink }, body, points, guesses, length, colour, isOverV
   const arrow = [[0, 0.55], [2.55, 1], [Math.PI, 0.55], [-2.55, 1], [0, 0.55]].map(([turn, reach]) => around(head, size * reach, angle + turn));
   stroke(pen, arrow, points[tip] ? ink("panel") : colour, points[tip] ? 2 : 1);
   if (points[tip]) Object.assign(pen, { fillStyle: colour }).fill();
-}
-
-// A tracker's slips stay visible as dots, but do not stretch the outline across the arena.
-function withoutStrays({ trunk }, points, length) {
-  const seen = trunk.map((joint) => points[joint]).filter(Boolean);
-  const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-  const spread = (point) => seen.reduce((total, other) => total + distance(point, other), 0);
-  const [medoid] = seen.toSorted((a, b) => spread(a) - spread(b));
-  return points.map((point, joint) => (point && medoid && distance(point, medoid) > length * (trunk.includes(joint) ? 1.5 : 3) ? null : point));
 }
 
 const around = ([x, y], radius, angle) => [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];
