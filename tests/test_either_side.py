@@ -97,7 +97,7 @@ def test_a_lone_swipe_is_not_its_own_opposite():
 
 def test_hands_that_were_taught_apart_stay_apart():
     fists = [[gestures(other=other, seed=seed)[0] for other in (False, True)] for seed in (0, 1)]
-    assert kw.train(fists[0], ["one", "other"]).classify(fists[1], sensitivity=1) == [
+    assert kw.train(fists[0], ["one", "other"]).classify(fists[1]) == [
         "one",
         "other",
     ]

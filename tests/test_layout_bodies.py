@@ -3,7 +3,8 @@
 import pytest
 
 from kinewarp import KinewarpError, KinewarpWarning
-from kinewarp.core.layout import layout_of, match_channels
+from kinewarp.core.layout import layout_of
+from kinewarp.core.matching import match_channels
 
 JOINTS = ("spine", "shoulder_left", "shoulder_right", "hip_left", "hip_right")
 
@@ -51,6 +52,7 @@ def test_a_joint_before_a_slash_is_no_body():
     for rest in ("/", "/position."):
         names = tuple(f"{joint}{rest}{axis}" for joint in JOINTS for axis in "xy")
         assert layout_of(names).keys == layout("").keys
+    assert len(layout("", joints=("nose", "butt/tail", "ear")).bodies) == 1
 
 
 @pytest.mark.parametrize("names", [("track_2", "track_10"), ("a", "b"), ("mouseA", "mouseB")])

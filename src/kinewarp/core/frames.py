@@ -60,6 +60,8 @@ class Frames:
         start, stop, step = rows.indices(len(self))
         if step != 1:
             raise ValueError("Frames are sliced without a step.")
+        if stop - start == len(self):
+            return self
         edges = self.edges[start : max(start, stop) + 1]
         ready = None if self.ready is None else self.ready[rows]
         return Frames(self.values[rows], self.missing[rows], self.rate, self.layout, edges, ready)

@@ -1,7 +1,6 @@
 """What the channels of a recording are: the joints of bodies, vectors, or plain values."""
 
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import (
     body_part,
@@ -23,6 +21,7 @@ from kinewarp.core.vocabulary import (
 )
 
 FEWEST_JOINTS = 3
+"""Fewer points without a body's name are plain vectors."""
 
 _REGIONS = (
     "top_left",
@@ -179,10 +178,12 @@ class Layout:
 
 @lru_cache(maxsize=256)
 def unnamed_channels(count: int) -> tuple[str, ...]:
+    """The names of channels that came with none."""
     return tuple(f"channel_{number}" for number in range(1, count + 1))
 
 
 def unnamed_joints(count: int) -> tuple[str, ...]:
+    """The names of joints that came with none."""
     return tuple(f"joint_{number}" for number in range(1, count + 1))
 
 
@@ -192,6 +193,7 @@ def pixel_channels(kind: str, shape: tuple[int, int]) -> tuple[str, ...]:
 
 
 def coordinate_channels(joints: Sequence[str], dimensions: int) -> tuple[str, ...]:
+    """Names such as ``nose.x`` for each axis of each joint."""
     return tuple(f"{joint}.{axis}" for joint in joints for axis in "xyz"[:dimensions])
 
 
@@ -228,7 +230,8 @@ def _layout_of_bodies(channels: tuple[str, ...]) -> Layout | None:
         for name, each in own.items()
         if each.dimensions == dimensions and (len(each.joints) > 1 or not is_body_part(name))
     ]
-    if not any(names):
+    # One point with a slash in its name, such as 'butt/tail', beside others is no second body.
+    if not any(names) or (len(names) == 2 and "" in names and len(own[max(names)].joints) == 1):
         return None
     numbered = _numbered({name: own[name].joints for name in names})
     names = numbered + sorted(set(names) - set(numbered), key=lambda name: (words_of(name), name))
@@ -343,69 +346,3 @@ def _vectors(channels: tuple[str, ...]) -> dict[str, list[int]]:
         if "x" in axes and "y" in axes
     }
     return dict(zip(joints_of_bones(list(vectors)), vectors.values(), strict=True))
-
-
-def match_channels(wanted: Layout, given: Layout, source: str) -> Array:
-    """The columns of ``given`` that hold the arranged channels of ``wanted``.
-
-    Channels match by name, or by position when either side has no names.
-    """
-    try:
-        return _matching_columns(wanted, given)
-    except KinewarpError as error:
-        raise KinewarpError(f"{source}: {error}") from None
-
-
-@lru_cache(maxsize=256)
-def _matching_columns(wanted: Layout, given: Layout) -> Array:
-    if given.pixel_kind and wanted.named and wanted.pixel_kind != given.pixel_kind:
-        wish = f'pixels="{wanted.pixel_kind}"' if wanted.pixel_kind else 'pose="body" or "hands"'
-        raise KinewarpError(
-            f"was read as {given.pixel_kind} pixels, and the examples were not. Read it as they "
-            f"were read: if they are video, with {wish} (--{wish.partition('=')[0]})."
-        )
-    share_names = wanted.named and set(wanted.keys) <= set(given.keys)
-    if not (share_names or (wanted.named and given.named)):
-        if len(wanted.channels) != len(given.channels):
-            raise KinewarpError(
-                f"has {counted(len(given.channels), 'channel')} where {len(wanted.channels)} are "
-                "needed, and without names on both sides they can only be matched by position. "
-                "Give the same channels as in the examples, as (frames, channels)."
-            )
-        return np.array(wanted.order)
-    columns = dict(zip(given.keys, given.order, strict=True))
-    if not share_names:
-        columns |= _columns_by_body(wanted, given)
-    absent = [
-        wanted.channels[column]
-        for key, column in zip(wanted.keys, wanted.order, strict=True)
-        if key not in columns
-    ]
-    if absent:
-        raise KinewarpError(
-            f"has no channel for {some_of(absent)}. Rename its columns, or train on the channels "
-            "that all recordings share (--channels)."
-        )
-    return np.array([columns[key] for key in wanted.keys])
-
-
-def _columns_by_body(wanted: Layout, given: Layout) -> dict[str, int]:
-    """The columns of a lone or numbered body in ``given``'s first bodies that have its joints."""
-    columns: dict[str, int] = {}
-    free = list(given.bodies) if len(given.bodies) > 1 else []
-    for body in wanted.bodies:
-        fitting = [other for other in free if set(body.layout.keys) <= set(other.layout.keys)]
-        if fitting and (body.interchangeable or len(wanted.bodies) == 1):
-            other = next((each for each in fitting if each.name == body.name), fitting[0])
-            free.remove(other)
-            own = dict(zip(other.layout.keys, given.order[other.columns], strict=True))
-            found = (own[key] for key in body.layout.keys)
-            columns.update(zip(wanted.keys[body.columns], found, strict=True))
-            if len(wanted.bodies) == 1 and len(fitting) > 1:
-                warnings.warn(
-                    f"The examples show one body, so {other.name} is followed. "
-                    "--body chooses another.",
-                    KinewarpWarning,
-                    stacklevel=2,
-                )
-    return columns

@@ -13,13 +13,78 @@ from kinewarp.core.layout import (
     Layout,
     coordinate_channels,
     layout_of,
-    match_channels,
 )
 from kinewarp.core.typing import Array
 from kinewarp.core.units import conversion
 from kinewarp.core.vocabulary import split_unit
 
 _ENOUGH_JOINTS = 8  # to share, or else half of the rig
+
+
+def match_channels(wanted: Layout, given: Layout, source: str) -> Array:
+    """The columns of ``given`` that hold the arranged channels of ``wanted``.
+
+    Channels match by name, or by position when either side has no names.
+    """
+    try:
+        return _matching_columns(wanted, given)
+    except KinewarpError as error:
+        raise KinewarpError(f"{source}: {error}") from None
+
+
+@lru_cache(maxsize=256)
+def _matching_columns(wanted: Layout, given: Layout) -> Array:
+    if given.pixel_kind and wanted.named and wanted.pixel_kind != given.pixel_kind:
+        wish = f'pixels="{wanted.pixel_kind}"' if wanted.pixel_kind else 'pose="body" or "hands"'
+        raise KinewarpError(
+            f"was read as {given.pixel_kind} pixels, and the examples were not. Read it as they "
+            f"were read: if they are video, with {wish} (--{wish.partition('=')[0]})."
+        )
+    share_names = wanted.named and set(wanted.keys) <= set(given.keys)
+    if not (share_names or (wanted.named and given.named)):
+        if len(wanted.channels) != len(given.channels):
+            raise KinewarpError(
+                f"has {counted(len(given.channels), 'channel')} where {len(wanted.channels)} are "
+                "needed, and without names on both sides they can only be matched by position. "
+                "Give the same channels as in the examples, as (frames, channels)."
+            )
+        return np.array(wanted.order)
+    columns = dict(zip(given.keys, given.order, strict=True))
+    if not share_names:
+        columns |= _columns_by_body(wanted, given)
+    absent = [
+        wanted.channels[column]
+        for key, column in zip(wanted.keys, wanted.order, strict=True)
+        if key not in columns
+    ]
+    if absent:
+        raise KinewarpError(
+            f"has no channel for {some_of(absent)}. Rename its columns, or train on the channels "
+            "that all recordings share (--channels)."
+        )
+    return np.array([columns[key] for key in wanted.keys])
+
+
+def _columns_by_body(wanted: Layout, given: Layout) -> dict[str, int]:
+    """The columns of a lone or numbered body in ``given``'s first bodies that have its joints."""
+    columns: dict[str, int] = {}
+    free = list(given.bodies) if len(given.bodies) > 1 else []
+    for body in wanted.bodies:
+        fitting = [other for other in free if set(body.layout.keys) <= set(other.layout.keys)]
+        if fitting and (body.interchangeable or len(wanted.bodies) == 1):
+            other = next((each for each in fitting if each.name == body.name), fitting[0])
+            free.remove(other)
+            own = dict(zip(other.layout.keys, given.order[other.columns], strict=True))
+            found = (own[key] for key in body.layout.keys)
+            columns.update(zip(wanted.keys[body.columns], found, strict=True))
+            if len(wanted.bodies) == 1 and len(fitting) > 1:
+                warnings.warn(
+                    f"The examples show one body, so {other.name} is followed. "
+                    "--body chooses another.",
+                    KinewarpWarning,
+                    stacklevel=2,
+                )
+    return columns
 
 
 def take_channels(values: Array, given: Layout, wanted: Layout, source: str) -> Array:
@@ -74,6 +139,7 @@ def joint_layout(layouts: Iterable[Layout]) -> Layout:
 
 
 def warn_of_sharing(cause: str, shared: Layout) -> None:
+    """Say which joints are left after ``shared_layout``."""
     warnings.warn(
         f"{cause}, so only the {counted(len(shared.joints), 'joint')} that they share are used: "
         f"{some_of(shared.joints, 20)}.",

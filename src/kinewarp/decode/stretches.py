@@ -126,7 +126,7 @@ def _lost(recording: Recording, start: int, stop: int) -> Array:
     values = layout.arrange(recording.values[start:stop])
     if not may_have_gaps(values, layout):
         return np.zeros(len(values), bool)
-    return lost_frames(find_gaps(values, layout), layout)
+    return lost_frames(find_gaps(values, layout))
 
 
 def _averaged(values: Array, step: int) -> Array:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted, some_of
-from kinewarp.core.layout import Layout, match_channels
-from kinewarp.core.matching import shared_layout
+from kinewarp.core.layout import Layout
+from kinewarp.core.matching import match_channels, shared_layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.formats import reader_of
@@ -40,7 +40,7 @@ def describe(recordings: Sequence[Recording]) -> dict[str, Any]:
     recording = recordings[0]
     layout, times, notes = recording.layout, recording.times, recording.notes
     gaps = gaps_of(recording)
-    lost = lost_frames(gaps, layout)
+    lost = lost_frames(gaps)
     run_edges = np.flatnonzero(np.diff(lost, prepend=False, append=False))
     shares = np.bincount(layout.part_index, gaps.mean(axis=0)) / np.bincount(layout.part_index)
     units = Counter(split_unit(channel)[1] for channel in recording.channels)

@@ -43,7 +43,7 @@ def labelled_clips(
         )
     clips, labels, sources, left_out = [], [], [], []
     for index, (recording, segments) in enumerate(zip(recordings, segments_of_each, strict=True)):
-        seen = ~lost_frames(gaps_of(recording), recording.layout)
+        seen = ~lost_frames(gaps_of(recording))
         for segment, clip in zip(segments, cut(recording, segments), strict=True):
             if segment.label is None or seen[segment.start : segment.stop].sum() < FEWEST_FRAMES:
                 left_out.append(clip.name)

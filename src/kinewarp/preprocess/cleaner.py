@@ -11,7 +11,7 @@ from kinewarp.core.typing import Array
 from kinewarp.preprocess.clock import Clock, Resampler
 from kinewarp.preprocess.corrections import Correction, OnlineCorrection
 from kinewarp.preprocess.filling import GapFiller, Rows
-from kinewarp.preprocess.gaps import find_gaps, may_have_gaps
+from kinewarp.preprocess.gaps import find_gaps, lost_frames, may_have_gaps
 from kinewarp.preprocess.hands import take_either_hand
 from kinewarp.preprocess.template import Template
 
@@ -103,14 +103,13 @@ class Cleaner:
     def _gaps(self, values: Array) -> tuple[Array, Array]:
         """Which values are missing, and which frames show anything."""
         layout = self._template.layout
+        missing, lost = none_missing(values.shape), np.zeros(len(values), bool)
         if may_have_gaps(values, layout):
             missing = find_gaps(values, layout, self._template.at_origin)
-            if not (layout.joints or self._zero_is_lost):
-                return missing, ~missing.all(axis=1)
-            return missing, ~(missing | (values == 0)).all(axis=1)
+            lost = lost_frames(missing)
         if self._zero_is_lost and not values[:, 0].all():
-            return none_missing(values.shape), np.asarray(values.any(axis=1))
-        return none_missing(values.shape), np.ones(len(values), bool)
+            lost |= ~values.any(axis=1)
+        return missing, ~lost
 
     def _pass(self, rows: Rows, closing: int | None = None) -> list[Frames | Break]:
         if self._run is None:

@@ -31,6 +31,8 @@ def blocks_of(frames: Frames) -> Array:
 
 def end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
     """The rows of all the clips, and the row at which each starts."""
+    if len(clips) == 1:
+        return clips[0].values, np.zeros(1, int)
     lengths = np.array([len(clip.values) for clip in clips])
     return np.concatenate([clip.values for clip in clips]), lengths.cumsum() - lengths
 

@@ -36,6 +36,8 @@ def find_gaps(values: Array, layout: Layout, at_origin: Array | None = None) -> 
             lost |= empty | (zero & ~stays & (body.layout.root != 1))
         for axis in axes:
             gaps[:, axis] = lost
+    if 0 < layout.body_width < values.shape[1]:  # a tracker's zeros may fill the whole row
+        gaps[(gaps | (values == 0)).all(axis=1)] = True
     return gaps
 
 
@@ -44,12 +46,12 @@ def gaps_of(recording: Recording) -> Array:
     return find_gaps(recording.layout.arrange(recording.values), recording.layout)
 
 
-def lost_frames(gaps: Array, layout: Layout) -> Array:
-    """The frames without any joint or, where there is no body, without any value."""
-    return np.asarray(gaps[:, : layout.body_width or None].all(axis=1))
+def lost_frames(gaps: Array) -> Array:
+    """The frames without any value."""
+    return np.asarray(gaps.all(axis=1))
 
 
 def missing_share(recording: Recording) -> tuple[float, int]:
     """The share of a recording's values that are missing, and how many frames are lost whole."""
     gaps = gaps_of(recording)
-    return float(gaps.mean()), int(lost_frames(gaps, recording.layout).sum())
+    return float(gaps.mean()), int(lost_frames(gaps).sum())

@@ -84,7 +84,13 @@ class UnitCorrection(Correction):
 
     def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
         """Each clip is one piece of evidence."""
-        statistics = _statistics(*end_to_end(clips), self.columns, self.reference)
+        frames, starts = end_to_end(clips)
+        if self.reference is None or self.feels_gravity:  # the level alone clears nearly all clips
+            squares = np.add.reduceat(np.square(frames.T[self.columns]).sum(axis=0), starts)
+            levels, (least, most) = squares / [len(clip.values) for clip in clips], self._near
+            if least <= levels.min() and levels.max() <= most:
+                return np.zeros(len(clips), int)
+        statistics = _statistics(frames, starts, self.columns, self.reference)
         return self._costs(statistics, self.clip_range).argmin(axis=1)
 
     def apply(self, values: Array, choice: int) -> Array:
@@ -104,6 +110,11 @@ class UnitCorrection(Correction):
         factor = self.factors[choice]
         verb = f"multiplied by {factor:.4g}" if factor > 1 else f"divided by {1 / factor:.4g}"
         return f"the values of {self.name} are in another unit than the examples', and were {verb}."
+
+    @cached_property
+    def _near(self) -> Array:
+        """The least and the most mean square of a clip that is not far from the examples."""
+        return np.exp(2 * (self.clip_range[:, _LEVEL] + (-_FAR, _FAR)))
 
     def _costs(self, statistics: Array, bounds: Array) -> Array:
         shifts = np.log(self.factors)

@@ -15,7 +15,7 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of
+from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of, end_to_end
 from kinewarp.preprocess.units import sensors_of
 
 _SIGNS = np.array(list(product([1, -1], repeat=3)), np.float32)
@@ -30,7 +30,7 @@ _KINDS = {
 _REFERENCES = 512  # blocks
 _STILL = 0.05  # in g: a block with less spread does not move
 # Kernel widths for the mean (in g), the correlations between axes, and the log spreads.
-_WIDTHS = np.repeat(np.float32([0.25, 0.28, 1.5]), 3)
+_WIDTHS = np.repeat(np.array([0.25, 0.28, 1.5], np.float32), 3)
 _FLOOR = 2e-3  # the density of a movement that the training data does not show
 _PRIOR = 15.0  # the log-likelihood that other signs must gain: a few seconds of clear evidence
 # What they must also gain in each block. Clips alone do not show what else a wearer does, so
@@ -71,10 +71,14 @@ class WearCorrection(Correction):
         return costs
 
     def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
-        """A clip that is too short to outweigh the prior is not studied."""
-        fewest = _PRIOR / max(-np.log(_FLOOR) - self.handicap, 1) * BLOCK_SECONDS
+        """Only a clip whose mean is unlike every reference's is studied."""
+        frames, starts = end_to_end(clips)
+        means = np.add.reduceat(frames.T[self.accelerometer], starts, axis=1).T
+        means /= np.array([len(clip) for clip in clips])[:, None] * self.gravity * _WIDTHS[0]
+        known = self.references[:, :3]
+        nearest = (np.square(known).sum(axis=1) - 2 * means @ known.T).min(axis=1)
+        places = np.flatnonzero(nearest + np.square(means).sum(axis=1) > 1).tolist()
         choices = np.zeros(len(clips), int)
-        places = [place for place, clip in enumerate(clips) if len(clip) > fewest * clip.rate]
         choices[places] = super().choose([clips[place] for place in places])
         return choices
 
@@ -111,15 +115,15 @@ def wear_corrections(
     seconds = np.array([sum(len(each) / each.rate for each in some) for some in recordings])
     caution = _LEAST_HANDICAP + _MOST_HANDICAP * np.exp(-seconds.sum() / _FADING_SECONDS)
     corrections = []
-    for name, columns, *vectors in _devices(examples[0].layout, accelerometers):
+    for name, columns, polar, axial in _devices(examples[0].layout, accelerometers):
         gravity = float(np.median(np.linalg.norm(blocks[..., columns].mean(axis=1), axis=1))) or 1
         descriptors, moves = _described(blocks[..., columns] / gravity)
-        if count := np.count_nonzero(moves):
+        if count := int(moves.sum()):
             ranks = np.linspace(0, count - 1, min(count, _REFERENCES)).astype(int)
             references, members = (each[moves][ranks] for each in (descriptors, owners - 1))
             handicap = float(caution + _chance_gain(references, members, seconds))
             corrections.append(
-                WearCorrection(name, columns, *vectors, gravity, references, handicap)
+                WearCorrection(name, columns, polar, axial, gravity, references, handicap)
             )
     return corrections
 

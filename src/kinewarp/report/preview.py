@@ -43,7 +43,7 @@ def _preview(recording: Recording) -> Figure:
     gaps = find_gaps(values, layout)
     values = np.where(gaps, np.nan, values)
     clock = np.array([_time_of(recording, frame) for frame in frames.tolist()])
-    seen = np.flatnonzero(~lost_frames(gaps, layout))
+    seen = np.flatnonzero(~lost_frames(gaps))
     playback = Playback(recording, video_beside(recording))
     has_stills = len(seen) > 0 and playback.scene.description["kind"] != "curves"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
-from kinewarp.core.layout import layout_of, match_channels
-from kinewarp.core.matching import shared_layout
+from kinewarp.core.layout import layout_of
+from kinewarp.core.matching import match_channels, shared_layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import PathLike
 from kinewarp.io.reading import find_sources

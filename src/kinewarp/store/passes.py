@@ -127,7 +127,9 @@ class Passes:
         read_options = (
             read_options_for(layout, self._read_options) if layout else self._read_options
         )
-        recordings = RecordingStore(self.cache and self.cache.folder, memory, videos_only=True)
+        recordings = RecordingStore(
+            self.cache.folder if self.cache else None, memory, videos_only=True
+        )
         files = [
             FileSource.of(source, read_options, recordings) for source in self.collection.sources
         ]

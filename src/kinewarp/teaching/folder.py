@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
-from kinewarp.core.layout import layout_of, match_channels
-from kinewarp.core.matching import shared_layout
+from kinewarp.core.layout import layout_of
+from kinewarp.core.matching import match_channels, shared_layout
 from kinewarp.core.recording import Recording
 from kinewarp.io.label_files.names import text_of
 from kinewarp.io.options import ReadOptions

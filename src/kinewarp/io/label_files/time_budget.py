@@ -29,7 +29,7 @@ Lines = Iterator[Sequence[object]]
 
 def lost_runs(recording: Recording) -> list[list[int]]:
     """The ``[start, stop]`` frames of each run in which nothing was tracked."""
-    lost = lost_frames(gaps_of(recording), recording.layout)
+    lost = lost_frames(gaps_of(recording))
     return np.flatnonzero(np.diff(lost, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
