@@ -1,10 +1,15 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
 import kinewarp as kw
 from kinewarp import Segment
+from kinewarp.cli.evaluate import held_out_text
 from kinewarp.evaluation.cross_validation import cross_validate
+from kinewarp.evaluation.held_out import HeldOut, held_out_frames
 from kinewarp.evaluation.segment_metrics import score_segments
+from kinewarp.evaluation.tables import score_table
 
 TRUTH = [[Segment(0, 10, "a"), Segment(20, 50, "b")], [Segment(0, 10, "a")]]
 
@@ -33,14 +38,92 @@ def test_cross_validation_counts_every_clip_once(people):
     np.testing.assert_array_equal(result.confusion, 8 * np.eye(6))
 
 
-@pytest.mark.parametrize("shots", [None, 1])
-def test_no_group_is_on_both_sides(shots):
-    """Each pair of twins shares a group and a random label: only a leak could get those right."""
-    noise = np.random.default_rng(0).normal(size=(16, 20, 4))
-    recordings = [kw.Recording(noise[n // 2], name=f"pair{n // 2}_{n}") for n in range(32)]
-    segments = [[Segment(0, 20, n // 2 % 4)] for n in range(32)]
-    assert cross_validate(recordings, segments, shots=shots, group_by=r"pair(\d+)").accuracy < 0.5
-    assert cross_validate(recordings, segments).accuracy > 0.9
+def random_labels(change):
+    """Sixteen random walks and a changed copy of each. Only a leak could get their labels right."""
+    walks = np.random.default_rng(0).normal(size=(16, 60, 4)).cumsum(axis=1)
+    pairs = [(walk, change(walk)) for walk in walks]
+    clips = [kw.Recording(pairs[n // 2][n % 2], name=f"pair{n // 2}_{n}") for n in range(32)]
+    return clips, [[Segment(0, len(clip), n // 2 % 4)] for n, clip in enumerate(clips)]
+
+
+@pytest.mark.parametrize("shots", [None, 2])
+@pytest.mark.parametrize(
+    "change",
+    [
+        np.copy,
+        lambda walk: walk + np.random.default_rng(1).normal(0, 0.1, walk.shape),
+        lambda walk: walk[1:-1],
+        lambda walk: 1.03 * walk[::2],
+    ],
+    ids=["exact", "noisy", "trimmed", "resampled"],
+)
+def test_copies_stay_on_one_side(change, shots):
+    result = cross_validate(*random_labels(change), shots=shots)
+    assert result.best_guess_accuracy < 0.45
+    assert result.protocol.endswith("copies kept together")
+
+
+def test_named_groups_stay_on_one_side():
+    clips, segments = random_labels(lambda walk: walk[6:])
+    assert cross_validate(clips, segments, group_by=r"pair(\d+)").best_guess_accuracy < 0.45
+
+
+def test_unknown_counts_as_an_error(clips, labels):
+    noise = np.random.default_rng(0).normal(0, 0.3, clips[0].values.shape)
+    given = [clips[0].replace(values=clips[0].values + noise), *clips[1:]]
+    segments = [[Segment(0, len(c), label)] for c, label in zip(given, labels, strict=True)]
+    result = cross_validate(given, segments)
+    assert sum(result.unknown) == result.unknown[result.labels.index(labels[0])] == 1
+    assert result.accuracy == pytest.approx(1 - 1 / len(clips))
+
+
+def waves(kinds, seed, seconds=12):
+    """A generated recording with a bout of each kind."""
+    random, time = np.random.default_rng(seed), np.arange(seconds * 20)[:, None] / 20
+    rates = {"slow": 0.7, "rare": 5, "fast": 2.5}
+    bouts = [
+        np.sin(2 * np.pi * rates[kind] * time + random.uniform(0, 7) + np.arange(3))
+        for kind in kinds
+    ]
+    values = np.concatenate(bouts) + random.normal(0, 0.05, (len(time) * len(kinds), 3))
+    segments = [Segment(n * len(time), (n + 1) * len(time), kind) for n, kind in enumerate(kinds)]
+    return kw.Recording(values, 20), segments
+
+
+def test_held_out_frames_keep_recordings_apart_and_name_what_was_not_tested():
+    kinds = [["slow", "fast"], ["fast", "slow"], ["slow", "fast", "rare"]]
+    model = kw.train(*zip(*(waves(some, n) for n, some in enumerate(kinds)), strict=True))
+    result = held_out_frames(model)
+    assert result.protocol == "3 folds, recordings kept apart"
+    assert result.frame_f1["fast"] > 0.9
+    assert result.frame_f1["rare"] is None
+    assert "Not tested: rare" in held_out_text(result)
+
+
+def test_one_recording_is_folded_in_time_and_unmarked_actions_are_not_held_against_it():
+    recording, segments = waves(["slow", "fast"] * 4, 0)
+    result = held_out_frames(kw.train([recording], [[segments[0], segments[-1]]]))
+    assert (result.protocol.startswith("folds in time"), result.marked_only) == (True, True)
+    assert min(result.frame_f1.values()) > 0.85
+
+
+def test_a_weak_label_is_called_not_learned():
+    text = held_out_text(HeldOut("", {"bite": 0.2, "walk": 0.9}, marked_only=False))
+    assert "Not learned: bite (" in text
+
+
+def test_two_raters_agree_by_frames_bouts_and_seconds(tmp_path):
+    rows = {"ann": ["0,2,rear", "4,6,rear", "7,8,groom"], "bob": ["1,6,rear", "9,10,dig"]}
+    for rater, some in rows.items():
+        lines = ["recording,start_s,stop_s,label", *(f"mouse,{row}" for row in some)]
+        (tmp_path / f"{rater}.csv").write_text("\n".join(lines))
+    scores = score_table(tmp_path / "ann.csv", tmp_path / "bob.csv")
+    assert [astuple(each) for each in scores.by_label] == [
+        ("dig", 0, 0, 1, 0, 1),
+        ("rear", pytest.approx(2 / 3), 2, 1, 4, 5),
+        ("groom", None, 1, 0, 1, 0),
+    ]
+    assert (scores.frame_f1, scores.duration_unit) == (pytest.approx(1 / 3), "seconds")
 
 
 def test_too_many_shots_are_refused(people):

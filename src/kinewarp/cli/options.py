@@ -33,7 +33,7 @@ METHODS = (
 )
 # The library calls take these beside the options.
 _NOT_OPTIONS = {"clips", "labels", "recordings", "segments_of_each", "method", "seed", "groups"}
-_NOT_OPTIONS |= {"shots", "group_by", "progress", "context"}
+_NOT_OPTIONS |= {"shots", "group_by", "sensitivity", "progress", "context"}
 _OUTPUTS = ("output", "preview")
 PATH = click.Path(path_type=Path)
 
@@ -153,11 +153,6 @@ class Inputs:
             yield archive
         if archive.cache:
             archive.cache.tidy()
-
-    def read_labelled(self, table: Path | None) -> tuple[list["Recording"], list[list["Segment"]]]:
-        """Read the recordings with the commonest channels into memory, with their labels."""
-        with self.archive() as archive:
-            return archive.load(alike=True).recordings, archive.find_labels(table)
 
 
 def takes_read_options(command: Command) -> Command:

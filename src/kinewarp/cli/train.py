@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from kinewarp.cli import options
+from kinewarp.cli.evaluate import held_out_text
 from kinewarp.cli.options import Inputs
-from kinewarp.cli.terminal import note, table
+from kinewarp.cli.terminal import note, progress_bars, table
 from kinewarp.core.errors import counted
 
 
@@ -20,6 +21,7 @@ from kinewarp.core.errors import counted
 @options.labels_option
 @options.takes_method
 @click.option("--mirror", is_flag=True, help="Either side of the body means the same action.")
+@click.option("--no-check", is_flag=True, help="Skip the held-out test of marked recordings.")
 @options.seed_option
 @options.force_option
 def train(
@@ -29,13 +31,14 @@ def train(
     output: Path,
     labels: Path | None,
     mirror: bool,
+    no_check: bool,
     seed: int,
     force: bool,
 ) -> None:
     """Learn actions from one or more examples each.
 
     INPUT is a folder with a folder of clips for each label, recordings with a label column, or
-    recordings with --labels.
+    recordings with --labels. For marked recordings it ends with each label's held-out frame F1.
     """
     options.check_outputs(output, kind="model", force=force)
     with inputs.archive(output) as archive:
@@ -46,3 +49,9 @@ def train(
     counts = Counter(model.example_labels)
     click.echo(table(("label", "examples"), [(label, counts[label]) for label in model.labels]))
     note(f"Wrote {output}: {counted(len(model.labels), 'label')}")
+    if model.has_context and model.method.labels_frames and not no_check:
+        from kinewarp.evaluation.held_out import held_out_frames
+
+        with progress_bars() as progress:
+            result = held_out_frames(model, progress)
+        click.echo(f"\n{held_out_text(result)}")

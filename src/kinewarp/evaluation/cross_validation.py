@@ -1,40 +1,50 @@
-"""How well labelled clips can be recognised: few-shot episodes, or leaving groups out."""
+"""Cross-validation of ``classify``: few-shot episodes, or leaving groups out."""
 
-import re
 import warnings
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from kinewarp.core.annotations import Annotations, Mark, Source
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import Segment
+from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.core.typing import Array, Progress, no_progress
-from kinewarp.learn.recogniser import Recogniser
-from kinewarp.model.clips import labelled_clips
+from kinewarp.evaluation.folds import Groups, groups_by_name, groups_in, stratified_folds
+from kinewarp.model.gathering import gather, usual_fps
+from kinewarp.model.marking import marked_recordings
 from kinewarp.model.methods import method_named
-from kinewarp.preprocess.preprocessor import fingerprint
+from kinewarp.model.model import Model
+from kinewarp.model.model_file import Settings
+from kinewarp.model.thresholds import USUAL_SENSITIVITY
+from kinewarp.model.training_data import Example, Excerpt, canonical, examples_in
 
 _EPISODES = 10
 _FOLDS = 10
-_ATTEMPTS = 200
+_MOST_GROUPS = 30  # left out one by one; more are dealt to folds, to bound the cost
+_ATTEMPTS = 200  # at drawing groups that hold enough examples of every label
 
 _Split = tuple[Array, Array]
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """``confusion[i][j]`` counts clips of ``labels[i]`` that were called ``labels[j]``."""
+    """What ``classify`` answered for clips that it was not trained on."""
 
     protocol: str
     clips: int
     accuracy: float
+    """The share named rightly. An answer of ``unknown`` is an error."""
+    best_guess_accuracy: float
+    """The same if the best guess stood in for ``unknown``."""
     split_accuracies: list[float]
     labels: list[str]
     confusion: list[list[int]]
+    """``[i][j]`` counts the clips of ``labels[i]`` that were called ``labels[j]``."""
+    unknown: list[int]
+    """How many clips of each label were called ``unknown``."""
 
 
 def cross_validate(
@@ -45,105 +55,140 @@ def cross_validate(
     group_by: str | None = None,
     method: str = "default",
     seed: int = 0,
+    sensitivity: float = USUAL_SENSITIVITY,
     progress: Progress = no_progress,
     **options: Any,
 ) -> CrossValidation:
-    """Train on some of the labelled segments and test on the others, several times.
+    """``cross_validate_clips`` for the labelled segments of recordings.
 
-    No group is ever on both sides. Groups are what the regular expression ``group_by`` finds in
-    the recordings' names, or else their subjects, where all have one.
+    What the regular expression ``group_by`` finds in a recording's name stands for its subject.
+    """
+    if group_by is not None:
+        found = groups_by_name([each.name for each in recordings], group_by)
+        recordings = [r.replace(subject=group) for r, group in zip(recordings, found, strict=True)]
+    marked = marked_recordings(recordings, segments_of_each)
+    settings = Settings(method_named(method, options), seed, usual_fps(marked))
+    training = gather(marked, settings.fps)
+    return cross_validate_clips(training, settings, shots, sensitivity, progress)
+
+
+def cross_validate_clips(
+    training: Sequence[Excerpt],
+    settings: Settings,
+    shots: int | None = None,
+    sensitivity: float = USUAL_SENSITIVITY,
+    progress: Progress = no_progress,
+) -> CrossValidation:
+    """Train on some of the examples and classify the others, several times.
+
+    No subject is on both sides, nor a recording where the labels allow, nor a clip and its copy.
 
     Args:
-        shots: Train on this many examples a label. Without it, leave out each group in turn or,
-            where there are no groups, a tenth of the recordings.
+        shots: Train on this many examples a label. Without it, leave out each subject in turn
+            or, where those are not known, a tenth of the recordings.
     """
-    chosen = method_named(method, options)
-    order = sorted(range(len(recordings)), key=lambda i: fingerprint(recordings[i].values))
-    recordings = [recordings[index] for index in order]
-    clips, names, sources = labelled_clips(recordings, [segments_of_each[index] for index in order])
-    labels, classes = np.unique([str(name) for name in names], return_inverse=True)
-    if len(labels) < 2:
-        raise KinewarpError("There are fewer than two labels to tell apart. Give clips of more.")
-    if lone := labels[np.bincount(classes) < 2].tolist():
-        message = f"A label with one clip cannot be both taught and tested: {some_of(lone)}."
-        if len(lone) == len(labels):
-            raise KinewarpError(f"{message} Add more clips.")
-        warnings.warn(f"{message} Those count as errors.", KinewarpWarning, stacklevel=2)
-    groups = _groups([recordings[source] for source in sources], group_by)
-    random = np.random.default_rng(seed)
-    if shots is not None:
-        splits = [_episode(classes, labels, groups, shots, random) for _ in range(_EPISODES)]
-        protocol = f"{shots}-shot, {_EPISODES} episodes" + ", groups kept apart" * (
-            groups is not None
-        )
-    else:
-        folds = _folds(classes, np.array(sources), random) if groups is None else groups
-        splits = [
-            (np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)
-        ]
-        protocol = (
-            f"{len(splits)}-fold" if groups is None else f"leave one of {len(splits)} groups out"
-        )
+    training = _numbered_by_content(training)
+    examples, groups = examples_in(training), groups_in(training)
+    labels, classes = np.unique([str(each.label) for each in examples], return_inverse=True)
+    _check_labels(labels, classes, groups.numbers)
+    splits, protocol = _splits(labels, classes, groups, shots, settings.seed)
 
-    confusion = np.zeros((len(labels), len(labels)), int)
-    accuracies = []
-    for done, (training, test) in enumerate(splits, 1):
-        taught, numbers = np.unique(classes[training], return_inverse=True)
-        recogniser = Recogniser.fit([clips[index] for index in training], numbers, chosen, seed)
-        answers = taught[recogniser([clips[index] for index in test])[0].argmax(axis=1)]
-        np.add.at(confusion, (classes[test], answers), 1)
-        accuracies.append(float((answers == classes[test]).mean()))
-        progress("Testing", done, len(splits))
-    accuracy = float(confusion.trace() / confusion.sum())
+    confusion = np.zeros((len(labels), len(labels) + 1), int)
+    places = {label: place for place, label in enumerate([*labels.tolist(), UNKNOWN])}
+    accuracies, guessed = [], 0
+    for done, (taught, tested) in enumerate(splits, 1):
+        model = Model.fit(canonical(_isolated(examples[i], i) for i in taught.tolist()), settings)
+        clips = [examples[i].frames.to_recording(settings.fps, "clip") for i in tested]
+        found = model.recognise(clips, sensitivity=sensitivity)
+        answers = np.array([places[str(each.label)] for each in found])
+        guesses = [places[str(e.label if e.best_guess is None else e.best_guess)] for e in found]
+        np.add.at(confusion, (classes[tested], answers), 1)
+        accuracies.append(float((answers == classes[tested]).mean()))
+        guessed += int((guesses == classes[tested]).sum())
+        progress("Testing clips", done, len(splits))
     return CrossValidation(
-        protocol, len(clips), accuracy, accuracies, labels.tolist(), confusion.tolist()
+        protocol + ", copies kept together" * groups.has_copies,
+        len(examples),
+        float(confusion.trace() / confusion.sum()),
+        guessed / int(confusion.sum()),
+        accuracies,
+        labels.tolist(),
+        confusion[:, :-1].tolist(),
+        confusion[:, -1].tolist(),
     )
 
 
-def _groups(recordings: list[Recording], pattern: str | None) -> Array | None:
-    if pattern is None:
-        subjects = [recording.subject for recording in recordings]
-        return np.array(subjects) if all(subjects) and len(set(subjects)) > 1 else None
-    try:
-        matches = [re.search(pattern, recording.name) for recording in recordings]
-    except re.error as error:
-        raise KinewarpError(f"{pattern!r} is not a regular expression: {error}.") from None
-    if unmatched := [r.name for r, match in zip(recordings, matches, strict=True) if not match]:
-        raise KinewarpError(
-            f"{some_of(dict.fromkeys(unmatched))}: {pattern!r} finds no group in the name. "
-            "Give a pattern that fits every recording."
+def _numbered_by_content(training: Sequence[Excerpt]) -> list[Excerpt]:
+    """Canonical excerpts are in an order fixed by content: number their examples in that order."""
+    marks = [mark for _, some in training for mark in some if mark.example is not None]
+    numbers = {old: new for new, old in enumerate(dict.fromkeys(m.example for m in marks))}
+    return [
+        Excerpt(
+            frames,
+            replace(some, marks=tuple(replace(m, example=numbers.get(m.example)) for m in some)),
         )
-    groups = [match[match.lastindex or 0] for match in matches if match]
-    if len(set(groups)) < 2:
-        raise KinewarpError(f"{pattern!r} finds one group only. Give a pattern that finds more.")
-    return np.array(groups)
+        for frames, some in training
+    ]
+
+
+def _isolated(example: Example, number: int) -> Excerpt:
+    length = len(example.frames)
+    mark = Mark(0, length, example.label, example=number)
+    return Excerpt(example.frames, Annotations((mark,), length, Source(number)))
+
+
+def _check_labels(labels: Array, classes: Array, groups: Array) -> None:
+    if len(labels) < 2:
+        raise KinewarpError("There are fewer than two labels to tell apart. Give clips of more.")
+    if lone := [
+        str(label) for c, label in enumerate(labels) if len(np.unique(groups[classes == c])) < 2
+    ]:
+        message = (
+            "A label with one clip, or only from one recording or subject, cannot be both taught "
+            f"and tested: {some_of(lone)}."
+        )
+        if len(lone) == len(labels):
+            raise KinewarpError(f"{message} Add more clips.")
+        warnings.warn(f"{message} Those count as errors.", KinewarpWarning, stacklevel=3)
+
+
+def _splits(
+    labels: Array, classes: Array, groups: Groups, shots: int | None, seed: int
+) -> tuple[list[_Split], str]:
+    """The places to train on and to test on in each round, and the protocol's description."""
+    count, random = groups.numbers.max() + 1, np.random.default_rng(seed)
+    if shots is not None:
+        splits = [_episode(labels, classes, groups, shots, random) for _ in range(_EPISODES)]
+        apart = ", groups kept apart" * (groups.kind == "groups")
+        return splits, f"{shots}-shot, {_EPISODES} episodes{apart}"
+    if groups.kind == "groups" and count <= _MOST_GROUPS:
+        folds, protocol = groups.numbers, f"leave one of {count} groups out"
+    else:
+        folds = stratified_folds(groups.numbers, classes, _FOLDS, seed)
+        protocol = f"{len(np.unique(folds))}-fold, by {groups.kind.removesuffix('s')}"
+    splits = [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)]
+    return splits, protocol
 
 
 def _episode(
-    classes: Array, labels: Array, groups: Array | None, shots: int, random: np.random.Generator
+    labels: Array, classes: Array, groups: Groups, shots: int, random: np.random.Generator
 ) -> _Split:
-    """Examples come from half the groups or, if that never gives enough, from all but one."""
-    distinct = np.unique(groups) if groups is not None else np.empty(0)
+    """Draw examples from half the groups or, if that never gives enough, from all but one.
+
+    Without subjects, any groups may give them. The groups that gave none are tested.
+    """
+    count = groups.numbers.max() + 1
     for attempt in range(_ATTEMPTS):
-        pool = np.ones(len(classes), bool)
-        if groups is not None:
-            size = len(distinct) // 2 if attempt < _ATTEMPTS / 2 else len(distinct) - 1
-            pool = np.isin(groups, random.permutation(distinct)[:size])
+        size = count // 2 if attempt < _ATTEMPTS / 2 else count - 1
+        size = count if groups.kind != "groups" and attempt == 0 else size
+        pool = np.isin(groups.numbers, random.permutation(count)[:size])
         members = [np.flatnonzero(pool & (classes == c)) for c in range(len(labels))]
-        if min(map(len, members)) >= shots + (groups is None):
-            training = np.concatenate([random.permutation(rows)[:shots] for rows in members])
-            test = np.flatnonzero(pool if groups is None else ~pool)
-            return training, np.setdiff1d(test, training)
-    rarest, count = Counter(classes.tolist()).most_common()[-1]
+        taught = np.concatenate([random.permutation(rows)[:shots] for rows in members])
+        tested = np.flatnonzero(~np.isin(groups.numbers, groups.numbers[taught]))
+        if len(taught) == shots * len(labels) and len(tested):
+            return taught, tested
+    sizes = np.bincount(classes)
     raise KinewarpError(
-        f"{str(labels[rarest])!r} has {counted(count, 'clip')}: too few to train on {shots} and "
-        "test on others. Use fewer shots, or add clips."
+        f"{str(labels[sizes.argmin()])!r} has {counted(int(sizes.min()), 'clip')}: too few to "
+        f"train on {shots} and test on others. Use fewer shots, or add clips."
     )
-
-
-def _folds(classes: Array, sources: Array, random: np.random.Generator) -> Array:
-    """Deal whole recordings to the folds, label by label. A lone recording is dealt by segment."""
-    units = sources if len(set(sources)) > 1 else np.arange(len(sources))
-    _, firsts, places = np.unique(units, return_index=True, return_inverse=True)
-    order = np.lexsort((random.random(len(firsts)), classes[firsts]))
-    return (np.argsort(order) % _FOLDS)[places]

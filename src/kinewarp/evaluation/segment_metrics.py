@@ -1,4 +1,4 @@
-"""Found segments against true ones."""
+"""Found segments against true ones, segment by segment: segment F1 and covering."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -12,10 +12,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from kinewarp.core.segments import Segment
+from kinewarp.evaluation.frame_metrics import Segmentations as Segmentations
 
 LEAST_OVERLAP = 0.5
 
-Segmentations = Sequence[Sequence[Segment]]
 _Pair = tuple[int, int, float]
 
 

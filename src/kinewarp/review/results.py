@@ -103,7 +103,7 @@ def accuracy(
         for mark, fold in zip(marks, folds, strict=True)
     ]
     labels = [[Segment(0, mark.length, state.label_of(mark))] for mark in marks]
-    result = cross_validate(clips, labels, progress=progress, **state.training)
+    result = cross_validate(clips, labels, sensitivity=1, progress=progress, **state.training)
     return replace(result, protocol=protocol)
 
 
