@@ -91,7 +91,7 @@ def inputs(method, episode):
     ROCKET family gets clips stretched to the median length.
     """
     from kinewarp.features.body import split_root
-    from kinewarp.features.resampling import stretch
+    from kinewarp.features.resampling import resample
     from kinewarp.preprocess.preprocessor import Preprocessor
 
     if method in (OURS, PAPER):
@@ -106,7 +106,7 @@ def inputs(method, episode):
         clips = [np.ascontiguousarray(clip, float) for clip in clips]
     else:
         length = int(np.median([len(clip) for clip in episode.clips]))
-        clips = np.ascontiguousarray(stretch(clips, length).mT)
+        clips = np.ascontiguousarray(resample(clips, length).mT)
     return clips[:count], clips[count:]
 
 

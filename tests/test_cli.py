@@ -61,7 +61,8 @@ def test_sensitivity_reaches_spot_and_classify(run, demo):
 
 
 def test_train_from_a_table_then_classify(run, demo):
-    run("train", demo / "new", "--labels", demo / "new_truth.csv", "-o", "m.kw")
+    trained = run("train", demo / "new", "--labels", demo / "new_truth.csv", "-o", "m.kw")
+    assert float(trained.stdout.partition("frame F1 ")[2].split()[0]) > 0.8
     answers = rows(run("classify", "m.kw", demo / "examples").stdout)
     assert len(answers) == 6
     assert all(row["recording"] == f"{row['label']}/generated_12" for row in answers)
@@ -132,7 +133,7 @@ def test_help_imports_nothing_heavy():
 def test_training_goes_on_past_a_labelled_recording_that_is_unusable(run, demo):
     shutil.copytree(demo / "new", "new")
     Path("new/generated_9.csv").write_text("time,a")
-    result = run("train", "new", "--labels", demo / "new_truth.csv", "-o", "m.kw")
+    result = run("train", "new", "--labels", demo / "new_truth.csv", "-o", "m.kw", "--no-check")
     assert result.stdout.split()[3::2] == ["6"] * 6
 
 

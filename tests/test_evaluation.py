@@ -81,6 +81,7 @@ def waves(kinds, seed, seconds=12):
     """A generated recording with a bout of each kind."""
     random, time = np.random.default_rng(seed), np.arange(seconds * 20)[:, None] / 20
     rates = {"slow": 0.7, "rare": 5, "fast": 2.5}
+    time = time * random.uniform(0.85, 1.15) + 0.3 * np.sin(time + seed)
     bouts = [
         np.sin(2 * np.pi * rates[kind] * time + random.uniform(0, 7) + np.arange(3))
         for kind in kinds

@@ -4,7 +4,7 @@ import pytest
 
 import kinewarp as kw
 from kinewarp.core.layout import layout_of
-from kinewarp.features.resampling import stretch
+from kinewarp.features.resampling import resample
 from kinewarp.preprocess.filling import bridge
 from kinewarp.preprocess.gaps import missing_share
 
@@ -96,7 +96,7 @@ def test_zeros_are_data_in_plain_channels_and_at_the_root(people):
 
 def test_stretching_keeps_a_line_and_averages_away_what_it_cannot_show():
     line, buzz = np.linspace(0, 1, 5)[:, None], np.tile([1.0, -1], 200)[:, None]
-    stretched = stretch([line, buzz], 17)[..., 0]
+    stretched = resample([line, buzz], 17)[..., 0]
     np.testing.assert_allclose(stretched[0], np.linspace(0, 1, 17))
     assert np.abs(stretched[1, 1:-1]).max() < 0.01
 

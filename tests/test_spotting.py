@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 import kinewarp as kw
 from kinewarp.evaluation.segment_metrics import score_segments
-from kinewarp.features.resampling import stretch
+from kinewarp.features.resampling import resample
 
 
 def labelled_f1(model, recordings):
@@ -17,7 +17,7 @@ def labelled_f1(model, recordings):
 
 
 def at_tempo(recording, factor, fps=30):
-    values = stretch([recording.values], round(len(recording) * factor))[0]
+    values = resample([recording.values], round(len(recording) * factor))[0]
     segments = [
         kw.Segment(round(each.start * factor), round(each.stop * factor), each.label)
         for each in recording.annotations

@@ -9,7 +9,7 @@ from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import body_part, words_of
 from kinewarp.features.body import split_root
-from kinewarp.features.resampling import stretch
+from kinewarp.features.resampling import resample
 
 _FRAMES = 32
 _BOTH_SIDES = 0.8
@@ -17,7 +17,7 @@ _BOTH_SIDES = 0.8
 
 def movement(clips: Sequence[Array], layout: Layout) -> Array:
     """``(clips, movers)``: how far each joint, or else each channel, ranges in each clip."""
-    values = stretch(clips, _FRAMES)
+    values = resample(clips, _FRAMES)
     if layout.joints:
         variance = split_root(values, layout)[0].var(axis=1)
     else:

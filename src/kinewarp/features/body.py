@@ -1,4 +1,4 @@
-"""Skeletons, freed from place, size and the way the person faces."""
+"""Normalising a skeleton for place, size and facing, and weighting its dense parts."""
 
 from functools import lru_cache
 
@@ -50,8 +50,8 @@ def split_root(clips: Array, layout: Layout) -> tuple[Array, Array]:
     joints' RMS distance from the root.
     """
     coordinates = clips[..., : layout.body_width]
-    root = coordinates @ _weighing(layout)[0]
-    relative = coordinates - root @ _weighing(layout)[2]
+    root = coordinates @ _body_matrices(layout)[0]
+    relative = coordinates - root @ _body_matrices(layout)[2]
     squares = np.einsum("bfc,bfc->bf", relative, relative) / len(layout.joints)
     squares.sort(axis=1)  # several times faster than np.median on short rows
     middle = squares.shape[1] // 2
@@ -68,7 +68,7 @@ def normalise_body(clips: Array, layout: Layout, vertical: int | None) -> Array:
     """
     relative, path = split_root(clips, layout)
     body = np.concatenate([relative, path], axis=2)
-    across = _weighing(layout)[1]
+    across = _body_matrices(layout)[1]
     if vertical is None or across is None:
         return body
     first, second = (axis for axis in range(3) if axis != vertical)
@@ -98,7 +98,7 @@ def vertical_axis(frames: Array, layout: Layout) -> int | None:
 
 
 @lru_cache(maxsize=64)
-def _weighing(layout: Layout) -> tuple[Array, Array | None, Array]:
+def _body_matrices(layout: Layout) -> tuple[Array, Array | None, Array]:
     """Matrices that take a frame's coordinates to its root and to its left-to-right vector, and
     one that repeats a point for every joint.
     """

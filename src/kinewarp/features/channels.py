@@ -1,4 +1,4 @@
-"""Channels outside a skeleton, brought to one scale."""
+"""Standardising the channels that are not a skeleton's."""
 
 import numpy as np
 

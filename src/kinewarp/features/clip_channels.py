@@ -11,7 +11,7 @@ from kinewarp.core.typing import Array
 from kinewarp.features.body import normalise_body, point_weights, vertical_axis
 from kinewarp.features.channels import channel_scales
 from kinewarp.features.interaction import Interaction
-from kinewarp.features.resampling import smoothing, stretch
+from kinewarp.features.resampling import resample, smoothing
 from kinewarp.features.sensor_signals import SensorSignals
 
 SHORTEST, LONGEST = 16, 128
@@ -52,7 +52,7 @@ class ClipChannels:
         weights = np.ones(0, np.float32)
         if width and not interaction:
             weights = point_weights(middles[:, :width].reshape(len(clips), -1, layout.dimensions))
-        others = stretch([clip[:, width:] for clip in clips], length)
+        others = resample([clip[:, width:] for clip in clips], length)
         centre, scale = channel_scales(others, layout, _JITTER)
         inertial = np.zeros((0, 2, 3), int)
         if others.size:
@@ -67,11 +67,11 @@ class ClipChannels:
         """``(channels, clips, length)``: the bodies, and then the other channels."""
         width, parts = self.layout.body_width, []
         if self.interaction:
-            parts.append(stretch([self.interaction(clip) for clip in clips], self.length))
+            parts.append(resample([self.interaction(clip) for clip in clips], self.length))
         elif width:
             parts.append(self._body(clips))
         if len(self.centre):
-            others = stretch([clip[:, width:] for clip in clips] if width else clips, self.length)
+            others = resample([clip[:, width:] for clip in clips] if width else clips, self.length)
             others -= self.centre
             others /= self.scale
             parts.append(others)
@@ -86,7 +86,7 @@ class ClipChannels:
             max(round(len(clip) * self.interaction.rate / rate), 2)
             for clip, rate in zip(clips, rates, strict=True)
         ]
-        return [stretch([clip], length)[0] for clip, length in zip(clips, lengths, strict=True)]
+        return [resample([clip], length)[0] for clip, length in zip(clips, lengths, strict=True)]
 
     def with_gravity(self, channels: Array) -> Array:
         """Append each inertial vector's length, and its parts along and across gravity.
@@ -103,9 +103,9 @@ class ClipChannels:
 
     def _body(self, clips: Sequence[Array]) -> Array:
         if (self.weights == 1).all():
-            return normalise_body(stretch(clips, self.length), self.layout, self.vertical)
+            return normalise_body(resample(clips, self.length), self.layout, self.vertical)
         columns, layout, factors = self._thinned
-        kept = stretch([clip.take(columns, axis=1) for clip in clips], self.length)
+        kept = resample([clip.take(columns, axis=1) for clip in clips], self.length)
         return normalise_body(kept, layout, self.vertical) * factors
 
     @cached_property

@@ -4,9 +4,8 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
-_WHITENING_FLOOR = 1.0
 _WIDEST_WHITENED = 600  # channels; whitening costs their cube
-_LEAST_SPREAD = 1e-3
+_LEAST_SPREAD = 1e-3  # in normalised units: a view that hardly varies is not magnified
 
 
 def draw_frequencies(width: int, count: int, generator: np.random.Generator) -> Array:
@@ -19,7 +18,7 @@ def draw_frequencies(width: int, count: int, generator: np.random.Generator) -> 
 
 
 def fitted_frequencies(frequencies: Array, view: Array, classes: Array | None) -> Array:
-    """Frequencies that see the training ``(channels, clips, frames)`` at an RMS spread of 1.
+    """Scale frequencies as if the ``(channels, clips, frames)`` view had an RMS spread of 1.
 
     Where classes have several examples, the directions in which those differ are first shrunk.
     """
@@ -36,7 +35,8 @@ def _within_class_whitening(view: Array, classes: Array) -> Array:
     deviating = np.eye(len(same)) - same / same.sum(axis=1)
     deviations = (deviating.astype(view.dtype) @ view).reshape(len(view), -1)
     scatter = (deviations @ deviations.T).astype(np.float64)
-    floor = _WHITENING_FLOOR * np.square(scatter).sum() / (scatter.trace() + 1e-30) + 1e-6
+    # Shrinkage by the variance-weighted mean eigenvalue: only the strongest directions are damped.
+    floor = np.square(scatter).sum() / (scatter.trace() + 1e-30) + 1e-6
     factor = np.linalg.cholesky(scatter / floor + np.eye(len(view)))
     return np.linalg.inv(factor.astype(view.dtype))
 

@@ -7,29 +7,31 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
-_LARGEST_MATRIX = 1 << 16
+_LARGEST_MATRIX = 1 << 16  # cells; for longer clips, gathering the few taps is faster
 
 
-def stretch(clips: Sequence[Array], length: int) -> Array:
+def resample(clips: Sequence[Array], length: int) -> Array:
     """Resample clips of any lengths to ``(clips, length, channels)``.
 
     Linear interpolation, widened to an average where a clip shrinks.
     """
     result = np.empty((len(clips), length, clips[0].shape[1]), clips[0].dtype)
-    for clip, stretched in zip(clips, result, strict=True):
+    for clip, resampled in zip(clips, result, strict=True):
         if len(clip) == length:
-            stretched[:] = clip
+            resampled[:] = clip
         elif len(clip) * length <= _LARGEST_MATRIX:
-            np.matmul(stretching(len(clip), length, clip.dtype), clip, out=stretched)
+            np.matmul(resampling_matrix(len(clip), length, clip.dtype), clip, out=resampled)
         else:
             taps, weights = _taps(len(clip), length)
-            np.matmul(weights[:, None].astype(clip.dtype), clip[taps], out=stretched[:, None])
+            np.matmul(weights[:, None].astype(clip.dtype), clip[taps], out=resampled[:, None])
     return result
 
 
 @lru_cache(maxsize=512)
-def stretching(frames: int, length: int, dtype: np.dtype[np.floating] | None = None) -> Array:
-    """``stretch`` as a ``(length, frames)`` matrix."""
+def resampling_matrix(
+    frames: int, length: int, dtype: np.dtype[np.floating] | None = None
+) -> Array:
+    """``resample`` as a ``(length, frames)`` matrix."""
     return _matrix(*_taps(frames, length), frames).astype(dtype)
 
 

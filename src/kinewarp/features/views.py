@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.features.resampling import smoothing, steps_taken, stretching
+from kinewarp.features.resampling import resampling_matrix, smoothing, steps_taken
 
 GRID_FRAMES = 16
 """The points at which the pose, shape, direction and course are sampled."""
@@ -95,7 +95,7 @@ def motion_views(clips: Array) -> dict[str, Array]:
 
 def started_late(views: dict[str, Array]) -> dict[str, Array]:
     """The views on the motion's grid, much as they would be without each clip's first fifth."""
-    rest = stretching(GRID_FRAMES - _LATE_FRAMES, GRID_FRAMES, np.dtype(np.float32)).T
+    rest = resampling_matrix(GRID_FRAMES - _LATE_FRAMES, GRID_FRAMES, np.dtype(np.float32)).T
     names = "pose", "shape", "direction", "course"
     late = {name: views[name][..., _LATE_FRAMES:] @ rest for name in names}
     shape = late["shape"]
@@ -152,7 +152,7 @@ def _sampled(changes: Array, steps: Array, shares: Array) -> Array:
 @lru_cache(maxsize=32)
 def filters_for(length: int) -> Filters:
     """The filters for clips of ``length`` frames."""
-    shrinking = stretching(length, min(length, _WORKING_FRAMES))
+    shrinking = resampling_matrix(length, min(length, _WORKING_FRAMES))
 
     def changes(sigma: float) -> Array:
         return np.diff(shrinking @ smoothing(length, sigma), axis=0, prepend=0).T

@@ -1,4 +1,7 @@
-"""The pipeline that all methods share: match channels, bridge gaps, then apply a method's rule."""
+"""What all clip classifiers share: a ``Method`` is fitted to a ``Batch`` and gives a ``Rule``.
+
+A ``Recogniser`` joins the rule to the preprocessor that cleans new clips for it.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -17,9 +20,8 @@ from kinewarp.core.typing import Array, Progress, no_progress
 from kinewarp.features.body import normalise_body, vertical_axis
 from kinewarp.preprocess.preprocessor import Preprocessor, fingerprint
 
-_CHUNKS_A_ROUND = 32
-_CHUNK_CLIPS = 256
-_CHUNK_VALUES = 1 << 22
+_CHUNK_CLIPS, _CHUNK_VALUES = 256, 1 << 22  # cleaned at a time, which bounds the memory
+_CHUNKS_A_ROUND = 32  # between reports of progress
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Batch:
 
     @classmethod
     def of(cls, recordings: Sequence[Recording], preprocessor: Preprocessor) -> "Batch":
+        """Clean recordings as clips."""
         return cls.of_frames(preprocessor.clips(recordings))
 
     @classmethod
@@ -44,6 +47,7 @@ class Batch:
         return Batch([self.clips[i] for i in places], [self.rates[i] for i in places], self.layout)
 
     def vertical(self) -> int | None:
+        """The coordinate axis along the trunk, for a 3-D body."""
         return vertical_axis(np.array([clip.mean(axis=0) for clip in self.clips]), self.layout)
 
     def frames(self, vertical: int | None) -> list[Array]:
@@ -63,7 +67,7 @@ Rule: TypeAlias = Callable[[Batch], tuple[Array, Array]]
 
 @dataclass(frozen=True)
 class Method(ABC):
-    """A way to recognise, with its options as fields. ``cutting`` is how its models spot."""
+    """A classification algorithm. Its fields are its options; ``cutting`` names a segmenter."""
 
     cutting: str = field(default="default", kw_only=True)
 
@@ -71,13 +75,15 @@ class Method(ABC):
     """Whether its models label frame by frame, and so can stream. Others cut, then classify."""
 
     @abstractmethod
-    def fit(self, batch: Batch, classes: Array, seed: int) -> Rule: ...
+    def fit(self, batch: Batch, classes: Array, seed: int) -> Rule:
+        """Learn a rule from clips and their classes, numbered from 0."""
 
-    def settled(self, batch: Batch, classes: Array, seed: int) -> Self:
+    def tuned(self, batch: Batch, classes: Array, seed: int) -> Self:
         """The method with every option that it chooses from the examples filled in."""
         return self
 
     def with_options(self, options: dict[str, Any]) -> Self:
+        """A copy with some options changed. Unknown or ill-typed ones raise an error."""
         known = [each.name for each in fields(self)]
         if unknown := [name for name in options if name not in known]:
             raise KinewarpError(
@@ -92,12 +98,14 @@ class Method(ABC):
         return replace(self, **plain)
 
     def require_counts(self, *names: str, optional: Sequence[str] = ()) -> None:
+        """Raise an error unless these options are whole numbers above zero."""
         for name in (*names, *optional):
             value = getattr(self, name)
             if not (isinstance(value, int) and value > 0) and (name in names or value is not None):
                 raise KinewarpError(f"{name} is {value!r}. Give a whole number above zero.")
 
     def require_share(self, name: str, *, optional: bool = True) -> None:
+        """Raise an error unless this option lies above 0 and is at most 1."""
         value = getattr(self, name)
         is_share = isinstance(value, Real) and 0 < float(value) <= 1
         if not is_share and not (optional and value is None):
@@ -117,6 +125,7 @@ class Recogniser:
     def fit(
         cls, clips: Sequence[Recording], classes: Array, method: Method, seed: int = 0
     ) -> "Recogniser":
+        """Clean the clips, and fit the method to them."""
         if len(clips) != len(classes) or not len(clips):
             raise KinewarpError(
                 f"Got {counted(len(clips), 'clip')} and {counted(len(classes), 'label')}. "
@@ -139,7 +148,7 @@ class Recogniser:
         batch = Batch.of_frames(clips)
         order = sorted(range(len(clips)), key=lambda index: fingerprint(batch.clips[index]))
         batch, classes = batch[order], classes[order]
-        method = method.settled(batch, classes, seed)
+        method = method.tuned(batch, classes, seed)
         return cls(preprocessor, method, method.fit(batch, classes, seed), int(classes.max()) + 1)
 
     def __call__(

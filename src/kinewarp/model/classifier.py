@@ -1,4 +1,4 @@
-"""The scikit-learn face of a method, and the default method's estimator."""
+"""The scikit-learn estimators' base class, and the default method's estimator."""
 
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import as_recordings
 from kinewarp.core.typing import Array
-from kinewarp.learn.default import Default
 from kinewarp.learn.recogniser import Method, Recogniser
+from kinewarp.learn.ridge_rtw import RidgeRTW
 
-_SHARPNESS = 8
+_SHARPNESS = 8  # the inverse temperature of the softmax, for decisions that sum to 1
 
 
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -26,6 +26,7 @@ class RecognisingEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     _method: ClassVar[type[Method]]
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from clips ``X`` and a label for each in ``y``. One example a class is enough."""
         self.classes_, classes = _numbered(y)
         options = self.get_params()
         seed = options.pop("random_state", 0)
@@ -83,7 +84,7 @@ class MotionClassifier(RecognisingEstimator):
     ['rise']
     """
 
-    _method = Default
+    _method = RidgeRTW
 
     def __init__(self, *, random_state: Seed = 0) -> None:
         self.random_state = random_state

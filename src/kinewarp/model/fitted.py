@@ -11,10 +11,10 @@ from kinewarp.core.typing import Array
 from kinewarp.features.body_signals import BodySignals
 from kinewarp.features.clip_channels import LONGEST, SHORTEST, ClipChannels
 from kinewarp.features.interaction import Interaction
-from kinewarp.learn.default import SUBSPACES, RidgeRule
 from kinewarp.learn.embeddings import StatisticsEmbedding, SubspaceEmbedding, SubspaceSettings
 from kinewarp.learn.encoder import Encoder
 from kinewarp.learn.recogniser import Method, Recogniser
+from kinewarp.learn.ridge_rtw import SUBSPACES, RidgeRule
 from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.preprocess.template import Template
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 from kinewarp.core.errors import KinewarpError, some_of
-from kinewarp.learn.default import Default
 from kinewarp.learn.recogniser import Method
+from kinewarp.learn.ridge_rtw import RidgeRTW
 from kinewarp.papers.neighbour_methods import DTW, GDA, Centres
 from kinewarp.papers.subspace_method import RTW
 
 METHODS: dict[str, Method] = {
-    "default": Default(),
+    "default": RidgeRTW(),
     "rtw": RTW(),
     "rtw-cv": RTW(cross_validate=True),
     "hankel": RTW(hankel=True),

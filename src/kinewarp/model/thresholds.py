@@ -1,8 +1,8 @@
 """How the user's sensitivity moves the threshold for ``unknown``."""
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.learn.default import RidgeRule
 from kinewarp.learn.recogniser import Recogniser
+from kinewarp.learn.ridge_rtw import RidgeRule
 
 USUAL_SENSITIVITY = 0.5
 

@@ -29,7 +29,7 @@ PRECOG_ACTIONS = (
     "elbow strike",
 )
 
-_SHORTEST_CHALEARN = 15
+_SHORTEST_CHALEARN = 15  # frames; shorter gestures are left out
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Task:
 
 
 def label_of(clip: Recording) -> str:
+    """The label in a clip's one annotation."""
     return str(clip.annotations[0].label)
 
 

@@ -10,8 +10,8 @@ from kinewarp.core.typing import Array
 from kinewarp.learn.recogniser import Batch
 from kinewarp.papers.neighbour_methods import DTW, Centres, dtw_distances, euclidean
 
-_MOST_GROUPS = 20
-_STARTS = 10
+_MOST_GROUPS = 20  # tried where the number is not given
+_STARTS = 10  # random restarts of k-means
 
 
 def paper_groups(batch: Batch, method: Centres | DTW, count: int | None, seed: int) -> Array:
@@ -43,7 +43,7 @@ def _best(cluster: Callable[[int], Array], distances: Array, count: int | None) 
 
 
 def _medoid_groups(distances: Array, count: int, random: np.random.Generator) -> Array:
-    """k-means with members for centres, since DTW has no mean. The best of several starts."""
+    """k-medoids, since DTW has no mean. The best of several starts."""
     trials = []
     for _ in range(5 * _STARTS):
         medoids = random.permutation(len(distances))[:count]

@@ -12,7 +12,7 @@ from kinewarp.preprocess.filling import bridge
 
 Overlap = Literal["half", "trim", "drop", "frame"]
 
-_TOLERANCE = 3
+_TOLERANCE = 3  # frames below the mean speed that do not end a region
 
 
 def extremity_speeds(recording: Recording) -> Array:

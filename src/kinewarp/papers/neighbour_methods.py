@@ -51,7 +51,8 @@ class GDA(Method):
         self.require_share("energy")
         self.require_share("regularisation", optional=False)
 
-    def settled(self, batch: Batch, classes: Array, seed: int) -> Self:
+    def tuned(self, batch: Batch, classes: Array, seed: int) -> Self:
+        """Choose the subspaces' dimension, unless it or the energy is given."""
         if self.dimension or self.energy:
             return self
         frames = int(np.median([len(clip) for clip in batch.clips]))
@@ -59,10 +60,12 @@ class GDA(Method):
         return replace(self, dimension=usual_dimension(min(30, frames // 3), space))
 
     def encode(self, clips: Sequence[Array], seed: int, copy: int = 0) -> Array:
+        """A Hypo subspace for each clip. Each ``copy`` number gives another random draw."""
         sampling = Sampling(self.blocks, self.samples, self.hankel, seed)
         return sampling.each(clips, self.dimension, self.energy, copy)
 
     def fit(self, batch: Batch, classes: Array, seed: int) -> Rule:
+        """Find the discriminant directions of the examples' subspaces."""
         from kinewarp.rtw.discriminant import discriminant_directions  # slow to import
 
         vertical = batch.vertical()
@@ -82,6 +85,8 @@ class GDA(Method):
 
 @dataclass(frozen=True)
 class DiscriminantRule:
+    """Maps a clip's subspace to the discriminant space, and takes the k-NN vote there."""
+
     method: GDA
     vertical: int | None
     references: Array
@@ -94,10 +99,9 @@ class DiscriminantRule:
         inputs = self.method.encode(batch.frames(self.vertical), self.seed)
         kernel = mean_squared_cosines(inputs, self.references)
         decisions, confidences = self.vote(euclidean(kernel @ self.directions, self.mapped))
-        # One class leaves no direction to map on.
-        return decisions, confidences if self.directions.size else kernel.max(
-            axis=1, keepdims=True
-        ).clip(0, 1)
+        if not self.directions.size:  # one class leaves no direction to map on
+            confidences = kernel.max(axis=1, keepdims=True).clip(0, 1)
+        return decisions, confidences
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,7 @@ class DTW(Method):
         self.require_counts("neighbours", optional=("window",))
 
     def fit(self, batch: Batch, classes: Array, seed: int) -> Rule:
+        """Keep the examples, and a typical distance by which to scale confidences."""
         vertical = batch.vertical()
         references = batch.frames(vertical)
         some = references[:8]
@@ -120,6 +125,8 @@ class DTW(Method):
 
 @dataclass(frozen=True)
 class WarpingRule:
+    """The k-NN vote under DTW distances."""
+
     vertical: int | None
     references: list[Array]
     window: int | None
@@ -141,6 +148,7 @@ class Centres(Method):
         check_features(self.features)
 
     def describe(self, batch: Batch) -> Array:
+        """``(clips, features)``: the mean joint features of each part of each clip."""
         pairs = zip(batch.clips, batch.rates, strict=True)
         return np.array(
             [
@@ -150,6 +158,7 @@ class Centres(Method):
         )
 
     def fit(self, batch: Batch, classes: Array, seed: int) -> Rule:
+        """Average the features of each class's examples."""
         points, numbers = self.describe(batch), np.unique(classes)
         centres = np.array([points[classes == number].mean(axis=0) for number in numbers])
         return CentreRule(self, centres, Vote(numbers, 1, spread_of(points)))
@@ -157,6 +166,8 @@ class Centres(Method):
 
 @dataclass(frozen=True)
 class CentreRule:
+    """The nearest class centroid of the joint features."""
+
     method: Centres
     centres: Array
     vote: Vote
@@ -166,11 +177,13 @@ class CentreRule:
 
 
 def euclidean(first: Array, second: Array) -> Array:
+    """The distance from each row of ``first`` to each row of ``second``."""
     squares = np.square(first).sum(axis=1)[:, None] + np.square(second).sum(axis=1)
     return np.sqrt((squares - 2 * first @ second.T).clip(0))
 
 
 def spread_of(points: Array) -> float:
+    """The RMS distance of the rows from their mean."""
     return float(np.sqrt(points.var(axis=0).sum()))
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.features.resampling import stretch
+from kinewarp.features.resampling import resample
 from kinewarp.rtw.draws import hankel_draw, random_draw
 from kinewarp.rtw.similarity import dimensions_of
 from kinewarp.rtw.subspaces import hypo_subspaces
 
 _MOST_LISTED = 600  # features or frames of one clip, past which their Gram matrix is too large
-_BATCH_VALUES = 1 << 21
+_BATCH_VALUES = 1 << 21  # in a batch's Gram matrices, which bounds the memory
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Sampling:
     seed: int
 
     def draw(self, frames: int, copy: int = 0) -> Array | None:
+        """``(features, blocks)`` frame numbers; None stands for all possible features."""
         if self.hankel:
             return hankel_draw(frames, self.blocks)
         if self.samples is None:
@@ -72,7 +73,7 @@ class Sampling:
 
     def _long_enough(self, clip: Array) -> Array:
         frames = self.blocks if self.hankel else 2 * self.blocks
-        return clip if len(clip) >= self.blocks else stretch([clip], frames)[0]
+        return clip if len(clip) >= self.blocks else resample([clip], frames)[0]
 
 
 def _subspaces(clips: Array, draw: Array, dimension: int | None, energy: float | None) -> Array:

@@ -13,6 +13,7 @@ from kinewarp.learn.recogniser import Batch, Method, Rule
 from kinewarp.papers.sampling import Sampling, stacked
 from kinewarp.rtw.similarity import dimensions_of, mean_squared_cosines, nested_similarities
 
+# What cross-validation tries: values of n, and the largest dimensions M and N.
 _BLOCK_CHOICES = (3, 5, 10, 15, 20)
 _MOST_INPUT, _MOST_REFERENCE = 10, 60
 _FOLDS = 3
@@ -38,6 +39,7 @@ class RTW(Method):
         self.require_share("energy")
 
     def sampling(self, seed: int) -> Sampling:
+        """How its TE features are drawn."""
         return Sampling(self.blocks, self.samples, self.hankel, seed)
 
     def dimensions(self, width: int) -> tuple[int | None, int | None]:
@@ -48,6 +50,7 @@ class RTW(Method):
         return self.input_dimension or min(5, reference), reference
 
     def references(self, clips: Sequence[Array], classes: Array, seed: int) -> Array:
+        """A Hypo subspace for each class, from all its examples' features."""
         dimension = self.dimensions(clips[0].shape[1])[1]
         members = (
             [clips[i] for i in np.flatnonzero(classes == c).tolist()] for c in np.unique(classes)
@@ -57,15 +60,17 @@ class RTW(Method):
         )
 
     def inputs(self, clips: Sequence[Array], seed: int) -> Array:
+        """A Hypo subspace for each clip."""
         return self.sampling(seed).each(clips, self.dimensions(clips[0].shape[1])[0], self.energy)
 
     def fit(self, batch: Batch, classes: Array, seed: int) -> Rule:
+        """Make the reference subspaces."""
         vertical = batch.vertical()
         references = self.references(batch.frames(vertical), classes, seed)
         warn_if_full(references)
         return SubspaceRule(self, vertical, references, seed)
 
-    def settled(self, batch: Batch, classes: Array, seed: int) -> Self:
+    def tuned(self, batch: Batch, classes: Array, seed: int) -> Self:
         """With ``cross_validate``, the n and dimensions that do best on held-out examples."""
         if not self.cross_validate:
             return self
@@ -116,6 +121,7 @@ class SubspaceRule:
 
 
 def warn_if_full(references: Array) -> None:
+    """Warn where subspaces span their whole space, and so cannot tell classes apart."""
     if (dimensions_of(references) == references.shape[2]).sum() > 1:
         warnings.warn(
             f"Some subspaces fill all {references.shape[2]} dimensions, and so are equally like "

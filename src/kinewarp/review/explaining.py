@@ -9,7 +9,7 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array, Progress
 from kinewarp.features.body import normalise_body, vertical_axis
 from kinewarp.features.channels import channel_scales
-from kinewarp.features.resampling import stretch
+from kinewarp.features.resampling import resample
 from kinewarp.papers.comparison import compare
 from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.review.records import CONFIRMED, Mark, State, overlapping
@@ -79,7 +79,7 @@ def explain(mark: Mark, state: State, learner: Learner, progress: Progress) -> E
 def _compared(clips: list[Recording]) -> list[tuple[Array, dict[str, float]]]:
     """The first clip's alignment with each other one, and their distance by joint or channel."""
     preprocessor = Preprocessor.fit(clips)
-    values, layout = stretch(preprocessor(clips), _FRAMES), preprocessor.layout
+    values, layout = resample(preprocessor(clips), _FRAMES), preprocessor.layout
     if layout.joints:
         vertical = vertical_axis(values.reshape(-1, values.shape[2]), layout)
         frames = normalise_body(values, layout, vertical)[..., : layout.body_width]

@@ -1,4 +1,4 @@
-"""Which frames go into the time-elastic features."""
+"""Draws: which frames go into the time-elastic features, at random or in expectation."""
 
 from functools import lru_cache
 from math import comb

@@ -9,7 +9,7 @@ from kinewarp.core.typing import Array
 from kinewarp.rtw.draws import position_probabilities, selection_matrix
 from kinewarp.rtw.subspaces import kept_directions
 
-_DENSE_SIZE = 300
+_DENSE_SIZE = 300  # up to this size a full eigendecomposition beats Lanczos iteration
 
 _Moments = Callable[[Array], Array]
 

@@ -1,4 +1,4 @@
-"""How alike Hypo subspaces are."""
+"""Similarities of Hypo subspaces, from their canonical angles."""
 
 import numpy as np
 
@@ -71,4 +71,5 @@ def canonical_vectors(first: Array, second: Array) -> tuple[Array, Array, Array]
 
 
 def dimensions_of(subspaces: Array) -> Array:
+    """How many rows of each subspace are not zero."""
     return (np.einsum("sdw,sdw->sd", subspaces, subspaces) > 0).sum(axis=1)

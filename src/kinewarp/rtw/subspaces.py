@@ -53,7 +53,7 @@ def blended_subspaces(first: Array, second: Array, weight: float) -> Array:
 
 
 def _whitened(rows: Array, gram: Array, metric: Array, damping: float) -> Array:
-    """The rows over the damped ``metric``'s Cholesky factor, at similarity 1 with themselves."""
+    """Whiten the rows by the damped ``metric``, and scale them to a self-similarity of 1."""
     count, rank = gram.shape[:2]
     bordered = _border(rank).repeat(count, axis=0)
     bordered[:, :rank, :rank] = metric
@@ -67,7 +67,7 @@ def _whitened(rows: Array, gram: Array, metric: Array, damping: float) -> Array:
 
 @cache
 def _border(rank: int) -> Array:
-    """The Cholesky factor of [[LLᵀ, I], [I, vast]] holds L⁻ᵀ, which saves an inversion."""
+    """The Cholesky factor of [[LLᵀ, I], [I, c I]] for a huge c holds L⁻ᵀ, with no inversion."""
     return np.kron([[0, 1], [1, 1e30]], np.eye(rank))[None]
 
 

@@ -38,11 +38,13 @@ class Archive(Passes):
     """
 
     def segment(self, *, method: str = "default") -> list[list[Segment]]:
+        """Cut each recording into actions, without labels."""
         from kinewarp.decode.cutting import segment  # slow to import
 
         return self.survey(Step("Cutting", partial(segment, method=method), method))
 
     def spot(self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY) -> list[list[Segment]]:
+        """Find the model's actions in each recording."""
         model.fit_spotter()  # once for all workers
         key = self.cache and digest(model.to_bytes()), sensitivity
         step = Step("Spotting", partial(model.spot, sensitivity=sensitivity), key)

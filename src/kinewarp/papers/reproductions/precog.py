@@ -32,6 +32,7 @@ from kinewarp.papers.reproductions.results import Chart, Result, Table
 
 
 def precog(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
+    """The paper's cutting and clustering experiments on the PRECOG files in ``folder``."""
     recordings = load_precog(folder, progress)
     if set(map(sequence_of, recordings)) != set(range(1, 7)):
         raise KinewarpError(f"{folder}: does not hold all six sequences. Give the whole data set.")

@@ -28,6 +28,7 @@ class Counts:
 
     @classmethod
     def printed(cls, paper: ClusterTable) -> "Counts":
+        """The counts behind one of the paper's tables of percentages."""
         totals = np.array(
             [12 if paper.first_sequence_only else ACTION_COUNTS[a] for a in paper.shares]
         )
@@ -35,6 +36,7 @@ class Counts:
 
     @property
     def shares(self) -> Array:
+        """The percentage of each action in each cluster."""
         return 100 * self.table / self.totals.clip(1)[:, None]
 
     @property
@@ -44,6 +46,7 @@ class Counts:
         return float(100 * self.table[best].sum() / self.totals.sum())
 
     def ordered_like(self, other: "Counts") -> "Counts":
+        """The same counts, with the clusters in the order that best matches ``other``."""
         gaps = np.abs(other.shares[:, :, None] - self.shares[:, None]).sum(axis=0)
         return Counts(self.table[:, linear_sum_assignment(gaps)[1]], self.totals)
 
@@ -88,10 +91,13 @@ def cluster_counts(
 
 
 def sequence_of(recording: Recording) -> int:
+    """The number of the action sequence, from a name such as ``Seq1_2``."""
     return int(recording.name.rpartition("Seq")[2].partition("_")[0])
 
 
 def main_partner(segment: Segment, others: Sequence[Segment]) -> Segment | None:
+    """The segment among ``others`` that shares most frames with this one, if any does."""
+
     def shared(other: Segment) -> int:
         return min(segment.stop, other.stop) - max(segment.start, other.start)
 

@@ -19,6 +19,8 @@ ACTION_COUNTS = {
 
 @dataclass(frozen=True)
 class ClusterTable:
+    """One of the paper's tables: for each action, its percentage in each cluster."""
+
     number: int
     title: str
     features: str

@@ -13,12 +13,16 @@ from kinewarp.core.typing import Array
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of figures under a header."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     note: str = ""
 
     def text_rows(self) -> list[list[str]]:
+        """The cells as text, with one decimal."""
+
         def text(cell: object) -> str:
             return "" if cell is None else f"{cell:.1f}" if isinstance(cell, float) else str(cell)
 

@@ -20,7 +20,7 @@ ACCURACY = "recognition rate (%)"
 
 
 class Trial:
-    """A task, ready for many methods."""
+    """A task's cleaned training and test clips, on which many methods can be run."""
 
     def __init__(self, task: Task, seed: int) -> None:
         preprocessor = Preprocessor.fit(task.training)
@@ -38,7 +38,7 @@ class Trial:
     def run(self, method: Method, repeat: int = 0) -> tuple[Array, float]:
         """Which test clips it names rightly, and the seconds that testing took."""
         seed = self.seed + repeat
-        rule = method.settled(self.training, self.classes, seed).fit(
+        rule = method.tuned(self.training, self.classes, seed).fit(
             self.training, self.classes, seed
         )
         start = time.perf_counter()
@@ -47,6 +47,7 @@ class Trial:
         return answers == self.truth, time.perf_counter() - start
 
     def accuracy(self, method: Method) -> float:
+        """The percentage of test clips that a method names rightly."""
         return float(100 * self.run(method)[0].mean())
 
     def subspaces(self, method: RTW, inputs: int, repeat: int = 0) -> tuple[Array, Array]:
@@ -104,6 +105,7 @@ def angle_figures(trial: Trial) -> Iterator[Result]:
 
 
 def sample_figure(trial: Trial) -> Chart:
+    """Figure 13: accuracy against the number of random selections."""
     counts = (5, 10, 15, 20, 30, 50, 100, 200)
     best = [trial.by_dimension(RTW(blocks=10, samples=count), 5).max() for count in counts]
     title = "Figure 13. The number of random selections (n = 10, best dimensions)"
@@ -111,6 +113,7 @@ def sample_figure(trial: Trial) -> Chart:
 
 
 def time_figure(trial: Trial, dtw_seconds: float) -> Chart:
+    """Figure 14: the time to classify a clip against n, beside DTW's."""
     sizes = (5, 10, 15, 20, 25, 30)
     series = {
         name: [1000 * trial.run(RTW(blocks=n, hankel=hankel))[1] / len(trial.truth) for n in sizes]

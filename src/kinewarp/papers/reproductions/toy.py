@@ -14,6 +14,7 @@ _TRIALS = 20
 
 
 def toy(seed: int) -> Iterator[Result]:
+    """The sampling probabilities, and the similarities of the paper's toy sequences."""
     positions = position_probabilities(10, 5)
     series = {f"y{block}": row for block, row in enumerate(positions, 1)}
     title = "Figure 3. Which of 10 frames each of 5 blocks takes (equation 1)"

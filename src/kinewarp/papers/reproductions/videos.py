@@ -52,6 +52,7 @@ _STAND_IN_METHODS = {
 
 
 def cambridge(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
+    """The experiments on the Cambridge hand gestures, by lighting set."""
     task = published.load_cambridge(folder, progress)
     trial = Trial(task, seed)
     lighting = np.array([clip.subject for clip in task.test])
@@ -94,6 +95,7 @@ def cambridge(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
 
 
 def chalearn(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
+    """The one-shot experiments on the ChaLearn gestures."""
     trial = Trial(published.load_chalearn(folder, progress), seed)
     progress("Testing", 0, 1)
     by_size, by_dimension = sweeps.one_shot_figures(trial)
@@ -113,6 +115,7 @@ def chalearn(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
 
 
 def kth(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
+    """The leave-one-out experiments with GDA on the KTH actions."""
     recordings = published.load_kth(folder, progress)
     classes = np.unique(list(map(label_of, recordings)), return_inverse=True)[1]
     if len(set(classes)) < 2:

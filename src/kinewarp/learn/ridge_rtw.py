@@ -65,7 +65,7 @@ class RidgeRule:
 
 
 @dataclass(frozen=True)
-class Default(Method):
+class RidgeRTW(Method):
     """The default method. It has no options."""
 
     labels_frames: ClassVar[bool] = True
