@@ -19,7 +19,7 @@ from kinewarp.learn.frame_scorer import Scene
 from kinewarp.model.spotting.augmentation import decoy, held, interpolated, other_posture, varied
 
 _MOST_COPIES = 30  # of one mark; more would only repeat its variations
-_POSTURE_DECOYS = 0.7  # for each copy of a posture
+_POSTURE_DECOYS = 8  # times as many as for a movement
 _LONGEST_PIECE = 100  # steps of a long mark in a generated scene
 _REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
 _LONGEST_REST_SECONDS = 3.0
@@ -138,7 +138,7 @@ class SceneMaker:
         shows how far a posture reaches.
         """
         is_held = self._is_held(mark)
-        if random.random() >= share * (_POSTURE_DECOYS if is_held else len(self.actions) ** -2):
+        if random.random() >= share * (_POSTURE_DECOYS if is_held else 1) / len(self.actions) ** 2:
             return None
         first, last = self._piece(mark, random)
         copy = varied(frames[first:last], self.signals, random)
