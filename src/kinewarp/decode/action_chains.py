@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from kinewarp.core.typing import Array
+from kinewarp.learn.frame_scorer import PHASES, action_probabilities, state_members
 
-_SHARPNESS = 7  # of the softmax that turns ridge scores into probabilities
 _OUTLIER = 0.01  # added to each probability, so that a few odd steps cannot break a bout
 _PHASE_FLOOR = 0.05  # added to each phase's score, so that weak ones say little about order
 _CHANGE_COST, _COST_POWER = 0.75, 0.6  # in nats, times this power of the usual lengths in steps
@@ -36,9 +36,7 @@ class ActionChains:
     """``(actions + 1, actions + 1)``: of going from one action, or the background, to another."""
 
     @classmethod
-    def fit(
-        cls, lengths: Sequence[Array], changes: Array, is_unbroken: Array, phases: int
-    ) -> "ActionChains":
+    def fit(cls, lengths: Sequence[Array], changes: Array, is_unbroken: Array) -> "ActionChains":
         """Set the costs from what was marked.
 
         Args:
@@ -53,8 +51,8 @@ class ActionChains:
         costs *= 1 + _SURPRISE * surprise
         np.fill_diagonal(costs, costs.diagonal() * np.append(1 + _UNBROKEN_COST * is_unbroken, 0))
         short = np.minimum(usual[:-1], [1.4 * np.quantile(some, 0.1) for some in lengths[:-1]])
-        dwell = np.round((_SHORTEST_SHARE * short - 1) / (phases - 1)).clip(1, LONGEST_DWELL)
-        dwells = np.repeat(dwell.astype(int)[:, None], phases, axis=1)
+        dwell = np.round((_SHORTEST_SHARE * short - 1) / (PHASES - 1)).clip(1, LONGEST_DWELL)
+        dwells = np.repeat(dwell.astype(int)[:, None], PHASES, axis=1)
         dwells[:, 0] = 1  # so that an action is under way as soon as it is likely
         return cls(usual[:-1], dwells, costs)
 
@@ -63,21 +61,13 @@ class ActionChains:
 
         ``bias`` is added to the background's score.
         """
-        totals = scores @ self._members
-        totals[:, -1] += bias
-        odds = np.exp(_SHARPNESS * (totals - totals.max(axis=1, keepdims=True)))
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        probabilities = action_probabilities(scores, bias)
+        members = state_members(len(self.lengths))
         phases = np.maximum(scores, 0) + _PHASE_FLOOR
-        means = phases @ (self._members / self._members.sum(axis=0))
-        return np.log(
-            phases * (((probabilities + _OUTLIER) / means) @ self._members.T)
-        ), probabilities
+        means = phases @ (members / members.sum(axis=0))
+        return np.log(phases * (((probabilities + _OUTLIER) / means) @ members.T)), probabilities
 
     @cached_property
     def actions(self) -> Array:
         """Each state's action, and the number of actions for the background."""
         return np.arange(self.dwells.size + 1) // self.dwells.shape[1]
-
-    @cached_property
-    def _members(self) -> Array:
-        return np.eye(len(self.costs), dtype=np.float32)[self.actions]

@@ -13,6 +13,7 @@ from kinewarp.features.window_statistics import RunningSums
 _FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds
 _STEPS_AN_ACTION = 24  # in the shortest action, as far as those bounds allow
 _LOOK_AHEAD_SECONDS = 0.3  # leaves time to report a punch within half a second
+_LOOK_AHEAD_SHARE, _LONGEST_LOOK_AHEAD = 0.25, 4.0  # of the quickest action, and in seconds
 _WINDOW_SECONDS = 0.3, 1.2, 5.0
 _BLOCK_EDGE_SECONDS = 0.1, 0.4, 1.2, 3.6
 _BAND_SECONDS = 0.1, 0.3, 1.0  # the moving averages between which the three bands lie
@@ -26,17 +27,20 @@ class StepGrid:
     rate: float
     hop: int
     """Frames in a step."""
+    look_ahead: int
+    """How many later steps a step's features need."""
 
     @classmethod
-    def for_actions(cls, shortest_seconds: float, rate: float) -> "StepGrid":
+    def for_actions(
+        cls, shortest_seconds: float, quickest_seconds: float, rate: float
+    ) -> "StepGrid":
         """Steps that are fine enough for the shortest action. Slow actions get coarser ones."""
         seconds = min(max(shortest_seconds / _STEPS_AN_ACTION, _FINEST_STEP), _COARSEST_STEP)
-        return cls(rate, frames_in(seconds, rate))
-
-    @cached_property
-    def look_ahead(self) -> int:
-        """How many later steps a step's features need."""
-        return max(self._steps(_LOOK_AHEAD_SECONDS), 2 * (self.hop > self.rate * 0.15))
+        hop = frames_in(seconds, rate)
+        ahead = min(
+            max(_LOOK_AHEAD_SHARE * quickest_seconds, _LOOK_AHEAD_SECONDS), _LONGEST_LOOK_AHEAD
+        )
+        return cls(rate, hop, frames_in(ahead, rate / hop))
 
     @cached_property
     def look_back(self) -> int:

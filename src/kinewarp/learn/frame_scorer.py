@@ -7,6 +7,7 @@ mean time-elastic feature, and describe the order.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,11 @@ PHASES = 4
 """Each action is divided into this many consecutive parts of equal length."""
 
 _STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 512, 96
-_STATISTIC_BANDWIDTH = 1.3  # radians for a typical step's distance from the mean
+_STATISTIC_BANDWIDTH = 1.0  # radians for a typical step's distance from the mean
 _LEAST_DEVIATION = 0.05  # so that a statistic that hardly varies is not magnified
 _PENALTY = 0.6  # of the ridge, relative to the mean variance of a feature
+_SHARPNESS = 7  # of the softmax, so that scores of 1 and 0 are all but certain
+_LEARNING_RATE = 0.55  # the softmax's curvature is at most a quarter of its sharpness
 _MOST_STEPS = 6000  # more gain little, and fitting takes time in proportion
 _BALANCE = 0.4  # a class's total weight goes as this power of its steps, so rare ones count
 
@@ -72,7 +75,10 @@ class FrameScorer:
             [_targets(s.classes[steps], s.progress[steps], action_count) for s, steps in pairs]
         )
         features = np.hstack([lifted, gain * blocks])
-        weights, intercept = fit_ridge(features, targets, _PENALTY, weights, relative=True)
+        gradient = partial(_softmax_gradient, targets=targets)
+        weights, intercept = fit_ridge(
+            features, targets, _PENALTY, weights, relative=True, gradient=gradient
+        )
         first, second = np.split(weights, [lifted.shape[1]])
         by_block = (gain * second).reshape(-1, 2 * _VIEW_FREQUENCIES, len(intercept))
         view_weights = np.ascontiguousarray(by_block.transpose(1, 0, 2))
@@ -122,6 +128,31 @@ def _targets(classes: Array, progress: Array, action_count: int) -> Array:
     targets[np.arange(len(classes)), classes] = np.nan_to_num(shares, nan=1 / PHASES)
     targets[:, -1, 0] = targets[:, -1].sum(axis=1)
     return targets.reshape(len(classes), -1)[:, : action_count * PHASES + 1]
+
+
+def _softmax_gradient(scores: Array, targets: Array) -> Array:
+    """Of cross-entropy for the action, and of squared error for its division into phases."""
+    members = state_members(scores.shape[1] // PHASES)
+    probabilities, truth = action_probabilities(scores), targets @ members
+    errors = scores - targets
+    change = _LEARNING_RATE * (probabilities - truth) - errors @ members
+    return errors + change @ (members / members.sum(axis=0)).T
+
+
+@cache
+def state_members(action_count: int) -> Array:
+    """``(states, actions + 1)``: 1 where a state belongs to an action, or to the background."""
+    return np.eye(action_count + 1, dtype=np.float32)[
+        np.arange(action_count * PHASES + 1) // PHASES
+    ]
+
+
+def action_probabilities(scores: Array, bias: float = 0) -> Array:
+    """The softmax of each action's summed scores. ``bias`` is added to the background's."""
+    totals = scores @ state_members(scores.shape[1] // PHASES)
+    totals[:, -1] += bias
+    odds = np.exp(_SHARPNESS * (totals - totals.max(axis=1, keepdims=True)))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _view_gains(views: Array) -> Array:

@@ -3,7 +3,7 @@
 SciPy is imported only while fitting, so that predicting starts quickly.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ KERNEL_PENALTY = 0.015
 """Against a similarity of 1 with itself: examples of motion are fitted almost exactly."""
 
 _BLOCK_ROWS = 2048  # rows copied at a time, which bounds the extra memory
+_ROUNDS = 8  # of majorisation; more change little
 _JITTER = 1e-5  # on a diagonal of 1: above float32's rounding, so that Cholesky cannot fail
 
 
@@ -35,6 +36,7 @@ def fit_ridge(
     weights: Array | None = None,
     *,
     relative: bool = False,
+    gradient: Callable[[Array], Array] | None = None,
 ) -> Ridge:
     """Minimise ``sum(weight * |x @ W + b - target|²) + penalty * |W|²``, in float32.
 
@@ -46,6 +48,9 @@ def fit_ridge(
         weights: ``(rows,)``, not negative. All are 1 by default.
         relative: Multiply ``penalty`` by the mean diagonal of the weighted, centred ``X.T @ X``,
             so that it means the same at any scale of the features and weights.
+        gradient: Gives another loss's ``(rows, outputs)`` gradient at some predictions. The fit
+            then goes on towards that loss's minimum, by accelerated majorisation: each round is a
+            ridge fit to moved targets, and reuses the factorisation.
     """
     from scipy.linalg import cho_solve
 
@@ -69,9 +74,21 @@ def fit_ridge(
     trace = float(system.trace())
     least = _JITTER * trace / len(system) or 1  # constant features get no coefficients
     system[np.diag_indices_from(system)] += max(penalty * (trace / width if relative else 1), least)
-    solution = cho_solve((_cholesky(system), True), right_side, check_finite=False)
-    coefficients = np.ascontiguousarray(whole.T @ solution if is_dual else solution, np.float32)
-    return Ridge(coefficients, offset - centre @ coefficients)
+    factor = _cholesky(system), True
+
+    def solved(right_side: Array, offset: Array) -> Ridge:
+        solution = cho_solve(factor, right_side, check_finite=False)
+        coefficients = np.ascontiguousarray(whole.T @ solution if is_dual else solution, np.float32)
+        return Ridge(coefficients, offset - centre @ coefficients)
+
+    ridge, earlier = solved(right_side, offset), targets
+    for turn in range(_ROUNDS if gradient else 0):
+        predictions = ridge.predict(features)
+        moved = predictions - gradient(predictions)  # type: ignore[misc]
+        ahead, earlier = moved + (moved - earlier) * (turn / (turn + 3)), moved
+        residuals = (ahead - (offset := shares @ ahead)) * roots
+        ridge = solved(residuals if is_dual else features.T @ (residuals * roots), offset)
+    return ridge
 
 
 def fit_kernel_ridge(

@@ -13,7 +13,7 @@ from kinewarp.core.typing import Array
 from kinewarp.decode.action_chains import ActionChains
 from kinewarp.features.signals import Signals
 from kinewarp.features.step_features import StepGrid
-from kinewarp.learn.frame_scorer import PHASES, FrameScorer, Scene
+from kinewarp.learn.frame_scorer import FrameScorer, Scene
 from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.spotting.augmentation import is_posture
 from kinewarp.model.spotting.background import with_background
@@ -59,7 +59,10 @@ def fit_spotter(
     ]
     usual = np.array([np.median(some) for some in lengths])
     training = with_background(training, usual, classes, recogniser, random)
-    grid = StepGrid.for_actions(usual.min() / rate, rate)
+    quickest = np.where(
+        is_held, SHORTEST_HOLD_SECONDS * rate, usual
+    ).min()  # a pose is named at once
+    grid = StepGrid.for_actions(usual.min() / rate, quickest / rate, rate)
     chains = _fit_chains(training, actions, lengths, is_held | repeats, grid.hop)
 
     maker = SceneMaker(signals, grid, actions, is_held)
@@ -139,6 +142,4 @@ def _fit_chains(
                 pauses += [len(one)] * (one.label not in numbers and one.start > 0)
     between = np.array(pauses or [np.median([np.median(some) for some in lengths])])
     is_unbroken = is_continuous & (changes.diagonal()[:-1] == 0)
-    return ActionChains.fit(
-        [each / hop for each in (*lengths, between)], changes, is_unbroken, PHASES
-    )
+    return ActionChains.fit([each / hop for each in (*lengths, between)], changes, is_unbroken)
