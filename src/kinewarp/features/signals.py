@@ -17,9 +17,9 @@ from kinewarp.features.body_signals import BodySignals
 from kinewarp.features.sensor_signals import SensorSignals
 
 PAST_SECONDS = 1.2
-_COMPONENTS = 16
+_COMPONENTS = 12
 _LEAST_VARIANCE = 0.25  # in body sizes squared or the like, so that noise is not magnified
-_MOST_FRAMES = 20_000  # enough to estimate 16 components
+_MOST_FRAMES = 20_000  # enough to estimate those
 _FEW_SIGNALS = 6  # so few leave room for mixtures, whose spreads show how they move together
 _PIECES = 40
 _SELDOM_SEEN = 0.8  # a point missing in more of the frames than this is mostly filled in

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.features.filters import backward_difference, frames_in, trailing_mean
+from kinewarp.features.filters import backward_difference, frames_in, trailing_means
 from kinewarp.features.window_statistics import RunningSums
 
 _FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds
@@ -43,21 +43,27 @@ class StepGrid:
         return cls(rate, hop, frames_in(ahead, rate / hop))
 
     @cached_property
-    def look_back(self) -> int:
-        """How many earlier steps a step's features need."""
-        return self._steps(_WINDOW_SECONDS[-1]) + self._steps(_BAND_SECONDS[-1]) + 2
+    def stride(self) -> int:
+        """Window statistics change slowly, so they are computed once in this many steps."""
+        return max(2, self._steps(_WINDOW_SECONDS[0]))
 
     @cached_property
-    def windows(self) -> list[tuple[int, int, int, int]]:
-        """For each scale, in steps from the current one: a window's start and stop, and the start
-        and stop of a span that is split at the step to measure change.
+    def look_back(self) -> int:
+        """How many earlier steps a step's features need."""
+        return self._steps(_WINDOW_SECONDS[-1]) + self._steps(_BAND_SECONDS[-1]) + self.stride + 2
+
+    @cached_property
+    def windows(self) -> Array:
+        """``(scales, 3, 2)`` starts and stops, in steps from the current one.
+
+        Each scale has a window around the step, and one on each side to measure change.
         """
         windows = []
         for length in map(self._steps, _WINDOW_SECONDS):
             half = max(1, length // 2)
             stop = 1 + min(length // 2, self.look_ahead)
-            windows.append((stop - length, stop, -half, 1 + min(half, self.look_ahead)))
-        return windows
+            windows.append([(stop - length, stop), (-half, 0), (1, 1 + min(half, self.look_ahead))])
+        return np.array(windows)
 
     @cached_property
     def block_edges(self) -> Array:
@@ -87,7 +93,7 @@ class StepFeatures:
         if spare := -len(signals) % hop:
             rows = np.hstack([rows, rows[:, -1:].repeat(spare, axis=1)])
         lengths = [max(2 + n, round(s * grid.rate)) for n, s in enumerate(_BAND_SECONDS)]
-        smoothed = [rows, *(trailing_mean(rows, length) for length in lengths)]
+        smoothed = [rows, *trailing_means(rows, lengths)]
         parts = np.empty((4, *rows.shape), np.float32)
         parts[0] = rows
         for band, (fine, coarse) in zip(parts[1:], pairwise(smoothed), strict=True):
@@ -105,15 +111,9 @@ class StepFeatures:
 
     def statistics(self, steps: Array) -> Array:
         """``(steps, 15 * signals)``: at each scale, the window's statistics and their change."""
-        parts = []
-        for start, stop, before, after in self.grid.windows:
-            parts.append(self.sums.statistics(steps + start, steps + stop))
-            later = self.sums.statistics(steps + 1, steps + after, count=2)
-            parts.append(later - self.sums.statistics(steps + before, steps, count=2))
-        return np.concatenate(parts, axis=1).reshape(len(steps), -1)
-
-    def block_bounds(self, steps: Array) -> tuple[Array, Array]:
-        """The ``(steps, blocks)`` starts and stops. A block past an end holds that end's step."""
-        edges = steps[:, None] + self.grid.block_edges
-        starts = np.minimum(np.maximum(edges[:, :-1], 0), len(self) - 1)
-        return starts, np.minimum(np.maximum(edges[:, 1:], starts + 1), len(self))
+        windows = self.grid.windows + steps[:, None, None, None]
+        whole, before, after = (
+            self.sums.statistics(*windows[:, :, part].reshape(-1, 2).T, count)
+            for part, count in enumerate((3, 2, 2))
+        )
+        return np.concatenate([whole, after - before], axis=1).reshape(len(steps), -1)

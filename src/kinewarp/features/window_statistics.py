@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinewarp.core.typing import Array
+from kinewarp.features.filters import running_sums
 
 _LEAST_SPREAD = 0.02  # in the units of signals, whose kinds have unit variance; keeps logs finite
 
@@ -27,10 +28,8 @@ class RunningSums:
         np.subtract(parts[0, :, 1:], parts[0, :, :-1], out=parts[2, :, 1:])
         np.abs(parts[2], out=parts[2])
         means = parts.reshape(-1, hop) @ np.full(hop, 1 / hop, np.float32)
-        sums = np.zeros((steps + 1, 3, len(rows)))
         by_step = means.reshape(3, len(rows), steps).transpose(2, 0, 1)
-        np.cumsum(by_step, axis=0, dtype=np.float64, out=sums[1:])
-        return cls(sums)
+        return cls(running_sums(by_step.astype(np.float64, order="C")))
 
     def __len__(self) -> int:
         return len(self.sums) - 1

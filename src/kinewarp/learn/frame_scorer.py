@@ -8,11 +8,13 @@ mean time-elastic feature, and describe the order.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from kinewarp.core.typing import Array
+from kinewarp.features.filters import running_sums
 from kinewarp.features.lift import draw_frequencies, lift
 from kinewarp.features.step_features import StepFeatures, StepGrid
 from kinewarp.learn.ridge import fit_ridge
@@ -53,16 +55,18 @@ class FrameScorer:
     statistic_weights: Array
     view_frequencies: Array
     view_weights: Array
-    """``(lifted views, blocks, states)``."""
+    """``(blocks, lifted views, states)``, for sums over the blocks."""
     intercept: Array
 
     @classmethod
     def fit(cls, scenes: Sequence[Scene], action_count: int, seed: int) -> "FrameScorer":
         """Fit on a sample of the steps whose class is known."""
-        random = np.random.default_rng(seed)
+        random, grid = np.random.default_rng(seed), scenes[0].features.grid
         chosen, weights = _balanced_sample(scenes)
         pairs = [(scene, steps) for scene, steps in zip(scenes, chosen, strict=True) if len(steps)]
-        statistics = np.concatenate([scene.features.statistics(steps) for scene, steps in pairs])
+        statistics = np.concatenate(
+            [scene.features.statistics(steps - steps % grid.stride) for scene, steps in pairs]
+        )
         views = np.concatenate([scene.features.views[steps] for scene, steps in pairs])
         gains = _STATISTIC_BANDWIDTH / (statistics.std(axis=0) + _LEAST_DEVIATION)
         by_statistic = _frequencies(gains / np.sqrt(len(gains)), _STATISTIC_FREQUENCIES, random)
@@ -81,20 +85,21 @@ class FrameScorer:
         )
         first, second = np.split(weights, [lifted.shape[1]])
         by_block = (gain * second).reshape(-1, 2 * _VIEW_FREQUENCIES, len(intercept))
-        view_weights = np.ascontiguousarray(by_block.transpose(1, 0, 2))
-        return cls(scenes[0].features.grid, by_statistic, first, by_view, view_weights, intercept)
+        by_block /= np.diff(grid.block_edges)[:, None, None]
+        return cls(grid, by_statistic, first, by_view, by_block, intercept)
 
     def __call__(self, features: StepFeatures, start: int = 0, stop: int | None = None) -> Array:
         """``(steps, states)`` scores of the steps from ``start`` to ``stop``."""
-        steps = np.arange(start, len(features) if stop is None else stop)
-        lifted = lift(features.statistics(steps), self.statistic_frequencies)
-        scores = lifted @ self.statistic_weights + self.intercept
-        # Scores are linear in the block means, so each step's votes are pooled, not its features.
-        votes = np.tensordot(lift(features.views, self.view_frequencies), self.view_weights, 1)
-        sums, blocks = _running_sums(votes), np.arange(votes.shape[1])
-        starts, stops = features.block_bounds(steps)
-        shares = 1 / (stops - starts)[:, None].astype(np.float32)
-        return scores + (shares @ (sums[stops, blocks] - sums[starts, blocks]))[:, 0]
+        stop = len(features) if stop is None else stop
+        stride = self.grid.stride
+        first = start - start % stride
+        statistics = features.statistics(np.arange(first, stop, stride))
+        scores = lift(statistics, self.statistic_frequencies) @ self.statistic_weights
+        scores = (scores + self.intercept).repeat(stride, axis=0)[start - first : stop - first]
+        sums, edges = _lifted_sums(features, self.view_frequencies)
+        for (low, high), weights in zip(pairwise(edges.tolist()), self.view_weights, strict=True):
+            scores += (sums[start + high : stop + high] - sums[start + low : stop + low]) @ weights
+        return scores
 
 
 def _balanced_sample(scenes: Sequence[Scene]) -> tuple[list[Array], Array]:
@@ -166,15 +171,16 @@ def _frequencies(gains: Array, count: int, random: np.random.Generator) -> Array
     return (draw_frequencies(len(gains), count, random) * gains[:, None]).astype(np.float32)
 
 
+def _lifted_sums(features: StepFeatures, frequencies: Array) -> tuple[Array, Array]:
+    """Running sums of the lifted views, with the end steps repeated, and step 0's block edges."""
+    edges, lifted = features.grid.block_edges, lift(features.views, frequencies)
+    rows = np.arange(edges[0], len(lifted) + edges[-1])
+    return running_sums(lifted.take(rows, axis=0, mode="clip")), edges - edges[0]
+
+
 def _block_means(features: StepFeatures, steps: Array, frequencies: Array) -> Array:
     """``(steps, blocks * lifted views)``."""
-    sums = _running_sums(lift(features.views, frequencies))
-    starts, stops = features.block_bounds(steps)
-    means = (sums[stops] - sums[starts]) / (stops - starts)[..., None].astype(np.float32)
+    sums, edges = _lifted_sums(features, frequencies)
+    means = np.diff(sums[steps[:, None] + edges], axis=1)
+    means /= np.diff(edges)[:, None].astype(np.float32)
     return means.reshape(len(steps), -1)
-
-
-def _running_sums(values: Array) -> Array:
-    sums = np.zeros((len(values) + 1, *values.shape[1:]), np.float32)
-    np.cumsum(values, axis=0, out=sums[1:])
-    return sums

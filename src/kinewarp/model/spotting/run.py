@@ -72,7 +72,9 @@ class Run:
             rows = (np.arange(start, stop + 1) - self._offset) * grid.hop
             scored.append(Steps(kept.edges[np.minimum(rows, len(kept))], probabilities))
         detections = self._checked(spans + decoder.finish() if is_last else spans, kept)
-        self._forget(kept, decoder.steps - max(self._past, HISTORY + 2 * LONGEST_CLIP))
+        self._forget(
+            kept, decoder.steps - max(self._past + grid.stride, HISTORY + 2 * LONGEST_CLIP)
+        )
         return detections, scored
 
     @property
@@ -89,7 +91,8 @@ class Run:
         return span.action, self._frame(span.start, kept)
 
     def _scores(self, kept: Frames, start: int, stop: int) -> Array:
-        first, hop = max(self._offset, start - self._past), self._grid.hop
+        stride, hop = self._grid.stride, self._grid.hop
+        first = max(0, start - self._past) // stride * stride
         last = stop + self._grid.look_ahead
         frames = kept[(first - self._offset) * hop : (last - self._offset) * hop]
         features = StepFeatures.of(self._spotter.signals(frames.values, frames.missing), self._grid)
