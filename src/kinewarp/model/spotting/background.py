@@ -17,9 +17,9 @@ from kinewarp.learn.recogniser import Batch, Recogniser
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
 _WINDOWS = 300  # tried in the unmarked time
-_CLEARLY_ALIKE = 1.4  # times the threshold for ``unknown``
-_MOST_MISSED = 0.35  # look-alike time, as a share of the marked time
-_MANY_MARKS = 25  # for each label; nobody makes so many and skips about between them
+_CLEARLY_ALIKE = 1.8  # times the threshold for ``unknown``
+_MOST_MISSED = 0.3  # look-alike time, as a share of the marked time
+_MANY_MARKS = 15  # for each label; nobody makes so many and skips about between them
 _LONGEST_WINDOW_SECONDS = 60
 
 
