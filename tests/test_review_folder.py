@@ -303,3 +303,24 @@ def test_a_recording_that_is_gone_blocks_nothing_and_can_be_dropped(out):
     review.save()
     assert table(out) == before[12:]
     assert len(read_rows(copy)) == 24
+
+
+def test_a_folder_of_format_2_opens(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stored/studio_format_2", tmp_path / "stored")
+    review = Review(folder / "review")
+    state = review.state
+    confirmed = Counter(state.label_of(mark) for mark in state.live if not mark.is_open)
+    assert confirmed == {"wave": 2, "kick": 1, "nothing": 3, "coup de pied é": 1}
+    assert (state.group("kick").key, state.recordings[0].video_offset) == (7, 1.5)
+    assert review.undo().what == "Mark coup de pied é"
+
+
+def test_format_1_is_saved_as_format_2_with_its_history(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stored/studio_format_1", tmp_path / "stored")
+    review = Review(folder / "review")
+    review.set_video(0, offset=1)
+    assert json.loads((review.folder / "studio.json").read_text())["version"] == 2
+    again = Review(review.folder)
+    assert again.state == review.state
+    assert [group.key for group in again.state.groups.values()] == [1, 2, 3]
+    assert again.undo().what == "Label 1 segment coup de pied é"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from reviewed import discover, discovered_project, truth_of, write_video
+from reviewed import discover, discovered_project, truth_of, write_people, write_video
 from served import serving
 from test_report import MARKUP, browser  # noqa: F401
 
@@ -301,6 +301,33 @@ def test_each_gesture_makes_the_one_edit_that_it_means(opened, out):
         asked = page.locator(".answers .label").inner_text()
         press(page, "Enter")
         assert review.undo().what == f"Mark {asked}"
+
+
+def test_finding_more_and_dropping_a_recording(opened, tmp_path):
+    write_people(tmp_path / "recordings", range(2), count=30, actions=["wave"])
+    write_people(tmp_path / "recordings", [2], count=2, actions=["wave"])
+    review = Review(tmp_path / "out", tmp_path / "recordings")
+    first, second = kw.generate(30, actions=["wave"], seed=0).annotations[:2]
+    review.add([(0, each.start, each.stop) for each in (first, second)], "wave")
+    review.add([(0, 0, first.start)], "Nothing")
+    (tmp_path / "recordings/generated_2.csv").unlink()
+    with serving(tmp_path / "out") as studio, opened(studio) as page:
+        page.get_by_role("button", name="Drop from the review").click()
+        page.get_by_role("button", name="Drop", exact=True).click()
+        expect(page.locator(".recording")).to_have_count(2)
+        page.keyboard.press("0")
+        at = frame_position(page, review)
+        drag(page, at(second.stop + 25), at(second.start + 25))
+        page.keyboard.press("f")
+        tiles = page.locator(".like .tile")
+        expect(tiles).to_have_count(25)
+        expect(tiles.first).to_have_attribute("data-role", "overlaps your wave")
+        assert page.locator(".like .caption .confirmed").count() == 0
+        page.get_by_role("button", name="Show more").click()
+        expect(tiles.nth(40)).to_be_attached()
+        page.keyboard.press("Escape")
+        page.keyboard.press("r")
+        expect(page.locator(".totals div").first).to_have_text("1action")
 
 
 @pytest.mark.parametrize("kind", ["flat", "curves", "video"])

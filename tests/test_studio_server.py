@@ -8,6 +8,8 @@ import time
 import zipfile
 
 import httpx
+import pandas as pd
+import pympi
 import pytest
 from reviewed import discovered_project, write_people
 from served import serving
@@ -19,6 +21,7 @@ from kinewarp.io.exporting import FORMATS
 from kinewarp.review.opening import Opening
 from kinewarp.review.review import Review
 from kinewarp.studio.api import routes
+from kinewarp.studio.news import News
 from kinewarp.studio.server import listen, make_app
 from kinewarp.studio.session import Session
 
@@ -92,11 +95,18 @@ def test_a_wrong_request_gets_a_message(ask, name, arguments):
     assert (response.status_code, list(response.json())) == (400, ["error"])
 
 
-def test_every_format_is_exported(ask):
+def test_every_download_opens_in_another_reader(ask, out, tmp_path):
     files = {n: ask("POST", "/api/export?token=secret", json=[n]).content for n in FORMATS}
     assert all(files.values())
-    assert len(files["segments"].splitlines()) == 13
-    assert zipfile.ZipFile(io.BytesIO(files["elan"])).namelist()[1] == "generated_1.eaf"
+    state = Review(out).state
+    rows = [(mark.start, mark.stop, state.label_of(mark)) for mark in state.live]
+    table = pd.read_csv(io.BytesIO(files["segments"]))
+    assert list(zip(table.start_frame, table.stop_frame, table.label, strict=True)) == rows
+    elan = pympi.Eaf(
+        zipfile.ZipFile(io.BytesIO(files["elan"])).extract("generated_1.eaf", tmp_path)
+    )
+    spans = sorted(elan.get_annotation_data_for_tier(next(iter(elan.tiers))))
+    assert [(round(a * 0.03), round(b * 0.03), label) for a, b, label in spans] == rows[6:]
     assert len(zipfile.ZipFile(io.BytesIO(files["clips"])).namelist()) == 12
 
 
@@ -154,6 +164,39 @@ def test_a_table_saved_in_a_spreadsheet_does_not_keep_new_recordings_out(out, is
         Opening(out).open(no_progress).save()
     assert (out / "segments.csv").read_text().count(",mine,") == 9
     assert (out / "segments-by-hand-1.csv").read_text() == text
+
+
+def test_the_page_is_answered_while_the_review_opens_and_a_failure_ends_the_session():
+    go = threading.Event()
+
+    def open_slowly(progress):
+        progress("Reading", 1, 5)
+        go.wait()
+        raise kw.KinewarpError("no usable recording")
+
+    with (
+        pytest.raises(kw.KinewarpError, match="no usable"),
+        Session(open_slowly, discovers=True) as session,
+    ):  # noqa: PT012
+        while not (task := News(session).since(None)["task"]):
+            time.sleep(0.01)
+        go.set()
+        session.stop.wait()
+    assert task == ("Reading", 1, 5)
+
+
+def test_labels_replace_only_a_review_that_nobody_touched(out, tmp_path):
+    source, labels = out.parent / "recordings", tmp_path / "labels.csv"
+    for name in ("mine", "other"):
+        labels.write_text(f"recording,start_frame,stop_frame,label\ngenerated_0,30,90,{name}\n")
+        opening = Opening(source, out, labels=labels)
+        if name == "mine":
+            assert [group.name for group in opening.open(no_progress).state.groups.values()] == [
+                name
+            ]
+            Opening(source, out, labels=labels).check()  # the same command goes on with it
+    with pytest.raises(kw.KinewarpError, match="already holds a review"):
+        opening.check()
 
 
 def test_an_edit_applies_to_the_guesses_that_the_page_showed(ask, out):

@@ -76,7 +76,9 @@ def studio(
         note(f"Every edit is saved in {opening.folder} as you make it. Stop with Ctrl+C.")
         note(f"To go on later: kinewarp studio {shlex.quote(str(opening.folder))}")
 
-    session = Session(partial(opening.open, tell=note), discovers=discovers)
+    session = Session(
+        partial(opening.open, tell=note), discovers=discovers and not opening.names_review
+    )
     with listen(port) as socket, session:
         page = "index.html", routes(session)
         serve(*page, socket, announce, open_browser=not no_browser, stop=session.stop)

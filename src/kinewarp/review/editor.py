@@ -54,8 +54,9 @@ class Editor:
 
     def set(self, mark: Mark) -> None:
         """Add or replace a mark that is known to be in no other's way."""
-        mark = mark._replace(id=next(self._ids)) if mark.id < 0 else mark
-        self._marks[mark.id] = mark
+        number = next(self._ids) if mark.id < 0 else mark.id
+        recording, start, stop = map(int, mark.stretch)  # JSON cannot hold NumPy's integers
+        self._marks[number] = mark._replace(id=number, recording=recording, start=start, stop=stop)
 
     def remove(self, mark: Mark) -> None:
         """Take a mark out, so that its frames are unmarked again."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
+from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array, Progress
 from kinewarp.features.body import normalise_body, vertical_axis
 from kinewarp.features.channels import channel_scales
 from kinewarp.features.resampling import resample
 from kinewarp.papers.comparison import compare
-from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.review.records import CONFIRMED, Mark, State, overlapping
 from kinewarp.review.refitting import Learner
 
@@ -67,7 +67,9 @@ def explain(mark: Mark, state: State, learner: Learner, progress: Progress) -> E
     order = [row for row in np.argsort(-similarities).tolist() if similarities[row]]
     own = [row for row in order if others[row].group == group][:_OWN_EXAMPLES]
     rows = own + [row for row in order if others[row].group != group][:1]
-    comparisons = _compared(list(map(learner.recordings.clip, [mark, *(others[r] for r in rows)])))
+    comparisons = _compared(
+        learner.vectors.cleaned([mark, *(others[r] for r in rows)], state, progress)
+    )
     examples = [
         Example(others[row], str(state.label_of(others[row])), float(similarities[row]), *compared)
         for row, compared in zip(rows, comparisons, strict=True)
@@ -76,10 +78,9 @@ def explain(mark: Mark, state: State, learner: Learner, progress: Progress) -> E
     return Explanation(mark, examples, rival, _decisive(examples, rival))
 
 
-def _compared(clips: list[Recording]) -> list[tuple[Array, dict[str, float]]]:
+def _compared(clips: list[Frames]) -> list[tuple[Array, dict[str, float]]]:
     """The first clip's alignment with each other one, and their distance by joint or channel."""
-    preprocessor = Preprocessor.fit(clips)
-    values, layout = resample(preprocessor(clips), _FRAMES), preprocessor.layout
+    values, layout = resample([clip.values for clip in clips], _FRAMES), clips[0].layout
     if layout.joints:
         vertical = vertical_axis(values.reshape(-1, values.shape[2]), layout)
         frames = normalise_body(values, layout, vertical)[..., : layout.body_width]

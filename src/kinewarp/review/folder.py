@@ -70,7 +70,7 @@ def write_discovery(
                 lambda old: with_arrivals(old, fresh, found.recordings, folder, progress)
             )
         else:
-            journal.rewrite(lambda old: _in_place_of(old, fresh))
+            journal.rewrite(lambda old: replace(fresh.in_place_of(old), saved_at=old.revision + 1))
             write_segments(folder / TABLE_FILE, found.recordings, found.segments, force=force)
             found.model.fit_spotter().save(folder / MODEL_FILE, force=force)
     if journal.state.is_reviewed:
@@ -89,11 +89,6 @@ def with_discovery(state: State, found: Discovery) -> State:
     """A blank state with a discovery's groups, and its segments as drafts."""
     state = with_groups(state, found.examples, named=False)
     return with_segments(state, dict(enumerate(found.segments)), False)
-
-
-def _in_place_of(old: State, fresh: State) -> State:
-    now = old.revision + 1
-    return replace(fresh, revision=now, history_start=now, fitted_at=now, saved_at=now)
 
 
 def _reviewed_state(folder: Path) -> State | None:

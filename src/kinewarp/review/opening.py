@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,8 @@ class Opening:
         for path in filter(None, (self.target, self.model, self.videos, *self.recordings)):
             if not path.exists():
                 raise KinewarpError(f"{path}: no such folder or file. Check the path.")
-        if (self.labels or self.model) and (is_review(self.folder) or has_outputs(self.folder)):
+        is_kept = self.names_review or (self._state and self._state.is_reviewed)
+        if self._has_new_start and (is_kept or (has_outputs(self.folder) and not self._state)):
             raise KinewarpError(
                 f"{self.folder}: already holds a review, and --labels and --model start a new one. "
                 "Leave them out to go on with it, or give another folder with -o."
@@ -83,16 +85,33 @@ class Opening:
     def open(self, progress: Progress, tell: Tell = warn_of_skipped) -> Review:
         """Open or start the review, and add the recordings that have arrived since."""
         folder, sources = self.folder, [] if self.names_review else [self.target]
-        if sources and not is_review(folder):
+        if sources and (not self._state or self._has_new_start):
             start = self.read_options, self.labels, self.model
-            write_state(folder, first_state(folder, sources, *start, progress, tell))
+            fresh = first_state(folder, sources, *start, progress, tell)
+            if self._state:
+                Journal(folder).rewrite(
+                    lambda old: old if old.is_reviewed else fresh.in_place_of(old)
+                )
+            else:
+                write_state(folder, fresh)
         if is_review(folder):
-            journal = Journal(folder)
-            journal.rewrite(lambda state: self._remembered(state, sources))
+            Journal(folder).rewrite(lambda state: self._remembered(state, sources))
         review = Review(folder, self.recordings, progress=progress, **self.read_options)
         self._add_arrivals(review, progress, tell)
         review.journal.rewrite(lambda state: with_video_rates(state, review.recordings))
         return review
+
+    @cached_property
+    def _state(self) -> State | None:
+        """The review as it was before this opening, if there was one."""
+        return Journal(self.folder).state if is_review(self.folder) else None
+
+    @property
+    def _has_new_start(self) -> bool:
+        """Whether labels or a model are given that the review did not already start from."""
+        known = self._state.passed_over if self._state else {}
+        paths = filter(None, (self.labels, self.model))
+        return any(known.get(relative_path(p, self.folder)) != fingerprint(p) for p in paths)
 
     def _remembered(self, state: State, sources: list[Path]) -> State:
         videos = relative_path(self.videos, self.folder) if self.videos else state.videos

@@ -15,21 +15,33 @@ from kinewarp.core.recording import ASSUMED_FPS
 from kinewarp.core.typing import Array, Progress
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW
-from kinewarp.review.records import SUPERSEDED, Mark, State, spread_over_groups, uncovered
-from kinewarp.review.refitting import Fit
+from kinewarp.review.records import (
+    SUPERSEDED,
+    Mark,
+    State,
+    overlapping,
+    spread_over_groups,
+    uncovered,
+)
+from kinewarp.review.refitting import Fit, Prediction
 from kinewarp.review.training_data import decided_marks
 
 _QUESTION_SECONDS = 2, 5  # bounds on the longest question: enough to judge, and quick to watch
 _MOST_CANDIDATES = 600  # that are compared with each other; more gain nothing
 _MOST_ANSWERS = 600  # that they are compared with
 _NOISE = 0.1  # the variance of a label that its stretch's vector does not explain, out of 1
+_PLAUSIBLE = 0.3  # the probability of some action, from which blank time is a near miss
+_SHORTEST_MISS = 0.25  # of the longest question; a shorter one is flicker
 _RARITY = 0.5  # an error costs this power of 1 / the label's time, so rare labels count more
 
 
 def choose_questions(state: State, fit: Fit, count: int, progress: Progress) -> list[Mark]:
     """Unconfirmed segments, pieces of long ones, and pieces of blank time, best first."""
     seconds = question_seconds(state)
-    by_recording = [list(candidates(state, n, seconds)) for n in range(len(state.recordings))]
+    by_recording = [
+        list(candidates(state, place, fit.predictions.get(place), seconds))
+        for place in range(len(state.recordings))
+    ]
     marks, losses = _expected_losses(by_recording, fit)
     if not (marks and fit.steps):  # there is no model yet, or it gives no scores
         places = fit.predictions or range(len(by_recording))
@@ -86,14 +98,35 @@ def question_seconds(state: State) -> float:
     return float(np.clip(1.5 * median(lengths or [0]), *_QUESTION_SECONDS))
 
 
-def candidates(state: State, place: int, seconds: float) -> Iterator[Mark]:
+def candidates(
+    state: State, place: int, prediction: Prediction | None, seconds: float
+) -> Iterator[Mark]:
     """A recording's unconfirmed segments and blank time, in pieces of at most ``seconds``."""
     origin = state.recordings[place]
     marks = [mark for mark in state.by_recording[place] if mark.state != SUPERSEDED]
+    near_misses = list(_near_misses(state, place, prediction, marks, seconds))
+    marks = sorted(marks + near_misses, key=lambda mark: mark.start)
     blank = [Mark(NEW, place, *gap, is_part=True) for gap in uncovered(marks, 0, origin.frames)]
     for mark in [*(mark for mark in marks if mark.is_open), *blank]:
         if mark.length >= FEWEST_FRAMES:
             yield from [mark] if mark.is_decided else _pieces(mark, state, seconds)
+
+
+def _near_misses(
+    state: State, place: int, prediction: Prediction | None, marks: list[Mark], seconds: float
+) -> Iterator[Mark]:
+    """Runs of blank time in which an action is plausible, so that a missed one is asked whole."""
+    if not (prediction and (scores := prediction.scores)):
+        return
+    is_plausible = scores.values[:, -1] < 1 - _PLAUSIBLE
+    runs = np.flatnonzero(np.diff(is_plausible, prepend=False, append=False)).reshape(-1, 2)
+    least = _SHORTEST_MISS * seconds * (state.recordings[place].fps or ASSUMED_FPS)
+    numbers = {group.name: group.id for group in state.groups.values()}
+    for first, last in runs.tolist():
+        start, stop = int(scores.starts[first]), int(scores.stops[last - 1])
+        if stop - start >= least and not overlapping(marks, start, stop):
+            name = scores.labels[scores.values[first:last, :-1].sum(axis=0, dtype="f4").argmax()]
+            yield Mark(NEW, place, start, stop, numbers.get(str(name)))
 
 
 def _pieces(mark: Mark, state: State, seconds: float) -> list[Mark]:

@@ -233,6 +233,11 @@ class State:
         """A copy with other marks."""
         return replace(self, marks=marks, next_id=max(self.next_id, max(marks, default=-1) + 1))
 
+    def in_place_of(self, old: "State") -> "State":
+        """This first state as the next revision of a review that it replaces."""
+        fitted_at = old.revision if self.fitted_at == self.revision else -1
+        return replace(self, revision=old.revision, fitted_at=fitted_at).with_new_history()
+
     def with_new_history(self) -> "State":
         """The next revision, for a change that cannot be undone."""
         revision = self.revision + 1

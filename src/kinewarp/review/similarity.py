@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
+from kinewarp.core.frames import Frames
 from kinewarp.core.typing import Array, Progress
 from kinewarp.discovery import grouping, neighbourhood
 from kinewarp.preprocess.preprocessor import Preprocessor
@@ -56,6 +57,12 @@ class MarkVectors:
             blank = np.zeros(len(next(iter(self._known.values()), [0])), np.float32)
             rows = [self._known.get(mark.stretch, blank) for mark in marks]
             return np.array(rows).reshape(len(marks), len(blank))
+
+    def cleaned(self, marks: Sequence[Mark], state: State, progress: Progress) -> list[Frames]:
+        """The marks' frames as the index sees them: without gaps, and with the same channels."""
+        with self._lock:
+            preprocessor = self._fitted(state, progress).preprocessor
+        return preprocessor.clips([self._recordings.clip(mark) for mark in marks])
 
     def by_typicality(self, marks: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
         """Marks in order of their mean similarity to all of them, highest first."""

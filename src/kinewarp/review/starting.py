@@ -24,6 +24,7 @@ from kinewarp.preprocess.gaps import missing_share
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW, checked_name, confirmed
 from kinewarp.review.guesses import around, marks_of
+from kinewarp.review.journal import is_review
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
 from kinewarp.review.recordings import Recordings, fingerprint, origin_of, relative_path, store_of
 from kinewarp.review.records import DELETED, PLACED, Mark, State, new_group, uncovered
@@ -49,7 +50,7 @@ def first_state(
 
     A folder that has a table and a model, but no record, starts from those.
     """
-    is_adopted = has_outputs(folder)
+    is_adopted = has_outputs(folder) and not is_review(folder)
     if not inputs:
         cause = "does not say where its recordings are" if is_adopted else "holds no review"
         raise KinewarpError(
@@ -62,6 +63,11 @@ def first_state(
     collection = sources_outside(folder, inputs)
     read_into(collection, folder, options, model.layout if model else None, progress, tell)
     state = blank_state(folder, collection, asdict(options))
+    starts = {
+        relative_path(Path(each), folder): fingerprint(Path(each))
+        for each in filter(None, (labels, model_path))
+    }
+    state = replace(state, passed_over={**state.passed_over, **starts})
     if is_adopted and model:
         return _adopted(state, find_labels(collection, folder / TABLE_FILE)[0], model, folder)
     if labels:

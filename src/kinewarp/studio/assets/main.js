@@ -9,7 +9,7 @@ import map from "./map-view.js";
 import { listen, on, project } from "./project.js";
 import questions from "./questions-view.js";
 import results from "./results-view.js";
-import { select } from "./selection.js";
+import { select, selection } from "./selection.js";
 import { call } from "./server.js";
 import timeline from "./timeline-view.js";
 
@@ -31,7 +31,7 @@ function show(view) {
   if (view === current) return;
   current?.leave?.();
   current = view;
-  if (view === results) select([]);
+  if (view === results || (view !== timeline && selection.stretch)) select([]); // a key must not act on something out of sight
   history.replaceState(null, "", `#${view.title.toLowerCase()}`);
   fill(byId("tabs"), views.map((each) => make("button", { "aria-current": each === view, title: `${each.title} (${each.title[0]})`, onclick: () => show(each) }, each.title)));
   fill(document.querySelector("main"), view.node);
