@@ -96,16 +96,19 @@ def random_stretch(review, length, random):
 
 
 def answering(streams, draw, folder):
-    """Frame F1 on the test recordings: after three marks, then questions, or random stretches."""
+    """Frame F1 after three marks a label and then the questions, or as many random stretches."""
     truth, asked = streams.train.segments, marked_review(streams, draw, folder)
     sampled = Review(shutil.copytree(folder / "review", folder / "random"))
 
-    def score(review):
-        return 100 * frame_f1(
-            list(map(review.model().spot, streams.test.recordings)), streams.test.segments
+    def scores(review):
+        """On the test recordings, and on the review's own, as it would export them."""
+        review.refit()
+        found = list(map(review.model().spot, streams.test.recordings))
+        return 100 * frame_f1(found, streams.test.segments), 100 * frame_f1(
+            review.state.segments(), truth
         )
 
-    first, lengths = score(asked), []
+    lengths = []
     for _ in range(ANSWERS // BATCH):
         for question in asked.questions(BATCH):
             answer(asked, question.stretch, truth)
@@ -113,11 +116,11 @@ def answering(streams, draw, folder):
     random = np.random.default_rng(draw)
     for length in lengths:
         answer(sampled, random_stretch(sampled, length, random), truth)
-    return first, score(asked), score(sampled), sum(lengths) / streams.train.recordings[0].fps
+    return np.transpose([scores(asked), scores(sampled)]).ravel()
 
 
 def questions(data, names, draws, folder):
-    print("| Set | Three marks | Questions | Random | Seconds asked |\n|---|---|---|---|---|")
+    print("| Set | Test: questions | random | Own: questions | random |\n|---|---|---|---|---|")
     rows = []
     for name in names:
         streams = load_streams(data, name)

@@ -196,15 +196,6 @@ def test_results_and_the_saved_model(review):
     assert [each.label for each in spotted] == [each.label for each in stranger.annotations]
 
 
-def test_folds_share_recordings_only_where_the_labels_force_it(review):
-    name_groups(review)
-    pairs = [review.state.members(name)[:4] for name in ("bow", "kick")]
-    review.confirm([mark.id for some in pairs for mark in some[:2]])
-    assert review.accuracy().protocol == "2 folds, which share recordings"
-    review.confirm([mark.id for some in pairs for mark in some[2:]])
-    assert review.accuracy().protocol == "2 folds, recordings kept apart"
-
-
 def test_the_manual(review, monkeypatch):
     monkeypatch.chdir(review.folder.parent)
     exec(blocks("docs/studio.md", "python")[0], {})

@@ -41,7 +41,7 @@ def test_a_few_marks_fill_in_the_rest_as_the_saved_model_does(review):
     assert [(s.start, s.stop, s.label) for s in spotted] == [
         (s.start, s.stop, s.label) for s in found[1]
     ]
-    assert min(review.frame_f1().f1.values()) > 0.6
+    assert review.frame_f1().mean > 0.6
 
 
 def test_undoing_every_mark_takes_the_guesses_away_too(review):

@@ -174,10 +174,8 @@ def test_the_page_is_answered_while_the_review_opens_and_a_failure_ends_the_sess
         go.wait()
         raise kw.KinewarpError("no usable recording")
 
-    with (
-        pytest.raises(kw.KinewarpError, match="no usable"),
-        Session(open_slowly, discovers=True) as session,
-    ):  # noqa: PT012
+    session = Session(open_slowly, discovers=True)
+    with pytest.raises(kw.KinewarpError, match="no usable"), session:  # noqa: PT012
         while not (task := News(session).since(None)["task"]):
             time.sleep(0.01)
         go.set()

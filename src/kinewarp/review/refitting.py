@@ -100,7 +100,8 @@ class Learner:
             annotations = annotations_of([m for m in marks if m.recording in readable], state)
             if annotations != self._annotations:
                 progress("Learning", 0, 1)
-                self._model = train_on(self.recordings, annotations, state)
+                model = train_on(self.recordings, annotations, state)
+                self._model = model and model.fit_spotter()
                 self._annotations, self._predictions = annotations, {}
             return self._model
 
@@ -133,7 +134,7 @@ def train_on(
     if not any(mark.is_action for marks in annotations.values() for mark in marks):
         return None
     marked = [Marked(_with_rate(recordings.outline(n)), marks) for n, marks in annotations.items()]
-    return train_marked(marked, **state.training).fit_spotter()
+    return train_marked(marked, **state.training)
 
 
 def predict(

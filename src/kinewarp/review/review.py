@@ -10,6 +10,7 @@ from typing import Any
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.evaluation.cross_validation import CrossValidation
+from kinewarp.evaluation.held_out import HeldOut
 from kinewarp.model.model import Model
 from kinewarp.review import edits, locations, outputs, results
 from kinewarp.review.editor import check_stretch
@@ -252,7 +253,7 @@ class Review:
         """Counts and durations for each label."""
         return results.tallies(self.state, self.recordings)
 
-    def frame_f1(self) -> results.HeldOut:
+    def frame_f1(self) -> HeldOut:
         """Each label's frame F1 on confirmed time that the model did not learn from."""
         return results.held_out(self.state, self.recordings, self.progress)
 

@@ -43,8 +43,8 @@ async function showFrameF1() {
   if (asked === testedAt) fill(learned, content);
 }
 
-function frameF1({ f1, protocol }) {
-  const scores = new Map(Object.entries(f1));
+function frameF1({ frame_f1: f1, protocol }) {
+  const scores = new Map(Object.entries(f1).filter(([, score]) => score !== null));
   const row = ({ name, colour, confirmed }) => make("tr", {}, [
     named(name), scores.has(name) && bar(scores.get(name), colour),
     scores.has(name) ? percent(scores.get(name)) : make("span.soft", {}, "confirm more"), number(confirmed),
