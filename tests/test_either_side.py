@@ -124,4 +124,4 @@ def test_either_of_a_cameras_two_hands_serves_a_model_of_one():
     examples[0].values[5] = np.roll(examples[0].values[5], 63)  # the tracker mistook the side once
     model = kw.train(examples, list(GESTURES))
     assert len(model.channels) == 63
-    assert model.classify(seen(other=True), sensitivity=1) == list(GESTURES)
+    assert model.classify(seen(other=True)) == list(GESTURES)

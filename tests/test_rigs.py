@@ -202,6 +202,20 @@ def test_a_stream_that_begins_at_rest_still_finds_another_unit():
     assert [each.label for each in found][-5:] == list("bcabc")
 
 
+def test_a_point_in_another_place_is_not_in_another_unit():
+    points = [c.replace(values=c.values + 2, channels=["paw.x", "paw.y", "paw.z"]) for c in imu(0)]
+    nearer = points[0].replace(values=points[0].values - 2 - (0, 0, 0.8))
+    (values,) = kw.train(points, list("abc")).recogniser.preprocessor([nearer])
+    np.testing.assert_allclose(values, nearer.values, atol=1e-6)
+
+
+def test_a_session_that_starts_at_rest(shared):
+    folder = shared / "cases/session_at_rest"
+    model, session = kw.Archive(folder / "examples").train(), kw.read(folder / "session.csv")
+    assert [each.label for each in model.spot(session)] == ["roll", "turn", "nod"]
+    assert model.classify(kw.read(folder / "still.csv")) == ["unknown"]
+
+
 def test_uneven_timestamps_are_followed(model, clips):
     clip = clips[7]
     kept = np.r_[0 : len(clip) // 2, len(clip) // 2 : len(clip) - 1 : 3, len(clip) - 1]

@@ -102,6 +102,15 @@ def test_two_tiers_are_refused_and_a_stray_overlap_is_resolved():
     assert spans(annotations) == [(0, 20, "a"), (20, 30, "b")]
 
 
+def test_a_clip_that_lies_in_the_context_is_kept_once_whatever_overlaps_there():
+    recording = counter(20)
+    marks = [kw.Segment(20, 60, "a"), kw.Segment(30, 50, "b"), kw.Segment(100, 120, "a")]
+    clips, names = [recording[each] for each in marks], [each.label for each in marks]
+    model = kw.train(clips, names, context=[(recording, marks)])
+    assert [len(each) for each in model.examples] == [40, 20, 20]
+    assert sum(annotations.is_clip for _, annotations in model.training) == 1
+
+
 def test_the_file_has_each_frame_once_and_no_names_and_forgets_a_removed_label(people):
     person = people[0].replace(name="patient_7", subject="Ann Example")
     model = kw.train(person, person.annotations)

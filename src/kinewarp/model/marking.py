@@ -46,11 +46,15 @@ def marked_recordings(
         for recording, segments in zip(recordings, _segments(recordings, labels), strict=True)
     ]
     pairs = _without_slips(pairs)
-    pairs = _joined(pairs, [(r, [_mark(each, r, None) for each in some]) for r, some in context])
+    for recording, marks in pairs:
+        resolved, clashes = _without_overlaps(marks)
+        _report_clashes(clashes, len(marks), recording.name)
+        marks[:] = resolved
+    around = [(r, _without_overlaps([_mark(s, r, None) for s in some])[0]) for r, some in context]
     subjects: dict[str | None, int | None] = {None: None}
     marked = []
-    for number, (recording, given) in enumerate(pairs):
-        if marks := _without_overlaps(given, recording.name):
+    for number, (recording, marks) in enumerate(_joined(pairs, around)):
+        if marks:
             subject = subjects.setdefault(recording.subject, len(subjects))
             share = sum(map(len, marks)) / len(recording)
             source = Source(number, subject, share, len(marks), _UNMARKED[unmarked])
@@ -59,6 +63,7 @@ def marked_recordings(
 
 
 _Pairs: TypeAlias = list[tuple[Recording, list[Mark]]]
+_Clashes: TypeAlias = list[tuple[Mark, Mark, int]]  # of different labels, and the frames shared
 
 
 def _segments(recordings: Sequence[Recording], labels: Labels) -> list[Sequence[Segment]]:
@@ -147,14 +152,14 @@ def _joined(pairs: _Pairs, context: _Pairs) -> _Pairs:
     return [pair for place, pair in enumerate(pairs) if place not in moved] + context
 
 
-def _without_overlaps(marks: list[Mark], source: str) -> list[Mark]:
+def _without_overlaps(marks: list[Mark]) -> tuple[list[Mark], _Clashes]:
     """The marks in order. Where two overlap, the shorter keeps the frames, unless it is unsure."""
     marks = sorted(marks, key=lambda mark: (mark.start, mark.stop, str(mark.label)))
     if all(first.stop <= second.start for first, second in pairwise(marks)):
-        return marks
+        return marks, []
     edges = np.unique([(mark.start, mark.stop) for mark in marks])
     owners = np.full(len(edges) - 1, -1)
-    clashes: list[tuple[Mark, Mark, int]] = []
+    clashes: _Clashes = []
     for place, mark in sorted(enumerate(marks), key=lambda p: (p[1].label is not None, -len(p[1]))):
         covered = slice(*np.searchsorted(edges, [mark.start, mark.stop]))
         for other in (marks[each] for each in np.unique(owners[covered]) if each >= 0):
@@ -162,18 +167,18 @@ def _without_overlaps(marks: list[Mark], source: str) -> list[Mark]:
             if other.label not in (None, mark.label) and shared > _ROUNDING_FRAMES:
                 clashes.append((mark, other, shared))
         owners[covered] = place
-    if clashes:
-        _report_clashes(clashes, len(marks), source)
     pieces = []
     for owner, group in groupby(range(len(owners)), owners.__getitem__):
         spans = list(group)
         if owner >= 0:
             start, stop = edges[[spans[0], spans[-1] + 1]].tolist()
             pieces.append(replace(marks[owner], start=start, stop=stop))
-    return pieces
+    return pieces, clashes
 
 
-def _report_clashes(clashes: list[tuple[Mark, Mark, int]], total: int, source: str) -> None:
+def _report_clashes(clashes: _Clashes, total: int, source: str) -> None:
+    if not clashes:
+        return
     mark, other, _ = clashes[0]
     found = (
         f"{source}: marks overlap in {counted(len(clashes), 'place')}, such as {mark.label!r} and "
@@ -184,4 +189,4 @@ def _report_clashes(clashes: list[tuple[Mark, Mark, int]], total: int, source: s
             f"{found}. Choose one tier or subject, as in --labels 'coded.eaf#gestures', or give "
             "only the segments of one, and train a model for each."
         )
-    warnings.warn(f"{found}, so the shorter mark keeps it.", KinewarpWarning, stacklevel=5)
+    warnings.warn(f"{found}, so the shorter mark keeps it.", KinewarpWarning, stacklevel=4)

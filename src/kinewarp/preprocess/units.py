@@ -17,10 +17,19 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
+from kinewarp.core.vocabulary import is_position
 from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, block_rows, end_to_end
 
+LONE_CHANNELS = "the channels"
+"""The name of the sensor that holds all channels outside vectors."""
+
 _G, _RADIAN = 9.80665, 180 / math.pi
-_FACTORS = {"acc": (_G, 1000 / _G, 1000), "gyr": (_RADIAN, 1000), "": (_G, _RADIAN, 1000)}
+_FACTORS = {
+    "acc": (_G, 1000 / _G, 1000.0),
+    "gyr": (_RADIAN, 1000.0),
+    "": (_G, _RADIAN, 1000.0),
+    "place": (1000.0,),
+}
 
 _SLACK = math.log(1.6)  # how far new readings may lie outside the examples' range
 _FAR = math.log(2.5)  # how far outside it they must lie before another unit is tried
@@ -45,6 +54,8 @@ class UnitCorrection(Correction):
 
     name: str
     columns: Array
+    factors: Array
+    """1, and then the usual ratios between the units of this kind of sensor."""
     reference: Array | None
     """The columns of a sensor that feels gravity: these same ones, another's, or none."""
     clip_range: Array
@@ -55,12 +66,6 @@ class UnitCorrection(Correction):
     def feels_gravity(self) -> bool:
         """Whether the readings have a steady length, and so are never zero."""
         return self.reference is self.columns
-
-    @cached_property
-    def factors(self) -> Array:
-        """The usual ratios between this kind of sensor's units, after 1."""
-        usual = np.array(next(some for kind, some in _FACTORS.items() if kind in self.name))
-        return np.r_[1, usual, 1 / usual]
 
     @property
     def block_seconds(self) -> float:
@@ -127,7 +132,7 @@ class UnitCorrection(Correction):
         is_far = outside[:, 0, :_ROUGHNESS].max(axis=1) > _FAR
         # A range that is wider than a factor cannot show that factor.
         fits &= is_far[:, None] & (np.abs(shifts) > (bounds[1] - bounds[0])[:_ROUGHNESS].min())
-        fits[:, 0] = ~is_far & (outside[:, 0, _ROUGHNESS] < _SLACK)
+        fits[:, 0] = ~is_far & (outside[:, 0, _ROUGHNESS:] < _SLACK).all(axis=1)
         off_centre = np.abs(tried[..., _LEVEL] - bounds[:, _LEVEL] @ (0.7, 0.3))  # only breaks ties
         is_vetoed = (above > _FAR) & (shifts > 0) & (not self.feels_gravity)
         costs = fits * (0.01 * off_centre - 1) + _VETO * is_vetoed
@@ -143,7 +148,9 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
     if not sensors:
         return []
     frames, starts = end_to_end(examples)
-    steady = [c for c in sensors.values() if _feels_gravity(frames, starts, c)]
+    steady = [
+        c for name, c in sensors.items() if _feels_gravity(frames, starts, c, _is_place(name))
+    ]
     corrections = []
     for name, columns in sensors.items():
         if frames[:, columns].any():
@@ -162,7 +169,11 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
                 ranges[..., _ACTIVITY] = -np.inf, max(0, of_blocks[-1, _ACTIVITY])
             else:
                 ranges[1, 0] = np.where(np.arange(4) == _ROUGHNESS, of_blocks[0], calm)
-            corrections.append(UnitCorrection(name, columns, reference, *ranges))
+            kind = (
+                "place" if _is_place(name) and not own else next(k for k in _FACTORS if k in name)
+            )
+            factors = np.r_[1, _FACTORS[kind], np.reciprocal(_FACTORS[kind])]
+            corrections.append(UnitCorrection(name, columns, factors, reference, *ranges))
     return corrections
 
 
@@ -177,7 +188,7 @@ def sensors_of(layout: Layout) -> dict[str, Array]:
             f"channels {c + 1} to {c + 3}": columns[c : c + 3] for c in range(0, len(columns), 3)
         }
     parts = layout.part_index[columns]
-    names = np.where(np.bincount(parts)[parts] > 1, np.array(layout.parts)[columns], "the channels")
+    names = np.where(np.bincount(parts)[parts] > 1, np.array(layout.parts)[columns], LONE_CHANNELS)
     return {name: columns[names == name] for name in sorted(set(names.tolist()) - {"pixels"})}
 
 
@@ -220,11 +231,21 @@ def _log_root(squares: Array) -> Array:
     return np.log(np.maximum(squares, 1e-30)) / 2
 
 
-def _feels_gravity(frames: Array, starts: Array, columns: Array) -> bool:
-    """Whether three axes have a large steady part, and about the same level in most examples."""
+def _is_place(name: str) -> bool:
+    """Whether a vector is named as a point would be."""
+    return "channels" not in name and is_position(f"{name}.x")
+
+
+def _feels_gravity(frames: Array, starts: Array, columns: Array, is_place: bool) -> bool:
+    """Whether three axes have a large steady part, and about the same level in most examples.
+
+    A point's coordinates have that too, so under a point's name the level must also be near 1 g.
+    """
     if len(columns) != 3:
         return False
     square, variance, _ = _moments(frames, starts, columns)
-    levels = _log_root(square) - np.median(_log_root(square))
-    is_usual = (levels > _GRAVITY_RANGE[0] - _SLACK) & (levels < _GRAVITY_RANGE[1])
+    usual = np.median(levels := _log_root(square))
+    if is_place and np.abs(usual - np.log([1, _G, 1000])).min() > _SLACK / 2:
+        return False
+    is_usual = (levels - usual > _GRAVITY_RANGE[0] - _SLACK) & (levels - usual < _GRAVITY_RANGE[1])
     return bool((is_usual & (variance < 0.75 * square)).mean() > 0.5)

@@ -16,7 +16,7 @@ from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of, end_to_end
-from kinewarp.preprocess.units import sensors_of
+from kinewarp.preprocess.units import LONE_CHANNELS, sensors_of
 
 _SIGNS = np.array(list(product([1, -1], repeat=3)), np.float32)
 _AXIAL_SIGNS = _SIGNS * _SIGNS.prod(axis=1, keepdims=True)  # a mirror also reverses rotations
@@ -186,6 +186,7 @@ def _devices(
         polar = tuple(sensors[name] for name in names if name in steady)
         axial = tuple(sensors[name] for name in names if name not in steady)
         return [(names[0], sensors[names[0]], polar, axial)]
+    sensors.pop(LONE_CHANNELS, None)
     members: dict[str, list[tuple[str, str]]] = {}
     for name in sensors:
         kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(name)), "")
