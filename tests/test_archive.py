@@ -12,7 +12,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import kinewarp as kw
-from kinewarp.discovery import sampling
+from kinewarp.discovery import actions
 from kinewarp.model import budget
 from kinewarp.store import cache, passes
 from kinewarp.store import recordings as store
@@ -47,8 +47,7 @@ def reads(monkeypatch):
 
 @pytest.fixture
 def small_sample(monkeypatch):
-    monkeypatch.setattr(sampling, "_DRAWN", 24)
-    monkeypatch.setattr(sampling, "_ODD", 6)
+    monkeypatch.setattr(actions, "_DRAWN", 24)
 
 
 def test_files_give_what_recordings_in_memory_give(folder, people, model, small_sample):

@@ -5,9 +5,10 @@ import pytest
 
 import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
-from kinewarp.decode.cutting import segment_with_activity
-from kinewarp.discovery import sampling
+from kinewarp.decode.cutting import survey
+from kinewarp.discovery import actions
 from kinewarp.evaluation.segment_metrics import score_segments
+from kinewarp.store import cutting
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +23,8 @@ def score(found):
 def test_it_finds_the_actions_and_names_them_by_what_moves(found):
     result = score(found)
     assert result.labelled_f1 == 1
-    assert result.label_mapping["right_ankle_1"] == "kick"
-    assert result.label_mapping["both_wrists_1"] == "jumping_jack"
+    assert result.label_mapping["right_ankle"] == "kick"
+    assert result.label_mapping["both_wrists"] == "jumping_jack"
     assert found.model.classify(found.examples.values()) == list(found.examples)
 
 
@@ -70,20 +71,18 @@ def test_the_number_of_groups_can_be_set(people, groups):
 
 
 def test_a_sample_stands_for_many_segments_and_keeps_rare_ones(monkeypatch):
-    monkeypatch.setattr(sampling, "_DRAWN", 60)
-    monkeypatch.setattr(sampling, "_ODD", 15)
+    monkeypatch.setattr(actions, "_DRAWN", 60)
     common = [kw.generate(40, actions=["kick", "wave"], seed=seed) for seed in range(5)]
     found = kw.discover([*common, kw.generate(6, actions=["bow"])], cutting="excursions")
-    assert len(found.model.examples) == 75
+    assert len(found.neighbourhood.similarity) < 75
     assert score(found).labelled_f1 == 1
     assert found.neighbourhood.map().shape == (206, 2)
 
 
 def test_a_rare_action_does_not_crowd_out_a_rarer_one(monkeypatch):
-    monkeypatch.setattr(sampling, "_DRAWN", 20)
-    monkeypatch.setattr(sampling, "_ODD", 20)
-    actions = ["kick"] * 200 + ["bow"] * 25 + ["squat"] * 4
-    found = kw.discover(kw.generate(len(actions), actions=actions), cutting="excursions")
+    monkeypatch.setattr(actions, "_DRAWN", 20)
+    script = ["kick"] * 200 + ["bow"] * 25 + ["squat"] * 4
+    found = kw.discover(kw.generate(len(script), actions=script), cutting="excursions")
     assert (len(found.examples), score(found).labelled_f1) == (3, 1)
 
 
@@ -108,15 +107,15 @@ def test_copies_of_a_recording_get_its_labels_and_no_groups_of_their_own(people)
 
 def test_spotting_mends_cuts_that_were_missed_merged_or_split(people, monkeypatch):
     def faulty(recording, method):
-        segments, activity = segment_with_activity(recording, method)
+        found = survey(recording, method)
         if recording is people[0]:
-            _, first, second, split, *rest = segments
+            _, first, second, split, *rest = found.segments
             middle = (split.start + split.stop) // 2
             halves = [replace(split, stop=middle), replace(split, start=middle)]
-            segments = [replace(first, stop=second.stop), *halves, *rest]
-        return segments, activity
+            return found._replace(segments=[replace(first, stop=second.stop), *halves, *rest])
+        return found
 
-    monkeypatch.setattr(sampling, "segment_with_activity", faulty)
+    monkeypatch.setattr(cutting, "survey", faulty)
     kept, mended = (kw.discover(people, groups=6, cutting=each) for each in ("excursions", None))
     assert score(kept).labelled_f1 < 0.95
     assert score(mended).labelled_f1 > score(kept).labelled_f1 + 0.03

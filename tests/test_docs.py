@@ -18,7 +18,7 @@ def blocks(page, language):
 
 def test_the_readme(capsys):
     exec(blocks("README.md", "python")[0], {})
-    assert "right_ankle_1" in capsys.readouterr().out
+    assert "right_ankle" in capsys.readouterr().out
 
 
 def test_the_guide(run):

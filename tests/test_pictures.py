@@ -214,7 +214,7 @@ def test_movement_in_pictures_is_named_by_its_region():
     pictures = np.zeros((200, 48, 64))
     for picture, shift in zip(pictures, np.arange(-80, 120).clip(0, 20) / 2, strict=True):
         picture[2:12] = 200 * np.exp(-np.square((np.arange(64) - 50 - shift) / 3))
-    assert list(kw.discover(kw.from_pictures(pictures, fps=25)).examples) == ["top_right_1"]
+    assert list(kw.discover(kw.from_pictures(pictures, fps=25)).examples) == ["top_right"]
 
 
 def flow_directions(recording):

@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
-from kinewarp.decode import stretches
+from kinewarp.decode import activity
 from kinewarp.evaluation.segment_metrics import score_segments
 
 
@@ -223,7 +223,7 @@ def test_uneven_timestamps_are_followed(make):
 def test_pieces_of_a_long_recording_join_unseen(monkeypatch):
     body = kw.generate(60)
     sensor = cycling([(40, 0), (2, 2)] * 6 + [(5, 0)])
-    monkeypatch.setattr(stretches, "_PIECE_SAMPLES", 900)
+    monkeypatch.setattr(activity, "_PIECE_ROWS", 900)
     assert f1(body) == f1(sensor) == 1
 
 

@@ -24,9 +24,15 @@ from kinewarp.core.errors import counted
     "--groups", type=click.IntRange(1), metavar="K", help="How many groups. [default: choose]"
 )
 @click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="S",
+    help="The rough length of the segments wanted. [default: choose]",
+)
+@click.option(
     "--cutting",
     type=click.Choice(["excursions", "changes"]),
-    help="Cut at excursions from rest, or at changes of sustained activity. [default: choose]",
+    help="Cut at excursions from rest, or at changes, and keep those cuts. [default: choose]",
 )
 @options.takes_method
 @options.seed_option
@@ -37,6 +43,7 @@ def discover(
     settings: dict[str, Any],
     output: Path,
     groups: int | None,
+    seconds: float | None,
     cutting: str | None,
     seed: int,
     force: bool,
@@ -51,7 +58,7 @@ def discover(
     check_folder(output, force=force)
     inputs = replace(inputs, read_options=read_options_in(output, inputs.read_options))
     with inputs.archive(output / "segments.csv") as archive:
-        settings = {"cutting": cutting} | settings
+        settings = {"cutting": cutting, "seconds": seconds} | settings
         found = kw.discover(archive, groups=groups, method=method, seed=seed, **settings)
         state = write_discovery(
             output,
@@ -70,6 +77,8 @@ def discover(
     else:
         rows = [(name, counts[name], clip.name) for name, clip in found.examples.items()]
         click.echo(table(("group", "segments", "typical example"), rows))
+    if not found.is_clear:
+        note("The data has no clear groups: other recordings seldom bear these out")
     size = f"{counted(len(state.live), 'segment')} in {counted(len(state.recordings), 'recording')}"
     note(f"Wrote {output / 'segments.csv'}: {size}")
     note(f"Wrote {output / 'model.kw'}: labels new recordings with 'kinewarp spot'")

@@ -15,16 +15,24 @@ from kinewarp.cli.options import Inputs
     "--method",
     type=click.Choice(["default", "excursions", "changes", "jardim"]),
     default="default",
-    help="The default chooses between excursions from rest and changes of sustained activity. "
+    help="The default chooses between excursions from rest and changes of motion. "
     "jardim is that paper's speed rule.",
 )
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="S",
+    help="The rough length of the segments wanted. [default: choose]",
+)
 @options.force_option
-def segment(inputs: Inputs, method: str, output: Path | None, force: bool) -> None:
-    """Cut recordings into actions.
+def segment(
+    inputs: Inputs, method: str, seconds: float | None, output: Path | None, force: bool
+) -> None:
+    """Cut recordings into actions, all in the same way.
 
     Each segment is labelled with the joint or channel that moves most.
     """
     options.check_table(output, force=force)
     with inputs.archive(output) as archive:
-        segments = archive.segment(method=method)
+        segments = archive.segment(method=method, seconds=seconds)
     options.put_table(output, archive.recordings, segments, force)

@@ -1,86 +1,134 @@
 """The activity signal: how far each part is from a rest pose that follows drift."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from kinewarp.core.layout import Layout
+from kinewarp.core.frames import Frames
+from kinewarp.core.layout import FEWEST_JOINTS, Layout
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.decode.noise import is_moving
-from kinewarp.decode.stretches import Stretch
 from kinewarp.features.body import split_root
+from kinewarp.preprocess.preprocessor import clean
 
-SMALLEST_MOVE = 0.1  # body sizes, for the joint that moves most
+SMALLEST_MOVE = 0.1
+"""In body sizes, for the joint that moves most. Less is swaying."""
 
-_POSE_SECONDS = 2 / 30
-_ENVELOPE_SECONDS = 0.22
-_REST_SECONDS = 20.0
+_WORKING_FPS = 30  # human and animal movement has little above 15 cycles a second
+_FEWEST_ROWS = 5  # the filters need this many
+_PIECE_ROWS = 20_000  # a long run is worked through in pieces, which bounds memory
+_POSE_SECONDS = 2 / 30  # smooths out a tracker's jitter
+_ENVELOPE_SECONDS = 0.22  # bridges a sensor's swings through its rest value
+_REST_SECONDS = 20.0  # holds several actions, and is short against drift
 _REST_STEP_SECONDS = 2.0
+_JITTER_WEIGHT = 2  # on the variance of second differences, so that a noisy channel stays small
 
 
 @dataclass(frozen=True)
 class Activity:
-    """The signals of one unbroken stretch, with a value for each of its samples."""
+    """What is measured on one unbroken run. Each array has the run's rows on axis 0."""
 
-    stretch: Stretch
+    frames: Frames
+    poses: Array
+    """The smoothed ``scaled_poses``."""
     parts: Array
-    """``(samples, movers)`` squared distance of each joint or channel from its rest."""
+    """``(rows, movers)``: the squared distance of each joint or channel from its rest."""
     distance: Array
-    """The RMS of those distances: in body sizes for a skeleton, else in standard deviations."""
+    """The RMS of those distances."""
     speed: Array
     moving: Array
-    """Where some channel moves faster than its noise could."""
+    """Where some channel does more than noise could."""
 
 
-def measure_activity(stretch: Stretch) -> Activity:
-    layout, margin = stretch.recording.layout, round(_REST_SECONDS * stretch.rate)
-    pieces = []
-    for first, last in stretch.pieces():
-        low, high = max(0, first - margin), min(len(stretch), last + margin)
-        values = stretch.samples(low, high)
-        if layout.joints:
-            values = in_body_sizes(values, layout)
-        signals = _signals(values, stretch.real[low:high], layout, stretch.rate)
-        pieces.append([signal[first - low : last - low] for signal in signals])
-    return Activity(stretch, *map(np.concatenate, zip(*pieces, strict=True)))
+def working_rate(fps: float) -> float:
+    """The source's rate, divided by a whole number to come near 30 rows a second."""
+    return fps / max(1, round(fps / _WORKING_FPS))
 
 
-def whole_body(values: Array, layout: Layout) -> Array:
-    """The joints alone, with any that is never seen put in the middle of the others."""
-    points = values[:, : layout.body_width].reshape(len(values), -1, layout.dimensions)
-    unseen = np.isnan(points[0, :, 0])
-    if unseen.any():
-        points = np.where(unseen[:, None], points[:, ~unseen].mean(axis=1, keepdims=True), points)
-    return points.reshape(len(values), -1)
+def working_runs(recording: Recording) -> list[Frames]:
+    """A recording's unbroken runs at the working rate, with every gap in them interpolated."""
+    runs = clean(recording, working_rate(recording.rate), horizon=np.inf)
+    return [run for run in runs if len(run) >= _FEWEST_ROWS]
 
 
-def in_body_sizes(values: Array, layout: Layout) -> Array:
-    relative, path = (each[0] for each in split_root(whole_body(values, layout)[None], layout))
-    if layout.hips is None:  # A body steps about between actions; a hand's path is its action.
-        relative += np.tile(path, len(layout.joints))
-    relative[:, np.isnan(values[0, : layout.body_width])] = 0
-    return relative.astype(np.float32, copy=False)
+def is_body(layout: Layout) -> bool:
+    """Whether there are joints enough to have a pose and a size."""
+    return len(layout.joints) >= FEWEST_JOINTS
 
 
-def _signals(values: Array, real: Array, layout: Layout, rate: float) -> tuple[Array, ...]:
-    smooth = _smoothed(_despiked(values), _POSE_SECONDS * rate)
+def pieces(rows: int) -> list[tuple[int, int]]:
+    """The starts and stops of equal pieces of bounded length."""
+    count = -(-rows // _PIECE_ROWS)
+    return list(pairwise(rows * index // count for index in range(count + 1)))
+
+
+def scaled_poses(frames: Frames) -> Array:
+    """``(rows, channels)``: joints in body sizes or, without a body, standardised channels."""
+    layout, values = frames.layout, frames.values
+    if not is_body(layout):
+        sample = np.arange(1, len(values) - 1, len(values) // _PIECE_ROWS + 1)
+        bends = values[sample - 1] - 2 * values[sample] + values[sample + 1]
+        centre = values.mean(axis=0, dtype=np.float64).astype(np.float32)
+        centred = values - centre
+        variance = np.einsum("rc,rc->c", centred, centred, dtype=np.float64) / len(values)
+        variance += _JITTER_WEIGHT * np.square(bends, dtype=np.float64).mean(axis=0)
+        scale = np.sqrt(np.bincount(layout.part_index, variance)[layout.part_index])
+        centred /= np.where(scale > 1e-6 * np.abs(centre), scale, np.inf).astype(np.float32)
+        return centred
+    poses = np.empty((len(values), layout.body_width), np.float32)
+    for start, stop in pieces(len(values)):
+        relative, path = (each[0] for each in split_root(values[None, start:stop], layout))
+        if layout.hips is None:  # a body steps about between actions; a hand's path is its action
+            relative += np.tile(path, len(layout.joints))
+            if start:
+                relative += poses[start - 1] - relative[0]
+        poses[start:stop] = relative
+    return poses
+
+
+def dominant_segment(frames: Frames, start: int, stop: int, moved: Array, score: float) -> Segment:
+    """Some rows as a segment, labelled with the mover that has the most of ``moved``."""
+    dominant = frames.layout.landmark(frames.layout.movers[moved.argmax()])
+    return frames.segment(start, stop, dominant, score, dominant)
+
+
+def measure_activity(frames: Frames) -> Activity:
+    """Find the rest pose, and each row's distance from it and speed."""
+    poses, margin = scaled_poses(frames), round(_REST_SECONDS * frames.rate)
+    measured = []
+    for start, stop in pieces(len(frames)):
+        low, high = max(0, start - margin), stop + margin
+        arrays = _measured(poses[low:high], frames[low:high])
+        measured.append([each[start - low : stop - low] for each in arrays])
+    del poses
+    return Activity(frames, *map(np.concatenate, zip(*measured, strict=True)))
+
+
+def _measured(values: Array, frames: Frames) -> tuple[Array, ...]:
+    layout, rate = frames.layout, frames.rate
+    smooth = _smoothed(_median_of_three(values), _POSE_SECONDS * rate)
     speed = _smoothed(np.linalg.norm(np.gradient(smooth, axis=0), axis=1), _POSE_SECONDS * rate)
     rest = _rest_poses(smooth, speed, rate)
-    # A pose is where it is, but a sensor swings through its rest value in mid-action.
-    parts = layout.sum_by_mover(np.square((smooth if layout.joints else values) - rest))
-    if not layout.joints:
-        parts = _smoothed(parts, _ENVELOPE_SECONDS * rate)
-    moving = is_moving(values, smooth, smooth - rest, real, rate, bool(layout.joints))
-    return parts, np.sqrt(parts.mean(axis=1)), speed, moving
+    offsets = smooth - rest
+    if is_body(layout):
+        parts = layout.sum_by_mover(np.square(offsets))
+    else:
+        parts = _smoothed(layout.sum_by_mover(np.square(values - rest)), _ENVELOPE_SECONDS * rate)
+    is_real = ~frames.missing.all(axis=1) if frames.has_gaps else np.ones(len(values), bool)
+    moving = is_moving(values, smooth, offsets, is_real, rate, is_body(layout))
+    return smooth, parts, np.sqrt(parts.mean(axis=1)), speed, moving
 
 
 def _smoothed(values: Array, sigma: float) -> Array:
-    return gaussian_filter1d(values, sigma, axis=0, mode="nearest")
+    return gaussian_filter1d(values, sigma, axis=0, mode="nearest", truncate=3)
 
 
-def _despiked(values: Array) -> Array:
-    """The median of each three frames, which removes a tracker's one-frame glitches."""
+def _median_of_three(values: Array) -> Array:
+    """A median filter over three rows, which removes a tracker's one-frame glitches."""
     padded = np.pad(values, ((1, 1), (0, 0)), mode="reflect")
     before, after = padded[:-2], padded[2:]
     return np.minimum(np.maximum(values, np.minimum(before, after)), np.maximum(before, after))
@@ -94,7 +142,7 @@ def _rest_poses(values: Array, speed: Array, rate: float) -> Array:
     count = int(np.ceil((len(values) - window) / (_REST_STEP_SECONDS * rate))) + 1
     starts = np.linspace(0, len(values) - window, count).astype(int)
     windows = [slice(start, start + window, max(1, int(rate / 10))) for start in starts]
-    poses = np.array([_rest_pose(values[frames], speed[frames]) for frames in windows])
+    poses = np.array([_rest_pose(values[rows], speed[rows]) for rows in windows])
     position = np.interp(np.arange(len(values)), starts + window / 2, np.arange(count))
     before = position.astype(int).clip(0, count - 2)
     share = (position - before).astype(np.float32)[:, None]

@@ -1,4 +1,4 @@
-"""Where one sustained motion gives way to another, as plain functions on ``(samples, channels)``.
+"""Kernel change-point detection: where one sustained motion gives way to another.
 
 A run of one activity keeps coming back to the same time-elastic features, so the mean of their
 kernel with each other is high. A run costs its length times minus the log of that mean, which is
@@ -14,33 +14,74 @@ from scipy.ndimage import gaussian_filter1d
 from kinewarp.core.typing import Array
 from kinewarp.rtw.draws import random_draw
 
-_SHORTEST_SECONDS = 1.5
+# Durations are for a scale of 1. Another scale multiplies them all.
+_SHORTEST_SECONDS = 1.5  # a run must hold a cycle or two to come back to anything
 _CELL_SECONDS = 0.25  # cuts fall between cells
 _FEATURES_A_CELL = 2
-_DRAW_SECONDS = 0.4
-_DRAW_SLOTS = 12
-_BLOCKS = 3
+_DRAW_SECONDS = 0.4  # a time-elastic feature spans this
+_DRAW_SLOTS, _BLOCKS = 12, 3
 _SMOOTHING_SECONDS = 0.04
-_NEIGHBOURS = 24
-_BANDWIDTH = 0.4
-_PENALTY_SECONDS = 2.0
-_SIDE_SECONDS = 4.0
-_ALIKE = 0.8
+_NEIGHBOURS = 24  # features; the distance of the last sets the kernel's local width
+_BANDWIDTH = 0.4  # as a share of the features' variance
+_PENALTY_SECONDS = 2.0  # for each cut
+_WINDOW_SECONDS = 90  # the kernel costs its square
+_UNSETTLED_SECONDS = 15  # cuts this near a window's end wait for the next window
+_SIDE_SECONDS, _ALIKE = 4.0, 0.8  # a cut with sides this long and this alike is only a drift
+_RETURN_SECONDS = 1, 6  # the shortest and longest cycle that counts as coming back
 
 
-def change_points(values: Array, rate: float) -> list[int]:
-    """The samples at which a new activity starts. It takes a minute or two at a time."""
-    cells = min(len(values), int(len(values) / rate / _CELL_SECONDS))
-    shortest = int(np.ceil(_SHORTEST_SECONDS / _CELL_SECONDS))
-    if cells < 2 * shortest or not np.ptp(values, axis=0).any():
+def change_points(values: Array, rate: float, scale: float = 1) -> list[int]:
+    """The rows of ``(rows, channels)`` at which a new activity starts, in linear time.
+
+    Each window begins at the last settled cut or, within a long activity, part way along.
+    """
+    rate *= scale
+    width, unsettled = (round(s * max(rate, 4)) for s in (_WINDOW_SECONDS, _UNSETTLED_SECONDS))
+    cuts, first = list[int](), 0
+    while first + width < len(values):
+        found = _cuts_in_window(values[first : first + width], rate)
+        settled = [first + cut for cut in found if cut <= width - unsettled]
+        cuts += settled
+        first = max([*settled, first + width - 2 * unsettled])
+    return cuts + [first + cut for cut in _cuts_in_window(values[first:], rate)]
+
+
+def recurrence(values: Array, rate: float, weights: Array) -> tuple[float, float]:
+    """How like each moment its best match one to six seconds away is, and the next moment.
+
+    Both are means of the kernel, with a weight for each row. The first is the larger where motion
+    is sustained. It costs the square of the rows, so give it a minute at most.
+    """
+    if (kernel := _cell_kernel(values, rate)) is None:
+        return 0, 0
+    seconds = np.arange(len(kernel)) * _CELL_SECONDS
+    apart = np.abs(seconds[:, None] - seconds)
+    is_return = (apart >= _RETURN_SECONDS[0]) & (apart <= _RETURN_SECONDS[1])
+    weights = weights[((np.arange(len(kernel)) + 0.5) * len(values) / len(kernel)).astype(int)]
+    weights = weights / max(weights.sum(), 1e-30)
+    later, next_ = ((kernel * at).max(axis=1) for at in (is_return, apart == _CELL_SECONDS))
+    return float(later @ weights), float(next_ @ weights)
+
+
+def _cuts_in_window(values: Array, rate: float) -> list[int]:
+    if (kernel := _cell_kernel(values, rate)) is None:
         return []
+    shortest = round(_SHORTEST_SECONDS / _CELL_SECONDS)
+    costs = _entropies(kernel) * _CELL_SECONDS + _PENALTY_SECONDS
+    cuts = _sharpened(_cheapest_cuts(costs, shortest), kernel, shortest)
+    return [round(cell * len(values) / len(kernel)) for cell in _abrupt(cuts, kernel)]
+
+
+def _cell_kernel(values: Array, rate: float) -> Array | None:
+    """``(cells, cells)`` mean kernels, with a zero diagonal. None if there is too little to cut."""
+    cells = min(len(values), int(len(values) / rate / _CELL_SECONDS))
+    if cells < 2 * _SHORTEST_SECONDS / _CELL_SECONDS or not np.ptp(values, axis=0).any():
+        return None
     kernel = _kernel(_time_elastic_features(values, rate, cells * _FEATURES_A_CELL))
     rows = kernel.reshape(cells, _FEATURES_A_CELL, -1).mean(axis=1)
     pooled = rows.T.copy().reshape(cells, _FEATURES_A_CELL, -1).mean(axis=1)
-    np.fill_diagonal(pooled, 0)  # no cell vouches for itself
-    costs = _entropies(pooled) * _CELL_SECONDS + _PENALTY_SECONDS
-    cuts = _sharpened(_cheapest_cuts(costs, shortest), pooled, shortest)
-    return [round(cell * len(values) / cells) for cell in _abrupt(cuts, pooled)]
+    np.fill_diagonal(pooled, 0)
+    return pooled
 
 
 def _time_elastic_features(values: Array, rate: float, count: int) -> Array:

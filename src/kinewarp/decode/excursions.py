@@ -5,9 +5,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.signal import find_peaks
 
-from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
-from kinewarp.decode.activity import SMALLEST_MOVE, Activity
+from kinewarp.decode.activity import SMALLEST_MOVE, Activity, is_body
 
 _PEAK_SECONDS = 0.4
 _LONGEST_SECONDS = 120
@@ -18,15 +17,9 @@ _OWN_PROMINENCE = 0.4
 _EDGE = 0.15  # of an excursion's height, and then of its top speed
 
 
-def cut_excursions(activity: Activity) -> list[Segment]:
-    return [
-        activity.stretch.segment(first, last, activity.parts[first:last].sum(axis=0), score)
-        for first, last, score in _excursions(activity, bool(activity.stretch.recording.joints))
-    ]
-
-
-def _excursions(activity: Activity, is_skeleton: bool) -> list[tuple[int, int, float]]:
-    """The first sample, the sample after the last, and the score of each excursion."""
+def find_excursions(activity: Activity) -> list[tuple[int, int, float]]:
+    """The first row, the row after the last, and the score of each peak of the distance."""
+    is_skeleton = is_body(activity.frames.layout)
     if not activity.moving.any():
         return []
     distance = activity.distance
@@ -34,7 +27,7 @@ def _excursions(activity: Activity, is_skeleton: bool) -> list[tuple[int, int, f
     bounds = [0, *peaks, len(distance)]
     valleys = [low + int(distance[low:high].argmin()) for low, high in pairwise(bounds)]
     # No neighbour limits the first and last actions, which may run on past their valleys.
-    margin = round(_OUTER_SECONDS * activity.stretch.rate)
+    margin = round(_OUTER_SECONDS * activity.frames.rate)
     limits = [max(0, valleys[0] - margin), *valleys[1:-1], min(len(distance), valleys[-1] + margin)]
     resting_speed = float(np.quantile(activity.speed, 0.1))
     excursions = []
@@ -59,9 +52,9 @@ def _peaks(activity: Activity, is_skeleton: bool) -> tuple[Array, Array]:
     reference = max(float(np.quantile(distance[activity.moving], 0.95)), 1e-6)
     peaks, found = find_peaks(
         distance,
-        distance=max(1, _PEAK_SECONDS * activity.stretch.rate),
+        distance=max(1, _PEAK_SECONDS * activity.frames.rate),
         prominence=_LEAST_PROMINENCE * reference,
-        wlen=max(3, int(_LONGEST_SECONDS * activity.stretch.rate)),
+        wlen=max(3, int(_LONGEST_SECONDS * activity.frames.rate)),
     )
     prominences = found["prominences"]
     kept = prominences > np.minimum(_PROMINENCE * reference, _OWN_PROMINENCE * distance[peaks])

@@ -4,12 +4,14 @@ Each test judges every channel alone, and gives ``(samples, channels)`` answers.
 """
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from kinewarp.core.typing import Array
 
 _WINDOW_SECONDS = 0.5
 _OUTRUN = 9.0
+_CONTRAST = 2.0  # the log of a ratio of speeds that one channel of steady noise does not reach
+_INDEPENDENT = 6  # channels at most; their noises average out
 _ENOUGH_SAMPLES = 10_000
 _FIFTH_OF_NORMAL = 0.253  # a fifth of normal values lie within this many standard deviations
 
@@ -57,3 +59,19 @@ def _stands_clear(values: Array, offsets: Array, jitter: Array) -> Array:
     sizes = np.abs(offsets)
     at_rest = np.quantile(sizes, 0.2, axis=0) / _FIFTH_OF_NORMAL
     return (far <= 1.45 * near) & (sizes > np.maximum(7 * at_rest, 2.2 * jitter).clip(1e-6))
+
+
+def varies_in_speed(poses: Array, rate: float) -> bool:
+    """Whether ``(rows, channels)`` are much faster at times than at others, as noise never is.
+
+    Rows that are frozen are left out.
+    """
+    poses = poses[:_ENOUGH_SAMPLES]
+    squares = np.square(np.diff(poses, axis=0)).sum(axis=1)
+    window = max(5, round(_WINDOW_SECONDS * rate))
+    is_live = minimum_filter1d(squares, window) > 1e-12
+    if is_live.sum() < 2 * window:
+        return False
+    slow, fast = np.quantile(uniform_filter1d(squares, window)[is_live], [0.05, 0.9])
+    channels = np.clip(np.count_nonzero(np.ptp(poses, axis=0)), 1, _INDEPENDENT)
+    return bool(np.log(fast / slow) / 2 > _CONTRAST / np.sqrt(channels))

@@ -120,7 +120,9 @@ def _period(signal: Array) -> int:
     power = np.square(np.abs(rfft(signal, size, axis=0))).sum(axis=1)
     products = irfft(power, size)[: int(len(signal) / (_FEWEST_CYCLES - 0.8)) + 2]
     correlation = products / max(products[0], 1e-30)
-    lags = find_peaks(correlation, height=_LEAST_CORRELATION / 2, prominence=_LEAST_CORRELATION)[0]
+    lags = find_peaks(correlation, height=0.8 * _LEAST_CORRELATION, prominence=_LEAST_CORRELATION)[
+        0
+    ]
     if not len(lags):
         return 0
     return int(lags[correlation[lags] >= _NEARLY_AS_HIGH * correlation[lags].max()][0])

@@ -1,9 +1,9 @@
-"""From unlabelled recordings to labelled segments and a model."""
+"""From unlabelled recordings to labelled segments and a model: cut, group, name, train."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,21 +12,24 @@ from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
-from kinewarp.discovery.grouping import distinct_count, group
-from kinewarp.discovery.labelling import label_all, mend_all
-from kinewarp.discovery.naming import movement, name_groups
-from kinewarp.discovery.neighbourhood import Neighbourhood
-from kinewarp.discovery.sampling import Cuts, Sample, draw_sample, nearest_members
+from kinewarp.discovery.actions import ActionGroups
+from kinewarp.discovery.describing import describe
+from kinewarp.discovery.mending import mend_all
+from kinewarp.discovery.neighbourhood import NEAREST, Neighbourhood
+from kinewarp.discovery.sampling import Labelled, Sample, Span, poorly_represented
+from kinewarp.discovery.states import StateGroups
 from kinewarp.io.options import ReadOptions
-from kinewarp.learn.recogniser import Batch
-from kinewarp.model.marking import Context
 from kinewarp.model.methods import method_named
-from kinewarp.model.model import Model, train
+from kinewarp.model.model import Model
 from kinewarp.papers.neighbour_methods import DTW, Centres
-from kinewarp.store.passes import Passes
-from kinewarp.store.training import fetch_context
+from kinewarp.store.cutting import Cuts, cut_all
+from kinewarp.store.passes import Passes, Step
+from kinewarp.store.training import train_on
 
 _FOR_ARCHIVE = ("jobs", "scheduler", "cache", *(field.name for field in fields(ReadOptions)))
+_CLEAR = 0.45  # the groups' mean stability, on a scale from chance to 1
+
+_Groups: TypeAlias = ActionGroups | StateGroups
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,13 @@ class Discovery:
     model: Model
     """It finds the same actions in new recordings, by the same labels."""
     activity: list[Array]
-    """For each recording, the signal that it was cut by."""
+    """For each recording, each frame's distance from the rest pose."""
     neighbourhood: Neighbourhood
+    """Which segments are like which. Its ``map()`` places them in a plane."""
+    stability: dict[str, float]
+    """How well each group is recognised from the other recordings alone, from 0 to 1."""
+    is_clear: bool
+    """Whether the data falls into clear groups. If not, they only divide a continuum."""
 
     def __repr__(self) -> str:
         segments = counted(sum(map(len, self.segments)), "segment")
@@ -56,101 +64,98 @@ def discover(
     recordings: Iterable[Recording | ArrayLike | PathLike] | Recording | PathLike | Passes,
     *,
     groups: int | None = None,
+    seconds: float | None = None,
     method: str = "default",
     cutting: str | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
     **options: Any,
 ) -> Discovery:
-    """Cut recordings into actions, group those, and name each group by what moves.
+    """Find the actions, activities and postures that recur in recordings, and name them.
 
     Args:
         recordings: Recordings, arrays, paths of files and folders, or an ``Archive``.
         groups: How many groups to make. By default it chooses.
+        seconds: The rough length of the segments wanted. By default it chooses.
         method: ``jardim`` cuts by joint speed and groups by k-means; ``jardim-dtw`` groups by DTW.
             Any other method of ``train`` changes only the model that is returned.
         cutting: A ``method`` of ``segment``, whose cuts are then kept as they are.
         options: Those of the method, and of ``Archive``: ``jobs``, ``cache``, ``fps`` and so on.
     """
     if isinstance(recordings, Passes):
-        passes, progress = recordings, recordings.progress
+        passes = recordings
     else:
         given = {name: options.pop(name) for name in _FOR_ARCHIVE if name in options}
         passes = Passes(recordings, progress=progress, **given)
     if cutting in ("default", "jardim"):  # these also say how the model spots
         options["cutting"] = cutting
     chosen = method_named(method, options)
-    cuts = Cuts.of(passes, cutting or chosen.cutting)
-    if not len(cuts.prints):
+    cuts = cut_all(passes, cutting or chosen.cutting, seconds, alike=True)
+    if not any(cuts.moving()):
         raise KinewarpError(
-            f"{some_of(each.name for each in passes.recordings)}: no actions found. An action "
-            "must leave a rest pose and come back, or repeat; check the frame rate and channels."
+            f"{some_of(each.name for each in passes.recordings)}: no actions found, since nothing "
+            "moves more than noise does. Check the frame rate and the channels."
         )
-    _check_count(groups, len(cuts.distinct))
-    sample = draw_sample(cuts, groups or 0, seed)
-    progress("Grouping", 0, 2)
-    similarity = sample.likeness.within()
-    if groups:
-        _check_count(groups, distinct_count(similarity))
-    batch = Batch.of(sample.clips, sample.preprocessor)
+
+    fit: Callable[[Sample], _Groups] = partial(ActionGroups.fit, count=groups, seed=seed)
+    spans = ActionGroups.draw(cuts, groups, seed)
     if method.startswith("jardim") and isinstance(chosen, Centres | DTW):
         from kinewarp.papers.grouping import paper_groups  # slow to import
 
-        members = _members(paper_groups(batch, chosen, groups, seed))
-    else:
-        members = _members(group(similarity, groups))
-    progress("Grouping", 1, 2)
+        by_paper = partial(paper_groups, method=chosen, count=groups, seed=seed)
+        fit = partial(ActionGroups.fit, count=groups, seed=seed, paper_grouping=by_paper)
+    elif cuts.cutting.method == "changes":
+        fit = partial(StateGroups.fit, cuts, count=groups, seed=seed, keeps_cuts=bool(cutting))
+        spans = StateGroups.draw(cuts, seed)
+    key = groups, seconds, method, chosen, cutting, seed
+    grouped, labelled = _group_and_label(cuts, spans, fit, key)
+    if odd := poorly_represented(cuts, labelled, spans):
+        grouped, labelled = _group_and_label(cuts, spans + odd, fit, key)
 
-    ranges = movement(batch.clips, batch.layout)
-    movements = [_relative(ranges[rows].mean(axis=0), batch.layout.movers) for rows in members]
-    names = name_groups(movements, batch.layout)
-    named = {row: name for name, rows in zip(names, members, strict=True) for row in rows.tolist()}
-    labels = [named[row] for row in range(len(named))]
-    context = _context(cuts, sample, labels)
-    model = train(sample.clips, labels, context=context, method=method, seed=seed, **options)
-    progress("Grouping", 2, 2)
+    described = describe(cuts, labelled, grouped.preprocessor)
+    names = {number: each.name for number, each in described.items()}
+    labelled = [each.renamed(names) for each in labelled]
+    originals = set(cuts.originals)
+    taught = [each.segments if place in originals else [] for place, each in enumerate(labelled)]
+    model = train_on(passes, taught, "background", method=method, seed=seed, **options)
+    if isinstance(grouped, ActionGroups) and method == "default" and cutting is None:
+        labelled = mend_all(passes, model, labelled)
 
-    labelled = label_all(cuts, sample, model)
-    if method == "default" and cutting is None:
-        labelled = mend_all(cuts, sample, model, labelled)
-    typical = [rows[similarity[np.ix_(rows, rows)].sum(axis=1).argmax()] for rows in members]
-    counts = Counter(segment.label for segments, _ in labelled for segment in segments)
-    order = sorted(range(len(names)), key=lambda place: -counts[names[place]])
+    stability = {name: float(grouped.stability[number]) for number, name in names.items()}
     return Discovery(
         passes.recordings,
-        [segments for segments, _ in labelled],
-        {names[place]: sample.clips[typical[place]] for place in order},
-        {names[place]: movements[place] for place in order},
+        [each.segments for each in labelled],
+        {each.name: each.example for each in described.values()},
+        {each.name: each.movement for each in described.values()},
         model,
-        list(cuts.activity),
-        Neighbourhood(similarity, np.concatenate([nearest for _, nearest in labelled])),
+        [each.activity for each in cuts.surveys],
+        Neighbourhood(grouped.similarity, np.concatenate([each.nearest for each in labelled])),
+        stability,
+        _is_clear(stability, taught),
     )
 
 
-def _check_count(groups: int | None, distinct: int) -> None:
-    if groups is not None and not 1 <= groups <= distinct:
-        raise KinewarpError(
-            f"Cannot make {counted(groups, 'group')} of {counted(distinct, 'segment')}, not "
-            f"counting copies. Ask for 1 to {distinct}, or leave the number out."
-        )
+def _group_and_label(
+    cuts: Cuts, spans: list[Span], fit: Callable[[Sample], _Groups], key: object
+) -> tuple[_Groups, list[Labelled]]:
+    """Find the groups in a sample, and then label every recording by them."""
+    sample, passes = Sample.of(cuts, spans), cuts.passes
+    passes.progress("Grouping", 0, 1)
+    grouped = fit(sample)
+    passes.progress("Grouping", 1, 1)
+    step = Step("Labelling", grouped.label, passes.cache and (sample.key(), cuts.cutting, key))
+    labelled = [Labelled([], np.zeros((0, NEAREST), int), np.zeros(0))] * len(cuts.segments)
+    given = {place: some for place, some in enumerate(cuts.segments) if some}
+    for place, found in passes.revisit(step, given):
+        labelled[place] = Labelled(*found)
+    return grouped, labelled
 
 
-def _context(cuts: Cuts, sample: Sample, labels: list[str]) -> Context:
-    """What the model learns the background and the order of the actions from."""
-    context = []
-    for block, segments in fetch_context(cuts.passes, cuts.segments):
-        whole = [each for each in segments if each.label is not None]
-        rows = nearest_members(sample.preprocessor, sample.likeness, block, whole)[0][:, 0]
-        found = [replace(each, label=labels[row]) for each, row in zip(whole, rows, strict=True)]
-        context.append((block, found + [each for each in segments if each.label is None]))
-    return context
-
-
-def _members(groups: Array) -> list[Array]:
-    """The rows of each group, the largest group first."""
-    members = [np.flatnonzero(groups == number) for number in np.unique(groups)]
-    return sorted(members, key=lambda rows: (-len(rows), rows[0]))
-
-
-def _relative(ranges: Array, parts: tuple[str, ...]) -> dict[str, float]:
-    return dict(zip(parts, (ranges / max(ranges.max(), 1e-30)).tolist(), strict=True))
+def _is_clear(stability: dict[str, float], segments: list[list[Segment]]) -> bool:
+    """Whether the mean stability of a frame's group is well above what chance would give."""
+    frames = dict.fromkeys(stability, 0)
+    for segment in (segment for some in segments for segment in some):
+        frames[str(segment.label)] += len(segment)
+    shares = np.array(list(frames.values())) / sum(frames.values())
+    chance = shares @ shares
+    return bool(shares @ list(stability.values()) - chance > _CLEAR * (1 - chance))

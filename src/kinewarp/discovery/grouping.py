@@ -1,144 +1,120 @@
-"""Groups from a matrix of similarities, without being told how many."""
+"""Groups of clips from their similarities, and the steps up and down their hierarchy."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from kinewarp.core.typing import Array
+from kinewarp.discovery.hierarchy import join_closest, one_hot, renumbered, ward_parts
 
-_FEW = 15  # up to this many items, a neighbour graph says nothing
+_FEW = 15  # up to this many clips, a neighbour graph says nothing
+_MANY = 115  # from this many on, it counts in full
+_PARTS, _NEIGHBOURS = 1.3, 0.8  # times the root of the number of clips
 _MOST_NEIGHBOURS = 12
-_MOST_GROUPS = 60
-_PATIENCE = 8
-_RESOLUTION = 3.0
-_LINK_WEIGHT = 0.7
-_LINKS_TRUSTED = 100  # further items, over which the links come to count in full
-_JOIN_FEW, _JOIN_MANY = 0.65, 0.6
-_STRANGE = 0.5
-_FEWEST_STRANGERS = 3
+_SAME_RECORDING = 0.5  # a factor on the similarity, when neighbours are chosen
+_LINK_WEIGHT = 0.7  # of the share of links between two groups, beside their similarity
+_JOIN_FEW, _JOIN_MANY = 0.66, 0.6  # the closeness from which two groups are one action
 _COPY = 0.999
 
 
-def group(similarity: Array, count: int | None = None) -> Array:
-    """A group number for each item. ``similarity`` has ones on its diagonal.
+@dataclass(frozen=True)
+class _Graph:
+    """Clips' similarities, and links to their nearest neighbours, mostly in other recordings."""
 
-    Spectral clustering splits the neighbour graph too finely on purpose. Groups that are nearly as
-    like each other as they are like themselves are then joined again. Copies share a group.
-    """
-    distinct = _distinct(similarity)
-    groups = _grouped(similarity[np.ix_(distinct, distinct)], count)
-    return groups[similarity[:, distinct].argmax(axis=1)]
+    similarity: Array
+    """With a zero diagonal."""
+    links: Array
+    nearness: Array
+    """Each clip's mean similarity to its very nearest."""
+    trust: float
+    """From 0 for few clips to 1 for many."""
 
+    @classmethod
+    def of(cls, similarity: Array, recordings: Array) -> "_Graph":
+        items, root = len(similarity), np.sqrt(len(similarity))
+        others = similarity - np.eye(items)
+        apart = others * np.where(recordings[:, None] == recordings, _SAME_RECORDING, 1)
+        count = min(_MOST_NEIGHBOURS, round(_NEIGHBOURS * root))
+        links = np.zeros_like(others)
+        np.put_along_axis(links, np.argsort(-apart, axis=1, kind="stable")[:, :count], 1, axis=1)
+        nearness = np.sort(others, axis=1)[:, -max(1, round(0.3 * root)) :].mean(axis=1)
+        # Among very few clips there may be no repeats, so the nearest one proves little.
+        least = 0.24 + 0.05 * max(0, 9 - items) if items <= _FEW else 0.02
+        trust = float(np.sqrt(np.clip((items - _FEW) / (_MANY - _FEW), 0, 1)))
+        return cls(others, (links + links.T) * others, nearness.clip(least), trust)
 
-def _grouped(similarity: Array, count: int | None) -> Array:
-    items = len(similarity)
-    if items <= _FEW:
-        return _joined(np.arange(items), similarity, np.zeros_like(similarity), count)
-    graph = _neighbour_graph(similarity)
-    degrees = np.sqrt(graph.sum(axis=1))
-    directions = np.linalg.eigh(graph / degrees / degrees[:, None])[1][:, ::-1]
-    best, best_quality, best_count = np.zeros(items, int), -np.inf, 0
-    for tried in range(2, min(_MOST_GROUPS, items // 2) + 1):
-        groups = _clustered(directions[:, :tried])
-        if (quality := _modularity(groups, graph)) > best_quality:
-            best, best_quality, best_count = groups, quality, tried
-        elif tried > best_count + _PATIENCE:
-            break
-    if count is not None and count > best_count:
-        best = _clustered(directions[:, :count])
-    return _joined(_without_strangers(best, similarity), similarity, graph, count)
-
-
-def distinct_count(similarity: Array) -> int:
-    return len(_distinct(similarity))
-
-
-def _distinct(similarity: Array) -> Array:
-    """The items that are not copies of an earlier one, perhaps moved or in other units."""
-    return np.flatnonzero(~np.tril(similarity > _COPY, -1).any(axis=1))
+    def pooled(self, members: Array) -> "_Pooled":
+        return _Pooled(
+            members.sum(axis=0),
+            members.T @ self.similarity @ members,
+            members.T @ self.links @ members,
+            self.nearness @ members,
+            self.trust,
+        )
 
 
-def _neighbour_graph(similarity: Array) -> Array:
-    items = len(similarity)
-    neighbours = min(_MOST_NEIGHBOURS, round(0.8 * np.sqrt(items)))
-    nearest = np.argsort(2 * np.eye(items) - similarity, axis=1, kind="stable")[:, :neighbours]
-    graph = np.zeros((items, items))
-    np.put_along_axis(graph, nearest, 0.5, axis=1)
-    # Faint links between all pairs order the eigenvectors of a graph that falls apart.
-    return (graph + graph.T + 0.01 * neighbours / items) * similarity.clip(1e-6)
+@dataclass(frozen=True)
+class _Pooled:
+    """A graph's sums over parts."""
 
+    sizes: Array
+    similarity: Array
+    links: Array
+    nearness: Array
+    trust: float
 
-def _clustered(points: Array) -> Array:
-    """k-means on the unit sphere, as many groups as axes, from a start that needs no seed."""
-    count = points.shape[1]
-    points = points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
-    tree = linkage(points, "ward")
-    tree[:, 2] = np.arange(1, len(points))  # no ties, so that the cut gives exactly the count
-    groups = fcluster(tree, len(points) - count, "distance") - 1
-    for _ in range(30):
-        members = np.eye(count)[groups]
-        centres = members.T @ points / members.sum(axis=0)[:, None]
-        moved = (points @ centres.T - 0.5 * np.square(centres).sum(axis=1)).argmax(axis=1)
-        if (moved == groups).all() or len(set(moved)) < count:
-            break
-        groups = moved
-    return groups
-
-
-def _modularity(groups: Array, graph: Array) -> float:
-    members = np.eye(groups.max() + 1)[groups]
-    shares = members.T @ graph @ members / graph.sum()
-    return float(shares.trace() - _RESOLUTION * np.square(shares.sum(axis=0)).sum())
-
-
-def _without_strangers(groups: Array, similarity: Array) -> Array:
-    """Give their own group to a few like items that are unlike the rest of theirs.
-
-    A rare action has fewer members than each has neighbours, so the graph cannot set it apart.
-    """
-    groups = groups.copy()
-    for number in range(groups.max() + 1):
-        rows = np.flatnonzero(groups == number)
-        if len(rows) < 2 * _FEWEST_STRANGERS:
-            continue
-        within = similarity[np.ix_(rows, rows)]
-        usual = np.median(_closest(within, _FEWEST_STRANGERS - 1))
-        tree = linkage(squareform(1 - within, checks=False), "average")
-        parts = fcluster(tree, 1 - _STRANGE * usual, "distance")
-        sizes = np.bincount(parts)
-        for part in np.argsort(-sizes, kind="stable")[1 : (sizes >= _FEWEST_STRANGERS).sum()]:
-            groups[rows[parts == part]] = groups.max() + 1
-    return groups
-
-
-def _closest(similarity: Array, count: int) -> Array:
-    """Each item's mean similarity to its ``count`` nearest others."""
-    return np.sort(similarity - np.eye(len(similarity)), axis=1)[:, -count:].mean(axis=1)
-
-
-def _joined(groups: Array, similarity: Array, graph: Array, count: int | None) -> Array:
-    """Join the closest pair until ``count`` are left or, with no count, none is close enough."""
-    items = len(groups)
-    # Among very few items there may be no repeats, so near neighbours prove little.
-    least = 0.24 + 0.05 * max(0, 9 - items) if items <= _FEW else 0.02
-    near = _closest(similarity, max(1, round(0.3 * np.sqrt(items)))).clip(least)
-    trust = np.sqrt(np.clip((items - _FEW) / _LINKS_TRUSTED, 0, 1))
-    enough = _JOIN_FEW + trust * (_JOIN_MANY - _JOIN_FEW)
-    while groups.max() + 1 > (count or 1):
-        members = np.eye(groups.max() + 1)[groups]
-        sizes = members.sum(axis=0)
-        sums = members.T @ similarity @ members
+    def closeness(self, members: Array) -> Array:
+        """How like each other groups are, against how like themselves, plus their shared links."""
+        sizes, sums = self.sizes @ members, members.T @ self.similarity @ members
         # Cohesion falls as groups are joined, which invites more joins; nearness does not.
-        nearness = near @ members / sizes
-        cohesion = (sums.diagonal() - sizes + 2 * nearness) / (sizes * (sizes - 1) + 2)
-        scale = (cohesion * nearness) ** 0.25
-        links = members.T @ graph @ members
+        nearness = self.nearness @ members / sizes
+        cohesion = (sums.diagonal() + 2 * nearness) / (sizes * (sizes - 1) + 2)
+        scale = sizes * (cohesion * nearness) ** 0.25
+        links = members.T @ self.links @ members
         volumes = links.sum(axis=0).clip(1e-12)
-        closeness = sums / np.outer(sizes * scale, sizes * scale)
-        closeness += _LINK_WEIGHT * trust * links / np.minimum.outer(volumes, volumes)
-        np.fill_diagonal(closeness, -np.inf)
-        first, second = np.unravel_index(closeness.argmax(), closeness.shape)
-        if count is None and closeness[first, second] < enough:
-            break
-        groups = np.unique(np.where(groups == second, first, groups), return_inverse=True)[1]
-    return groups
+        shared = links / np.minimum.outer(volumes, volumes)
+        return sums / np.outer(scale, scale) + _LINK_WEIGHT * self.trust * shared
+
+
+def group(similarity: Array, count: int | None = None, recordings: Array | None = None) -> Array:
+    """A group number for each clip: ``count`` groups, or by default the best level.
+
+    Args:
+        similarity: ``(clips, clips)``, with ones on the diagonal. Copies share a group.
+        recordings: A number for the recording of each clip. By default all differ.
+    """
+    kept = distinct(similarity)
+    within, items = similarity[np.ix_(kept, kept)], len(kept)
+    graph = _Graph.of(within, kept if recordings is None else recordings[kept])
+    parts = np.arange(items)
+    if items > _FEW:
+        width = round(_PARTS * np.sqrt(items))
+        strengths, directions = np.linalg.eigh(within)
+        points = (directions * np.sqrt(strengths.clip(0)))[:, -width:]
+        parts = ward_parts(points, max(width, count or 0))
+    least = -np.inf if count else _JOIN_FEW + graph.trust * (_JOIN_MANY - _JOIN_FEW)
+    closeness = graph.pooled(one_hot(parts)).closeness
+    groups = join_closest(parts.max() + 1, closeness, least, count or 1)[parts]
+    return groups[similarity[:, kept].argmax(axis=1)]
+
+
+def closeness_of_groups(similarity: Array, groups: Array, recordings: Array) -> Array:
+    """``(groups, groups)``, in the order of their numbers: ``group`` joins the highest first."""
+    members = one_hot(renumbered(groups))
+    return _Graph.of(similarity, recordings).pooled(members).closeness(np.eye(members.shape[1]))
+
+
+def stability_of_groups(similarity: Array, groups: Array, recordings: Array) -> Array:
+    """For each group, the share of its clips whose nearest in another recording is in it too.
+
+    With one recording, the nearest other clip counts.
+    """
+    owners = recordings if len(set(recordings.tolist())) > 1 else np.arange(len(groups))
+    elsewhere = np.where(owners[:, None] == owners, -1, similarity)
+    agrees = (groups[elsewhere.argmax(axis=1)] == groups) & (elsewhere.max(axis=1) >= 0)
+    return np.bincount(groups, agrees) / np.bincount(groups)
+
+
+def distinct(similarity: Array) -> Array:
+    """The clips that are not copies of an earlier one, perhaps moved or in other units."""
+    return np.flatnonzero(~np.tril(similarity > _COPY, -1).any(axis=1))

@@ -4,16 +4,13 @@ One clip along another axis may show someone who lies down, and stays as it is. 
 along another axis counts, if it shows the same actions as the others once it is turned.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from kinewarp.core.matching import commonest_layout
-from kinewarp.core.recording import Recording
 from kinewarp.model.training_data import Excerpt, by_source, examples_in
 from kinewarp.preprocess.axes import AxisCorrection, up_axis
-from kinewarp.preprocess.preprocessor import Preprocessor
 
 _MOST_POSTURES, _MOST_TRIED = 1000, 24  # rows of the standard, and examples of the others
 _CLEARLY_NEARER = 0.75  # a ratio of misfits
@@ -58,24 +55,3 @@ def _act_alike(others: Sequence[Excerpt], standard: Sequence[Excerpt]) -> bool:
             ratios.append(free / claimed)
     is_one_action = len({*names, *(each.label for each in tried)}) == 1
     return is_one_action or (bool(ratios) and bool(np.median(ratios) < _CLEARLY_NEARER))
-
-
-def found_in_one_stance(clips: Sequence[Recording], owners: Sequence[int]) -> list[Recording]:
-    """Unlabelled clips on one up axis, each cut from the recording that ``owners`` numbers."""
-    layout, clips = commonest_layout(clip.layout for clip in clips), list(clips)
-    if layout.dimensions != 3:
-        return clips
-    of_owner = defaultdict(list)
-    for owner, clip in zip(owners, Preprocessor.for_channels(clips).clips(clips), strict=True):
-        of_owner[owner].append(clip)
-    ups = {owner: up_axis(some) for owner, some in of_owner.items()}
-    counts = Counter(ups[owner] for owner in owners)
-    others = {ups[owner] for owner, some in of_owner.items() if len(some) > 1}
-    others -= {max(sorted(counts, key=str), key=lambda up: (counts[up], up == 1)), None}
-    if places := [place for place, owner in enumerate(owners) if ups[owner] in others]:
-        standard = Preprocessor.fit(
-            [c for c, o in zip(clips, owners, strict=True) if ups[o] not in others]
-        )
-        for place, frames in zip(places, standard.clips([clips[p] for p in places]), strict=True):
-            clips[place] = frames.to_recording(clips[place].fps, clips[place].name)
-    return clips

@@ -34,6 +34,7 @@ def write_report(
     data = content.data(typical={clip.name for clip in found.examples.values()})
     for group in data["groups"]:
         movement = sorted(found.movement[group["name"]].items(), key=lambda item: -item[1])
+        group["stability"] = round(found.stability[group["name"]], 2)
         group["movement"] = {part: round(share, 2) for part, share in movement[:_MOST_PARTS]}
     data["dots"] = content.dots(found.neighbourhood.map())
     _write(
@@ -43,7 +44,7 @@ def write_report(
         title=title,
         notes=notes,
         is_found=True,
-        is_clear=True,
+        is_clear=found.is_clear,
     )
 
 

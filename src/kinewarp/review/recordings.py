@@ -113,10 +113,10 @@ class Recordings:
 
     def _activity(self, place: int) -> Array:
         """How much moves, as bytes up to 255 that are spread evenly over the recording."""
-        from kinewarp.decode.cutting import segment_with_activity  # slow to import
+        from kinewarp.decode.cutting import survey  # slow to import
 
         recording = self.recording(place)
-        signal = segment_with_activity(recording.replace(fps=recording.rate), "excursions")[1]
+        signal = survey(recording.replace(fps=recording.rate), "excursions").activity
         signal = np.nan_to_num(np.asarray(signal, np.float32))
         return (255 * (signal / max(np.quantile(signal, 0.995), 1e-9)).clip(0, 1)).astype("u1")
 

@@ -9,7 +9,7 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
 from kinewarp.core.typing import Array, Progress
 from kinewarp.discovery import grouping, neighbourhood
-from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import Mark, State, Stretch, spread_over_groups
 
@@ -18,30 +18,12 @@ _CHUNK = 256
 _MOST_CLUSTERED = 500
 
 
-class _Index:
-    def __init__(self, clips, seed):
-        self.preprocessor = Preprocessor.fit(clips)
-        fitted = neighbourhood.SimilarityIndex.of(
-            self.preprocessor(clips), self.preprocessor.layout, seed
-        )
-        self._encoder, self._encoded = fitted.encoder, fitted.sample
-        kernel = self._encoder.kernel(self._encoded, self._encoded).astype(np.float64)
-        strengths, directions = np.linalg.eigh((kernel + kernel.T) / 2)
-        kept = np.flatnonzero(strengths >= 1e-5 * strengths[-1])[-256:]
-        self._whitening = (directions[:, kept] / np.sqrt(strengths[kept].clip(1e-12))).astype("f4")
-
-    def vectors(self, clips):
-        kernel = self._encoder.kernel(self._encoder(self.preprocessor(clips)), self._encoded)
-        rows = kernel @ self._whitening
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
-
-
 class MarkVectors:
     """Unit vectors for marks, whose products are similarities. Each stretch is encoded once."""
 
     def __init__(self, recordings: Recordings) -> None:
         self._recordings, self._lock = recordings, threading.RLock()
-        self._index: _Index | None = None
+        self._index: SimilarityIndex | None = None
         self._known: dict[Stretch, Array] = {}
 
     def of(self, marks: Sequence[Mark], state: State, progress: Progress) -> Array:
@@ -70,12 +52,15 @@ class MarkVectors:
         return [marks[row] for row in np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")]
 
     def nearest_groups(self, group: int, state: State, progress: Progress) -> list[int]:
-        """The other groups, in the order in which average linkage would join them to this one."""
-        marks = spread_over_groups(state.live, _LANDMARKS)
+        """The other groups, in the order in which discovery would join them to this one."""
+        marks = [m for m in spread_over_groups(state.live, _LANDMARKS) if m.group is not None]
         vectors, groups = self.of(marks, state, progress), np.array([m.group for m in marks])
-        means = {n: vectors[groups == n].sum(0) / max((groups == n).sum(), 1) for n in state.groups}
-        own = means.pop(group, 0)
-        return sorted(means, key=lambda other: -np.sum(means[other] * own))
+        order, places = np.unique(groups).tolist(), np.array([m.recording for m in marks])
+        close = {}
+        if group in order:
+            rows = grouping.closeness_of_groups(_similarity(vectors), groups, places)
+            close = dict(zip(order, rows[order.index(group)], strict=True))
+        return sorted((n for n in state.groups if n != group), key=lambda n: -close.get(n, 0))
 
     def positions(self, marks: Sequence[Mark], state: State, progress: Progress) -> Array:
         """``(marks, 2)`` positions that keep like marks together."""
@@ -83,19 +68,17 @@ class MarkVectors:
             return np.zeros((0, 2))
         vectors = self.of(marks, state, progress)
         sample = vectors[:: len(vectors) // _LANDMARKS + 1]
-        similarity = (sample @ sample.T).astype(np.float64).clip(0, 1)
-        np.fill_diagonal(similarity, 1)
         nearest = (vectors @ sample.T).argmax(axis=1)[:, None]
-        return neighbourhood.Neighbourhood(similarity, nearest).map()
+        return neighbourhood.Neighbourhood(_similarity(sample), nearest).map()
 
     def odd_half(self, members: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
         """The unconfirmed part of the smaller, or less confirmed, of a group's two clusters."""
         vectors = self.of(members, state, progress)
-        sample = vectors[:: len(vectors) // _MOST_CLUSTERED + 1]
-        if len(sample) > 1:
-            similarity = (sample @ sample.T).astype(np.float64).clip(0, 1)
-            np.fill_diagonal(similarity, 1)
-            sides = grouping.group(similarity, 2)[(vectors @ sample.T).argmax(axis=1)]
+        rows = slice(None, None, len(vectors) // _MOST_CLUSTERED + 1)
+        if len(sample := vectors[rows]) > 1:
+            places = np.array([mark.recording for mark in members[rows]])
+            sides = grouping.group(_similarity(sample), 2, places)
+            sides = sides[(vectors @ sample.T).argmax(axis=1)]
             halves = [[m for m, s in zip(members, sides, strict=True) if s == n] for n in (0, 1)]
             half = min(halves, key=lambda some: (sum(not m.is_open for m in some), len(some)))
             if leaving := [mark for mark in half if mark.is_open]:
@@ -104,19 +87,25 @@ class MarkVectors:
             "This group has too few unconfirmed segments to split. Relabel some of them instead."
         )
 
-    def _fitted(self, state: State, progress: Progress) -> _Index:
+    def _fitted(self, state: State, progress: Progress) -> SimilarityIndex:
         if self._index is None:
             progress("Comparing segments", 0, 1)
             clips = self._usable(_landmarks(state))
             if not clips:
                 raise KinewarpError("No recording can be read, so nothing can be compared.")
-            self._index = _Index(list(clips.values()), state.training["seed"])
+            self._index = SimilarityIndex.fit(list(clips.values()), state.training["seed"])
         return self._index
 
     def _usable(self, marks: Sequence[Mark]) -> dict:
         readable = (mark for mark in marks if self._recordings.is_readable(mark.recording))
         clips = {mark.stretch: self._recordings.clip(mark) for mark in readable if mark.length > 1}
         return {key: clip for key, clip in clips.items() if np.isfinite(clip.values).any()}
+
+
+def _similarity(vectors: Array) -> Array:
+    similarity = (vectors @ vectors.T).astype(np.float64).clip(0, 1)
+    np.fill_diagonal(similarity, 1)
+    return similarity
 
 
 def _landmarks(state: State) -> list[Mark]:

@@ -37,11 +37,13 @@ class Archive(Passes):
         notes: What was skipped, set aside, assumed and missing.
     """
 
-    def segment(self, *, method: str = "default") -> list[list[Segment]]:
-        """Cut each recording into actions, without labels."""
-        from kinewarp.decode.cutting import segment  # slow to import
+    def segment(
+        self, *, method: str = "default", seconds: float | None = None
+    ) -> list[list[Segment]]:
+        """Cut the recordings as ``segment`` does, choosing one way of cutting for them all."""
+        from kinewarp.store.cutting import cut_all  # slow to import
 
-        return self.survey(Step("Cutting", partial(segment, method=method), method))
+        return cut_all(self, method, seconds).moving()
 
     def spot(self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY) -> list[list[Segment]]:
         """Find the model's actions in each recording."""

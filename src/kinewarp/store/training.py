@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kinewarp.core.recording import ASSUMED_FPS, Recording
+from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
-from kinewarp.model.budget import choose_spans
-from kinewarp.model.gathering import usual_fps
 from kinewarp.model.marking import marked_recordings
 from kinewarp.model.model import Model, train_marked
 from kinewarp.store.fetching import fetch
@@ -26,22 +24,6 @@ def train_on(
         return {index: fetched[places[index]] for index in spans}
 
     return train_marked(marked, fetch_spans, **options)
-
-
-def fetch_context(
-    passes: Passes, segments: Sequence[Sequence[Segment]]
-) -> list[tuple[Recording, list[Segment]]]:
-    """The spans that a model would keep, with their segments. One cut short loses its label."""
-    marked = marked_recordings(passes.recordings, segments)
-    spans = choose_spans(marked, usual_fps(marked) or ASSUMED_FPS)
-    places = [each.annotations.source.number for each in marked]
-    fetched = fetch(passes, "Fetching surroundings", _slices, {places[i]: spans[i] for i in spans})
-    return [
-        (clip, [Segment(m.start, m.stop, m.label if m.length == len(m) else None) for m in inside])
-        for index, some in spans.items()
-        for span, clip in zip(some, fetched[places[index]], strict=True)
-        for inside in [marked[index].annotations[span.start : span.stop]]
-    ]
 
 
 def _slices(recording: Recording, spans: Sequence[Segment]) -> list[Recording]:

@@ -10,8 +10,8 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.discovery.grouping import group
-from kinewarp.discovery.neighbourhood import SimilarityIndex
 from kinewarp.learn.recogniser import Batch
+from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.model.clips import cut
 from kinewarp.papers.grouping import paper_groups
 from kinewarp.papers.neighbour_methods import DTW, Centres
@@ -85,7 +85,7 @@ def cluster_counts(
     table = np.zeros((len(actions), count))
     rows, places = np.array(members, int).reshape(-1, 2).T
     if len(clips) >= count:
-        groups = _groups(Batch.of(clips, Preprocessor.fit(clips)), method, count, seed)
+        groups = _groups(clips, method, count, seed)
         np.add.at(table, (rows[places >= 0], groups[places[places >= 0]]), 1)
     return Counts(table, np.bincount(rows, minlength=len(actions)))
 
@@ -104,7 +104,7 @@ def main_partner(segment: Segment, others: Sequence[Segment]) -> Segment | None:
     return max((other for other in others if shared(other) > 0), key=shared, default=None)
 
 
-def _groups(batch: Batch, method: Centres | DTW | None, count: int, seed: int) -> Array:
+def _groups(clips: list[Recording], method: Centres | DTW | None, count: int, seed: int) -> Array:
     if method is not None:
-        return paper_groups(batch, method, count, seed)
-    return group(SimilarityIndex.of(batch.clips, batch.layout, seed).within(), count)
+        return paper_groups(Batch.of(clips, Preprocessor.fit(clips)), method, count, seed)
+    return group(SimilarityIndex.fit(clips, seed).similarity(), count)

@@ -1,0 +1,94 @@
+"""A vector for every step of a recording: lifted window statistics, at one time scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinewarp.core.frames import Frames
+from kinewarp.core.typing import Array
+from kinewarp.decode.changes import fit_signals, signals_of
+from kinewarp.features.lift import lift
+from kinewarp.features.signals import Signals
+from kinewarp.features.window_statistics import RunningSums
+
+STEPS_A_WINDOW = 4
+_HALF_WIDTHS = 1, STEPS_A_WINDOW  # in half steps: one window of a step, and the whole window
+_FREQUENCIES = 128
+_LINEAR_WEIGHT = 0.4  # of the statistics themselves, which keep apart what is far apart
+_BANDWIDTH = 1.0
+_LEAST_SPREAD = 0.1  # in the signals' units; below it, spreads are noise and count as equal
+_WEIGHTS = 1.2, 1, 1, 0.5, 0.5  # mean, spread, roughness, and the changes of the first two
+_WEARING_WEIGHT = 0.5  # a factor on the means of sensors' axes, which show how a device is worn
+_SHRINKAGE = 0.1  # of the mean variance, so that what hardly varies is not blown up
+_CHUNK_STEPS = 4096
+
+
+@dataclass(frozen=True)
+class StateFeatures:
+    """Turns ``Frames`` into ``(steps, features)``. A step is twice ``half_step`` rows."""
+
+    signals: Signals
+    half_step: int
+    centre: Array
+    frequencies: Array
+    offset: Array
+
+    @classmethod
+    def fit(
+        cls, runs: Sequence[Frames], window_seconds: float, seed: int
+    ) -> tuple["StateFeatures", list[Array]]:
+        """The features, centred on some runs of one rate, and those of each run."""
+        signals, nothing = fit_signals(runs), np.zeros(0)
+        half_step = max(1, round(window_seconds * signals.rate / STEPS_A_WINDOW / 2))
+        plain = cls(signals, half_step, nothing, nothing, nothing)
+        statistics = [np.concatenate(plain._statistics(run)) for run in runs]
+        pooled = np.concatenate(statistics)
+        weights = np.tile(np.array(_WEIGHTS)[:, None], (len(_HALF_WIDTHS), 1, signals.width))
+        if signals.sensors and len(signals.sensors.vectors):
+            weights[:, 0, : len(signals.projections[0])] *= _WEARING_WEIGHT
+        variances = pooled.var(axis=0, dtype=np.float64)
+        gains = weights.ravel() / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)
+        gains *= _BANDWIDTH / max(np.sqrt(np.square(gains) @ variances), 1e-6)
+        drawn = np.random.default_rng(seed).standard_normal((len(gains), _FREQUENCIES))
+        frequencies = (gains[:, None] * drawn).astype(np.float32)
+        fitted = replace(plain, centre=pooled.mean(axis=0), frequencies=frequencies)
+        lifted = fitted._lifted(pooled)
+        fitted = replace(fitted, offset=lifted.mean(axis=0))
+        lifted -= fitted.offset
+        return fitted, np.split(lifted, np.cumsum([len(each) for each in statistics])[:-1])
+
+    def __call__(self, frames: Frames) -> Array:
+        """The features of a run. A last part of a step counts as a step."""
+        lifted = np.concatenate([self._lifted(chunk) for chunk in self._statistics(frames)])
+        lifted -= self.offset
+        return lifted
+
+    def steps_at(self, rows: Array) -> Array:
+        """The step boundaries nearest to some rows."""
+        return (rows + self.half_step) // (2 * self.half_step)
+
+    def _statistics(self, frames: Frames) -> list[Array]:
+        signals = signals_of(self.signals, frames)
+        if short := max(0, self.half_step - len(signals)):
+            signals = np.pad(signals, ((0, short), (0, 0)), mode="edge")
+        sums = RunningSums.of(signals, self.half_step)
+        centres = np.arange(1, len(sums) + 1, 2)
+        chunks = np.array_split(centres, len(centres) // _CHUNK_STEPS + 1)
+        return [np.hstack([_around(sums, at, half) for half in _HALF_WIDTHS]) for at in chunks]
+
+    def _lifted(self, statistics: Array) -> Array:
+        centred = statistics - self.centre
+        linear = _LINEAR_WEIGHT / _BANDWIDTH * centred @ self.frequencies
+        return np.hstack([lift(centred, self.frequencies), linear]) / np.float32(_FREQUENCIES**0.5)
+
+
+def _around(sums: RunningSums, centres: Array, half: int) -> Array:
+    """``(centres, 5 × signals)``: a window's statistics, and how its two halves differ."""
+    whole, before, after = (
+        sums.statistics(centres + first, centres + last)
+        for first, last in ((-half, half), (-half, 0), (0, half))
+    )
+    for each in (whole, before, after):
+        each[:, 1:] = np.log(np.exp(each[:, 1:]) + _LEAST_SPREAD)
+    return np.hstack([whole, (after - before)[:, :2]]).reshape(len(centres), -1)

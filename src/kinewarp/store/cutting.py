@@ -1,0 +1,51 @@
+"""Cutting a whole collection in one way, for ``segment`` and ``discover`` alike."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
+from kinewarp.decode.activity import working_runs
+from kinewarp.decode.changes import cut_changes
+from kinewarp.decode.copies import originals
+from kinewarp.decode.cutting import Survey, check_cutting, choose, survey, without_stillness
+from kinewarp.decode.evidence import Cutting
+from kinewarp.store.passes import Passes, Step
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """The segments of each of ``passes.recordings``. Still ones have no label."""
+
+    passes: Passes
+    cutting: Cutting
+    segments: list[list[Segment]]
+    surveys: list[Survey]
+    originals: list[int]
+    """The places of the recordings that are no near copies, in an order fixed by content."""
+
+    def moving(self) -> list[list[Segment]]:
+        """The segments of each recording, without stillness and noise."""
+        if self.cutting.method != "changes":
+            return self.segments
+        return list(map(without_stillness, self.segments, (each.moves for each in self.surveys)))
+
+
+def cut_all(passes: Passes, method: str, seconds: float | None, *, alike: bool = False) -> Cuts:
+    """Survey every recording, choose how to cut them, and go back to them if that is by changes."""
+    check_cutting(method, seconds)
+    step = Step("Cutting", partial(survey, method=method), method)
+    surveys = [Survey(*fields) for fields in passes.survey(step, alike=alike)]
+    lengths = [len(each) / each.rate for each in passes.recordings]
+    kept = originals([each.sketch for each in surveys], lengths)
+    cutting = choose([surveys[place] for place in kept], method, seconds)
+    segments = [each.segments for each in surveys]
+    if cutting.method == "changes":
+        scales = dict.fromkeys(range(len(surveys)), cutting.scale)
+        for place, found in passes.revisit(Step("Finding changes", _changes), scales):
+            segments[place] = found
+    return Cuts(passes, cutting, segments, surveys, kept)
+
+
+def _changes(recording: Recording, scale: float) -> list[Segment]:
+    return cut_changes(working_runs(recording), scale)
