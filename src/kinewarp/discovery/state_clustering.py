@@ -31,6 +31,7 @@ _JOIN = 0.44  # the closeness from which two states are one
 _DISTINCT = 0.4  # a state is distinct if its cosine with every other is below this
 _JOINS_A_ROUND = 5
 _STABLE = 0.3  # the mean score from which other recordings bear a state out
+_MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
 _LEARNED = 0.5  # the same, with no recording left out
 
 
@@ -106,7 +107,8 @@ def _closeness(confusion: Array, products: Array, sizes: Array, members: Array) 
     norms = np.sqrt(products.diagonal()).clip(1e-12)
     cosines = products / norms / norms[:, None]
     # What other recordings do not bear out belongs to any state that it resembles.
-    confused = np.where(np.minimum.outer(own, own) < _STABLE, cosines > _DISTINCT, confused)
+    resembles = (cosines > _DISTINCT) | (np.minimum(scores, scores.T) > _MUTUAL)
+    confused = np.where(np.minimum.outer(own, own) < _STABLE, resembles, confused)
     return (1 - _LIKENESS_WEIGHT) * confused + _LIKENESS_WEIGHT * cosines
 
 
@@ -145,5 +147,5 @@ class _HeldOutRidges:
         return predicted
 
     def own_scores(self, sums: Array) -> Array:
-        """Each state's total score on its own steps with none left out, from their features' sum."""
+        """Each state's total score on its own steps with no fold left out, from their sum."""
         return (sums.T * cho_solve(self._whole, sums.T)).sum(axis=0)

@@ -34,7 +34,7 @@ _WINDOWS_A_CUT = 3
 _WINDOW_SECONDS = 3, 6  # the shortest and longest, at a time scale of 1
 _MOST_STEPS, _MOST_VALUES = 16_000, 16_000_000  # in the sample; these bound time and memory
 _BLOCKS = 40  # at least, in a sample that is not the whole collection
-_FOLDS, _FEWEST_RECORDINGS = 8, 3  # with fewer, folds are parts of the recordings
+_FOLDS, _FEWEST_RECORDINGS = 8, 2  # with fewer, folds are parts of the recording
 _LANDMARKS = 400
 _SNAP_STEPS = 1.5  # a boundary this near a change point moves there, since that is finer
 
