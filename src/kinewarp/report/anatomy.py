@@ -41,9 +41,10 @@ def describe_body(frames: Array, joints: Sequence[str]) -> dict[str, Any]:
     distances, kind = _distances(frames, mesh)[0], _kind(joints)
     boxes = np.fmax.reduce(frames, axis=1) - np.fmin.reduce(frames, axis=1)
     lengths = np.linalg.norm(boxes, axis=1)
+    usual = np.quantile(lengths[lengths > 0], 0.8) if (lengths > 0).any() else 0
     body: dict[str, Any] = {
         "kind": kind,
-        "size": float(np.quantile(lengths[lengths > 0], 0.8)) if (lengths > 0).any() else 0.0,
+        "size": float(max(usual, np.nan_to_num(distances).max())),  # few frames may be whole
         "bones": find_bones(frames, joints),
         "mesh": mesh,
         "head": joints.index("head") if "head" in joints else None,

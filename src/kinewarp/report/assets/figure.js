@@ -75,7 +75,7 @@ export function drawBody(surface, moment, body, at, scale, { colour, isOverVideo
     for (const [x, y] of rings.length > MOST_RINGS ? [] : rings) pen.stroke(new Path2D(`M${x - 4} ${y}a4 4 0 1 0 8 0a4 4 0 1 0-8 0`));
   });
   return body.points.flatMap((index, joint) => (points[joint] || guesses[joint]
-    ? { name: scene.names[index] + (points[joint] ? "" : " (missing)"), at: points[joint] ?? guesses[joint] }
+    ? { name: scene.names[index] + (points[joint] ? "" : " (missing)"), at: points[joint] ?? guesses[joint], isScattered }
     : []));
 }
 

@@ -93,6 +93,7 @@ export class Viewer {
     ];
     const seen = now.filter(Boolean).length;
     if (values && named.length === scene.arena.length) plate(surface, "Not tracked", [width / 2, height / 2]);
+    else if (isLarge && named.some((each) => each.isScattered)) plate(surface, "The points are too far apart: the tracker slipped here", [width / 2, height - 20]);
     else if (values && seen < now.length && !isClip) plate(surface, `${now.length - seen} of ${now.length} points missing`, [width / 2, height - 20]);
     if (isLarge && scene.bodies.length > 1) drawLegend(surface, scene.bodies);
     if (!isClip && scene.flat) drawInset(surface, moment, whole, place.view, colourOf);
