@@ -23,7 +23,7 @@ to files or standard output, notes and progress to standard error. A fault in th
 SHARED_FROM = 4  # an option of this many commands is described once
 # Users get these from other calls, and never make one.
 MADE = {"Model", "Stream", "Discovery", "Comparison", "KinewarpError", "KinewarpWarning"}
-INTERNAL = {"load", "find_labels", "survey", "revisit", "opinion", "save_table", "save_model"}
+INTERNAL = {"load", "find_labels", "map_all", "map_selected", "opinion", "save_table", "save_model"}
 WITH_METHODS = ("Recording", "Model", "Stream", "Archive", "Review", "MotionClassifier")
 
 

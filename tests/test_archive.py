@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info
 import kinewarp as kw
 from kinewarp.discovery import actions
 from kinewarp.model import budget
-from kinewarp.store import cache, passes
+from kinewarp.store import cache, corpus
 from kinewarp.store import recordings as store
 from kinewarp.store.archive import Archive
 from kinewarp.store.workers import Workers
@@ -92,7 +92,7 @@ def blas_libraries(_):
 
 
 def test_memory_does_not_grow_with_the_recordings(tmp_path, monkeypatch):
-    monkeypatch.setattr(passes, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(corpus, "MEMORY_BYTES", 0)
     recording = kw.generate(40)
     for number in range(12):
         save(recording, tmp_path / f"{number}.npz")

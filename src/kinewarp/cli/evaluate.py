@@ -60,7 +60,7 @@ def evaluate(
     from kinewarp.evaluation.held_out import held_out_frames
     from kinewarp.evaluation.tables import score_table
     from kinewarp.model.methods import method_named
-    from kinewarp.store.passes import Step
+    from kinewarp.store.corpus import Job
     from kinewarp.store.training import train_on
 
     if truth is not None:
@@ -72,7 +72,7 @@ def evaluate(
         click.echo(json.dumps(asdict(scores), indent=2) if as_json else _scores_text(scores))
         return
     with inputs.archive() as archive:
-        archive.survey(Step("Reading", len), alike=True)
+        archive.map_all(Job("Reading", len), alike=True)
         if group_by is not None:
             groups = groups_by_name([each.name for each in archive.recordings], group_by)
             for recording, group in zip(archive.recordings, groups, strict=True):

@@ -14,6 +14,7 @@ from kinewarp.core.layout import (
     coordinate_channels,
     layout_of,
 )
+from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.core.units import conversion
 from kinewarp.core.vocabulary import split_unit
@@ -97,6 +98,14 @@ def take_channels(values: Array, given: Layout, wanted: Layout, source: str) -> 
     except KinewarpError as error:
         raise KinewarpError(f"{source}: {error}") from None
     return values if factors is None else values * factors
+
+
+def conform(recording: Recording, layout: Layout) -> Recording:
+    """The recording with just the channels of ``layout``, in its order, spelling and units."""
+    if recording.channels == layout.channels:
+        return recording
+    values = take_channels(recording.values, recording.layout, layout, recording.name)
+    return recording.replace(values=values[:, np.argsort(layout.order)], channels=layout.channels)
 
 
 @lru_cache(maxsize=256)

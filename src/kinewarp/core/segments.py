@@ -1,4 +1,4 @@
-"""A stretch of a recording."""
+"""A span of a recording, and the reserved labels."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -49,6 +49,7 @@ class Segment:
 
 
 def is_nothing(label: Label) -> bool:
+    """Whether a label is ``NOTHING``, in any letter case."""
     return isinstance(label, str) and label.lower() == NOTHING
 
 

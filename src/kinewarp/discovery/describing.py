@@ -55,7 +55,7 @@ def _most_typical(cuts: Cuts, spans: list[Span]) -> list[Span]:
     spans = sorted(spans, key=lambda span: -(span[1].score or 0) * min(len(span[1]) / usual, 1))
     middles = []
     for place, segment in spans[: min(_CLIPS, len(spans) // 2 + 1)]:
-        longest = max(2, round(_LONGEST_SECONDS * cuts.passes.recordings[place].rate))
+        longest = max(2, round(_LONGEST_SECONDS * cuts.corpus.recordings[place].rate))
         start = segment.start + max(0, len(segment) - longest) // 2
         middles.append((place, Segment(start, min(start + longest, segment.stop))))
     return middles

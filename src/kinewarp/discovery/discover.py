@@ -22,8 +22,8 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.model.methods import method_named
 from kinewarp.model.model import Model
 from kinewarp.papers.neighbour_methods import DTW, Centres
+from kinewarp.store.corpus import Corpus, Job
 from kinewarp.store.cutting import Cuts, cut_all
-from kinewarp.store.passes import Passes, Step
 from kinewarp.store.training import train_on
 
 _FOR_ARCHIVE = ("jobs", "scheduler", "cache", *(field.name for field in fields(ReadOptions)))
@@ -61,7 +61,7 @@ class Discovery:
 
 
 def discover(
-    recordings: Iterable[Recording | ArrayLike | PathLike] | Recording | PathLike | Passes,
+    recordings: Iterable[Recording | ArrayLike | PathLike] | Recording | PathLike | Corpus,
     *,
     groups: int | None = None,
     seconds: float | None = None,
@@ -82,18 +82,18 @@ def discover(
         cutting: A ``method`` of ``segment``, whose cuts are then kept as they are.
         options: Those of the method, and of ``Archive``: ``jobs``, ``cache``, ``fps`` and so on.
     """
-    if isinstance(recordings, Passes):
-        passes = recordings
+    if isinstance(recordings, Corpus):
+        corpus = recordings
     else:
         given = {name: options.pop(name) for name in _FOR_ARCHIVE if name in options}
-        passes = Passes(recordings, progress=progress, **given)
+        corpus = Corpus(recordings, progress=progress, **given)
     if cutting in ("default", "jardim"):  # these also say how the model spots
         options["cutting"] = cutting
     chosen = method_named(method, options)
-    cuts = cut_all(passes, cutting or chosen.cutting, seconds, alike=True)
+    cuts = cut_all(corpus, cutting or chosen.cutting, seconds, alike=True)
     if not any(cuts.moving()):
         raise KinewarpError(
-            f"{some_of(each.name for each in passes.recordings)}: no actions found, since nothing "
+            f"{some_of(each.name for each in corpus.recordings)}: no actions found, since nothing "
             "moves more than noise does. Check the frame rate and the channels."
         )
 
@@ -117,13 +117,13 @@ def discover(
     labelled = [each.renamed(names) for each in labelled]
     originals = set(cuts.originals)
     taught = [each.segments if place in originals else [] for place, each in enumerate(labelled)]
-    model = train_on(passes, taught, "background", method=method, seed=seed, **options)
+    model = train_on(corpus, taught, "background", method=method, seed=seed, **options)
     if isinstance(grouped, ActionGroups) and method == "default" and cutting is None:
-        labelled = mend_all(passes, model, labelled)
+        labelled = mend_all(corpus, model, labelled)
 
     stability = {name: float(grouped.stability[number]) for number, name in names.items()}
     return Discovery(
-        passes.recordings,
+        corpus.recordings,
         [each.segments for each in labelled],
         {each.name: each.example for each in described.values()},
         {each.name: each.movement for each in described.values()},
@@ -139,14 +139,14 @@ def _group_and_label(
     cuts: Cuts, spans: list[Span], fit: Callable[[Sample], _Groups], key: object
 ) -> tuple[_Groups, list[Labelled]]:
     """Find the groups in a sample, and then label every recording by them."""
-    sample, passes = Sample.of(cuts, spans), cuts.passes
-    passes.progress("Grouping", 0, 1)
+    sample, corpus = Sample.of(cuts, spans), cuts.corpus
+    corpus.progress("Grouping", 0, 1)
     grouped = fit(sample)
-    passes.progress("Grouping", 1, 1)
-    step = Step("Labelling", grouped.label, passes.cache and (sample.key(), cuts.cutting, key))
+    corpus.progress("Grouping", 1, 1)
+    job = Job("Labelling", grouped.label, corpus.cache and (sample.key(), cuts.cutting, key))
     labelled = [Labelled([], np.zeros((0, NEAREST), int), np.zeros(0))] * len(cuts.segments)
     given = {place: some for place, some in enumerate(cuts.segments) if some}
-    for place, found in passes.revisit(step, given):
+    for place, found in corpus.map_selected(job, given):
         labelled[place] = Labelled(*found)
     return grouped, labelled
 

@@ -11,21 +11,21 @@ from kinewarp.core.segments import Segment
 from kinewarp.discovery.sampling import Labelled
 from kinewarp.model.model import Model
 from kinewarp.store.cache import digest
-from kinewarp.store.passes import Passes, Step
+from kinewarp.store.corpus import Corpus, Job
 
 _SAME = 0.75  # the intersection over union from which an event confirms a cut
 _MOST_SECONDS = 1800  # spotting costs more than all the rest
 
 
-def mend_all(passes: Passes, model: Model, labelled: list[Labelled]) -> list[Labelled]:
+def mend_all(corpus: Corpus, model: Model, labelled: list[Labelled]) -> list[Labelled]:
     """In a small collection, spot the groups' actions: that finds missed, merged and split ones."""
-    if sum(len(each) / each.rate for each in passes.recordings) > _MOST_SECONDS:
+    if sum(len(each) / each.rate for each in corpus.recordings) > _MOST_SECONDS:
         return labelled
     model.fit_spotter()  # once for all workers
-    step = Step("Mending", partial(_events, model), passes.cache and digest(model.to_bytes()))
+    job = Job("Mending", partial(_events, model), corpus.cache and digest(model.to_bytes()))
     wanted = [place for place, each in enumerate(labelled) if each.segments]
     mended = list(labelled)
-    for place, events in passes.revisit(step, dict.fromkeys(wanted)):
+    for place, events in corpus.map_selected(job, dict.fromkeys(wanted)):
         mended[place] = _mended(labelled[place], events)
     labels = {segment.label for each in mended for segment in each.segments}
     return mended if len(labels) == len(model.labels) else labelled

@@ -51,7 +51,7 @@ class Sample:
         wanted = defaultdict(list)
         for place, span in spans:
             wanted[place].append(span)
-        fetched = fetch(cuts.passes, stage, slices, wanted)
+        fetched = fetch(cuts.corpus, stage, slices, wanted)
         queues = {place: iter(clips) for place, clips in fetched.items()}
         return cls(spans, [next(queues[place]) for place, _ in spans])
 
@@ -83,7 +83,7 @@ def draw(cuts: Cuts, spans: list[Span], costs: Sequence[float], seed: int) -> li
     order = np.random.default_rng(seed).permutation(len(spans))
     is_drawn = np.zeros(len(spans), bool)
     is_drawn[order] = np.cumsum(np.array(costs)[order]) <= 1 + 1e-9
-    rigs = {cuts.passes.recordings[spans[row][0]].layout.keys: row for row in order[::-1]}
+    rigs = {cuts.corpus.recordings[spans[row][0]].layout.keys: row for row in order[::-1]}
     is_drawn[list(rigs.values())] = True
     return [span for span, drawn in zip(spans, is_drawn, strict=True) if drawn]
 

@@ -57,7 +57,7 @@ class StateGroups:
         """The blocks to learn from: whole recordings, unless those are very long."""
         steps_a_second, spans, costs = STEPS_A_WINDOW / window_seconds(cuts), [], []
         for place in cuts.originals:
-            recording, edges = cuts.passes.recordings[place], cuts.segments[place]
+            recording, edges = cuts.corpus.recordings[place], cuts.segments[place]
             steps, values = steps_a_second / recording.rate, len(recording.channels)
             cost = max(steps / _MOST_STEPS, values / _MOST_VALUES)  # of a frame
             blocks = int(np.ceil(len(recording) * cost * _BLOCKS))
@@ -162,7 +162,7 @@ class StateGroups:
 
 def window_seconds(cuts: Cuts) -> float:
     """A third of the length of the cut that a typical moment lies in, within the scale's range."""
-    rates, scale = [each.rate for each in cuts.passes.recordings], cuts.cutting.scale
+    rates, scale = [each.rate for each in cuts.corpus.recordings], cuts.cutting.scale
     lengths = np.sort([len(cut) / rates[i] for i in cuts.originals for cut in cuts.segments[i]])
     typical = lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]
     return float(np.clip(typical / _WINDOWS_A_CUT / scale, *_WINDOW_SECONDS)) * scale

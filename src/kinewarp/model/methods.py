@@ -22,6 +22,7 @@ METHODS: dict[str, Method] = {
 
 
 def method_named(name: str, options: dict[str, Any]) -> Method:
+    """The method of that name, with some options changed."""
     if name not in METHODS:
         raise KinewarpError(f"There is no method {name!r}. Choose from {some_of(METHODS, 20)}.")
     return METHODS[name].with_options(options)

@@ -12,14 +12,13 @@ from numpy.typing import ArrayLike
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.layout import Layout, layout_of
-from kinewarp.core.matching import shared_layout, warn_of_sharing
+from kinewarp.core.matching import conform, shared_layout, warn_of_sharing
 from kinewarp.core.recording import ASSUMED_FPS, Recording, as_recording, as_recordings
 from kinewarp.core.scores import Scores
 from kinewarp.core.segments import UNKNOWN, Label, Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.io.output import write_file
 from kinewarp.learn.recogniser import Recogniser
-from kinewarp.model.clips import conform
 from kinewarp.model.gathering import Fetcher, gather, usual_fps
 from kinewarp.model.marking import Clips, Context, Labels, Marked, marked_recordings
 from kinewarp.model.methods import method_named, name_of

@@ -53,5 +53,8 @@ def lost_frames(gaps: Array) -> Array:
 
 def missing_share(recording: Recording) -> tuple[float, int]:
     """The share of a recording's values that are missing, and how many frames are lost whole."""
-    gaps = gaps_of(recording)
+    values = recording.layout.arrange(recording.values)
+    if not may_have_gaps(values, recording.layout):
+        return 0.0, 0
+    gaps = find_gaps(values, recording.layout)
     return float(gaps.mean()), int(lost_frames(gaps).sum())

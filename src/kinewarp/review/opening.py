@@ -28,7 +28,7 @@ from kinewarp.review.starting import (
     sources_outside,
 )
 from kinewarp.review.table_edits import take_over_table
-from kinewarp.store.passes import warn_of_skipped
+from kinewarp.store.corpus import warn_of_skipped
 
 INNER_FOLDER = "kinewarp-studio"
 

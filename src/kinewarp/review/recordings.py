@@ -12,13 +12,13 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.layout import layout_of
+from kinewarp.core.matching import conform
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.io.formats import companions
 from kinewarp.io.media_names import VIDEO_SUFFIXES, find_video
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.reading import Source
-from kinewarp.model.clips import conform
 from kinewarp.review.journal import WORK_FOLDER
 from kinewarp.review.records import Mark, Origin, State
 from kinewarp.store.cache import digest, read_entry, write_entry

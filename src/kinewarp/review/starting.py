@@ -28,7 +28,7 @@ from kinewarp.review.journal import is_review
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
 from kinewarp.review.recordings import Recordings, fingerprint, origin_of, relative_path, store_of
 from kinewarp.review.records import DELETED, PLACED, Mark, State, new_group, uncovered
-from kinewarp.store.passes import warn_of_skipped
+from kinewarp.store.corpus import warn_of_skipped
 from kinewarp.store.recordings import LazyRecording, metadata_of
 
 _MOST_MISSED = 0.15  # of a recording's labelled time; a model's own errors come to about this

@@ -1,1 +1,1 @@
-"""Working through many files without holding them: sources, workers and the cache."""
+"""Working through many files without holding them: the store, the workers and the cache."""

@@ -17,11 +17,11 @@ from kinewarp.io.reading import Collection
 from kinewarp.model.model import Model
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.store.cache import digest
-from kinewarp.store.passes import Passes, Step
+from kinewarp.store.corpus import Corpus, Job
 from kinewarp.store.training import train_on
 
 
-class Archive(Passes):
+class Archive(Corpus):
     """Files and folders that are worked through one file at a time. ``discover`` takes one too.
 
     It takes the options of ``read_all``, and each method gives a result for each of ``recordings``.
@@ -49,8 +49,8 @@ class Archive(Passes):
         """Find the model's actions in each recording."""
         model.fit_spotter()  # once for all workers
         key = self.cache and digest(model.to_bytes()), sensitivity
-        step = Step("Spotting", partial(model.spot, sensitivity=sensitivity), key)
-        return self.survey(step, layout=model.layout)
+        job = Job("Spotting", partial(model.spot, sensitivity=sensitivity), key)
+        return self.map_all(job, layout=model.layout)
 
     def classify(
         self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY
@@ -58,17 +58,17 @@ class Archive(Passes):
         """One segment for each recording."""
         key = self.cache and digest(model.to_bytes()), sensitivity
         function = partial(model.recognise, sensitivity=sensitivity)
-        step = Step("Recognising", function, key, is_batched=True)
-        return [[answer] for answer in self.survey(step, layout=model.layout)]
+        job = Job("Recognising", function, key, is_batched=True)
+        return [[answer] for answer in self.map_all(job, layout=model.layout)]
 
     def train(self, labels: PathLike | None = None, **options: Any) -> Model:
         """Learn from a segments table, label columns or folders. It takes ``train``'s options."""
-        self.survey(Step("Reading", len), alike=True)
+        self.map_all(Job("Reading", len), alike=True)
         return train_on(self, self.find_labels(labels), **options)
 
     def load(self, *, alike: bool = False) -> Collection:
         """Read all into memory, for work that needs it there."""
-        values = self.survey(Step("Loading", attrgetter("values")), alike=alike)
+        values = self.map_all(Job("Loading", attrgetter("values")), alike=alike)
         pairs = zip(self.recordings, values, strict=True)
         self.collection.recordings = [each.replace(values=some) for each, some in pairs]
         return self.collection
@@ -84,7 +84,7 @@ class Archive(Passes):
 
         ``rate_of`` gives the frame rate for a file that states none.
         """
-        lost = self.survey(Step("Reading", lost_runs))
+        lost = self.map_all(Job("Reading", lost_runs))
         for recording in self.recordings:
             recording.fps = recording.fps or rate_of(self.collection.paths[recording.name])
         segments = [recording.annotations for recording in self.recordings]
@@ -94,6 +94,7 @@ class Archive(Passes):
         return [replace(each, lost=runs) for each, runs in zip(timelines, lost, strict=True)]
 
     def find_labels(self, table: PathLike | None) -> list[list[Segment]]:
+        """The labelled segments of each recording, from a table, label columns or folders."""
         segments, source = find_labels(self.collection, table, self._read_options.background)
         self.tell(f"Labels come from {source}")
         pairs = zip(self.recordings, segments, strict=True)

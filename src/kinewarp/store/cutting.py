@@ -10,14 +10,14 @@ from kinewarp.decode.changes import cut_changes
 from kinewarp.decode.copies import originals
 from kinewarp.decode.cutting import Survey, check_cutting, choose, survey, without_stillness
 from kinewarp.decode.evidence import Cutting
-from kinewarp.store.passes import Passes, Step
+from kinewarp.store.corpus import Corpus, Job
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """The segments of each of ``passes.recordings``. Still ones have no label."""
+    """The segments of each of ``corpus.recordings``. Still ones have no label."""
 
-    passes: Passes
+    corpus: Corpus
     cutting: Cutting
     segments: list[list[Segment]]
     surveys: list[Survey]
@@ -31,20 +31,20 @@ class Cuts:
         return list(map(without_stillness, self.segments, (each.moves for each in self.surveys)))
 
 
-def cut_all(passes: Passes, method: str, seconds: float | None, *, alike: bool = False) -> Cuts:
+def cut_all(corpus: Corpus, method: str, seconds: float | None, *, alike: bool = False) -> Cuts:
     """Survey every recording, choose how to cut them, and go back to them if that is by changes."""
     check_cutting(method, seconds)
-    step = Step("Cutting", partial(survey, method=method), method)
-    surveys = [Survey(*fields) for fields in passes.survey(step, alike=alike)]
-    lengths = [len(each) / each.rate for each in passes.recordings]
+    job = Job("Cutting", partial(survey, method=method), method)
+    surveys = [Survey(*fields) for fields in corpus.map_all(job, alike=alike)]
+    lengths = [len(each) / each.rate for each in corpus.recordings]
     kept = originals([each.sketch for each in surveys], lengths)
     cutting = choose([surveys[place] for place in kept], method, seconds)
     segments = [each.segments for each in surveys]
     if cutting.method == "changes":
         scales = dict.fromkeys(range(len(surveys)), cutting.scale)
-        for place, found in passes.revisit(Step("Finding changes", _changes), scales):
+        for place, found in corpus.map_selected(Job("Finding changes", _changes), scales):
             segments[place] = found
-    return Cuts(passes, cutting, segments, surveys, kept)
+    return Cuts(corpus, cutting, segments, surveys, kept)
 
 
 def _changes(recording: Recording, scale: float) -> list[Segment]:

@@ -1,4 +1,4 @@
-"""Bringing chosen stretches of the recordings into memory."""
+"""Bringing chosen spans of the recordings into memory."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -8,18 +8,18 @@ import numpy as np
 
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
-from kinewarp.store.passes import Passes, Step
+from kinewarp.store.corpus import Corpus, Job
 
 Cutter: TypeAlias = Callable[[Recording, Sequence[Segment]], list[Recording]]
 
 
 def fetch(
-    passes: Passes, stage: str, cutter: Cutter, wanted: Mapping[int, Sequence[Segment]]
+    corpus: Corpus, stage: str, cutter: Cutter, wanted: Mapping[int, Sequence[Segment]]
 ) -> dict[int, list[Recording]]:
-    """What ``cutter`` makes of the segments of some places in ``passes.recordings``."""
-    step = Step(stage, partial(_packed, cutter), cutter.__name__)
-    fetched = passes.revisit(step, {place: some for place, some in wanted.items() if some})
-    clips = {place: _unpacked(passes.recordings[place], *packed) for place, packed in fetched}
+    """What ``cutter`` makes of the segments of some places in ``corpus.recordings``."""
+    job = Job(stage, partial(_packed, cutter), cutter.__name__)
+    fetched = corpus.map_selected(job, {place: some for place, some in wanted.items() if some})
+    clips = {place: _unpacked(corpus.recordings[place], *packed) for place, packed in fetched}
     return {place: clips.get(place, []) for place in wanted}
 
 

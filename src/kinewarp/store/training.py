@@ -7,20 +7,20 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.model.marking import marked_recordings
 from kinewarp.model.model import Model, train_marked
+from kinewarp.store.corpus import Corpus
 from kinewarp.store.fetching import fetch
-from kinewarp.store.passes import Passes
 
 
 def train_on(
-    passes: Passes, segments: Sequence[Sequence[Segment]], unmarked: str = "auto", **options: Any
+    corpus: Corpus, segments: Sequence[Sequence[Segment]], unmarked: str = "auto", **options: Any
 ) -> Model:
-    """``train`` for ``passes.recordings`` and a list of segments for each."""
-    marked = marked_recordings(passes.recordings, segments, unmarked=unmarked)
+    """``train`` for ``corpus.recordings`` and a list of segments for each."""
+    marked = marked_recordings(corpus.recordings, segments, unmarked=unmarked)
     places = [each.annotations.source.number for each in marked]
 
     def fetch_spans(spans: Mapping[int, Sequence[Segment]]) -> dict[int, list[Recording]]:
-        fetched = fetch(passes, "Fetching", _slices, {places[i]: spans[i] for i in spans})
-        passes.progress("Training", 0, 1)
+        fetched = fetch(corpus, "Fetching", _slices, {places[i]: spans[i] for i in spans})
+        corpus.progress("Training", 0, 1)
         return {index: fetched[places[index]] for index in spans}
 
     return train_marked(marked, fetch_spans, **options)

@@ -34,6 +34,8 @@ _unpacked: dict[str, tuple[Callable[[Any], Any], ThreadpoolController]] = {}
 
 @dataclass(frozen=True)
 class Workers:
+    """So many processes, or the workers of the Dask scheduler at an address."""
+
     jobs: int = 1
     scheduler: str | None = None
 
@@ -55,12 +57,12 @@ class Workers:
 
 
 def _perform(function: Callable[[Any], Any], numbered: tuple[int, Any]) -> Done:
-    with _TURN, warnings.catch_warnings(record=True) as heard:
+    with _TURN, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", KinewarpWarning)
         result = function(numbered[1])
-    for other in (each for each in heard if each.category is not KinewarpWarning):
+    for other in (each for each in caught if each.category is not KinewarpWarning):
         warnings.showwarning(other.message, other.category, other.filename, other.lineno)
-    ours = (str(each.message) for each in heard if each.category is KinewarpWarning)
+    ours = (str(each.message) for each in caught if each.category is KinewarpWarning)
     return numbered[0], result, list(dict.fromkeys(ours))
 
 

@@ -12,7 +12,6 @@ from kinewarp.core.typing import Array
 from kinewarp.discovery.grouping import group
 from kinewarp.learn.recogniser import Batch
 from kinewarp.learn.similarity import SimilarityIndex
-from kinewarp.model.clips import cut
 from kinewarp.papers.grouping import paper_groups
 from kinewarp.papers.neighbour_methods import DTW, Centres
 from kinewarp.papers.reproductions.precog_figures import ACTION_COUNTS, ClusterTable
@@ -79,7 +78,7 @@ def cluster_counts(
             partner = main_partner(action, segments)
             place = -1 if partner is None else len(clips) + segments.index(partner)
             members.append((actions.index(str(action.label)), place))
-        clips += cut(recording, segments)
+        clips += [recording[segment] for segment in segments]
 
     count = len(paper.shares[actions[0]])
     table = np.zeros((len(actions), count))

@@ -1,4 +1,4 @@
-"""Passes over many recordings, each spread over the workers and remembered file by file."""
+"""Mapping a function over many recordings: spread over the workers, and cached file by file."""
 
 import os
 import warnings
@@ -28,12 +28,13 @@ _Source: TypeAlias = FileSource | MemorySource
 
 
 @dataclass(frozen=True)
-class Step:
-    """What one pass does. Results are what a ``Cache`` can keep."""
+class Job:
+    """A function to map over recordings. Its results must be of types that a ``Cache`` keeps."""
 
     stage: str
+    """Its name in the progress display."""
     function: Callable[..., Any]
-    """It takes a recording and, after the first pass, what that recording is given."""
+    """It takes a recording and, in ``map_selected``, that recording's argument."""
     key: object = None
     """All else that the results depend on."""
     is_batched: bool = False
@@ -41,12 +42,17 @@ class Step:
 
 
 def warn_of_skipped(note: str) -> None:
+    """Give a warning for a note about a skipped file, and ignore other notes."""
     if note.startswith("Skipped"):
         warnings.warn(note, KinewarpWarning, stacklevel=5)
 
 
-class Passes:
-    """``survey`` reads all once and settles ``recordings``; ``revisit`` goes back to them."""
+class Corpus:
+    """Recordings in files or in memory. ``Archive`` documents the arguments.
+
+    ``map_all`` comes first: it reads every file and finds the usable ``recordings``.
+    ``map_selected`` then goes back to some of those.
+    """
 
     def __init__(
         self,
@@ -84,12 +90,16 @@ class Passes:
 
     @property
     def recordings(self) -> list[Recording]:
+        """The usable recordings. Those from files read their values when asked."""
         return self.collection.recordings
 
-    def survey(self, step: Step, *, alike: bool = False, layout: Layout | None = None) -> list[Any]:
-        """The first pass. It keeps what has ``layout``'s channels or, if ``alike``, the usual."""
+    def map_all(self, job: Job, *, alike: bool = False, layout: Layout | None = None) -> list[Any]:
+        """A result for each usable recording.
+
+        Files are skipped that lack the channels of ``layout`` or, if ``alike``, of most others.
+        """
         sources = self._sources(layout, MEMORY_BYTES if alike else 0)  # only such jobs come back
-        found = dict(self._run(step, _survey, [(source, None) for source in sources]))
+        found = dict(self._run(job, _visit_all, [(source, None) for source in sources]))
         places: dict[int, tuple[_Source, int]] = {}
         rows: dict[int, dict[str, Any]] = {}
         for place, source in enumerate(sources):
@@ -98,12 +108,12 @@ class Passes:
                 places[id(outcome)], rows[id(outcome)] = (source, member), found[place][member]
             if self._paths:
                 self.collection.add(self.collection.sources[place], outcomes)
-        self._settle(alike, layout, rows)
+        self._drop_unusable(alike, layout, rows)
         self._places = [places[id(recording)] for recording in self.recordings]
         return [rows[id(recording)]["result"] for recording in self.recordings]
 
-    def revisit(self, step: Step, given: Mapping[int, Any]) -> Iterator[tuple[int, Any]]:
-        """A result for each place in ``recordings`` that is given something, as they finish."""
+    def map_selected(self, job: Job, given: Mapping[int, Any]) -> Iterator[tuple[int, Any]]:
+        """A result for each place in ``recordings`` that is given an argument, as they finish."""
         by_source: dict[int, list[int]] = defaultdict(list)
         for place in sorted(given):
             by_source[id(self._places[place][0])].append(place)
@@ -112,7 +122,7 @@ class Passes:
             (self._places[places[0]][0], [(self._places[i][1], given[i]) for i in places])
             for places in groups
         ]
-        for number, results in self._run(step, _revisit, tasks):
+        for number, results in self._run(job, _visit_selected, tasks):
             if isinstance(source := tasks[number][0], FileSource):
                 source.require_unchanged()
             yield from zip(groups[number], results, strict=True)
@@ -138,8 +148,10 @@ class Passes:
             self.cache.keep(file.key for file in files)
         return files
 
-    def _settle(self, alike: bool, layout: Layout | None, rows: dict[int, dict[str, Any]]) -> None:
-        """Skip the files that do not fit or that the step failed on, and tell of it."""
+    def _drop_unusable(
+        self, alike: bool, layout: Layout | None, rows: dict[int, dict[str, Any]]
+    ) -> None:
+        """Skip the files that do not fit or that the job failed on, and report them."""
         collection = self.collection
         if not self.recordings:
             raise collection.nothing_usable()
@@ -158,37 +170,37 @@ class Passes:
             self.tell(note)
 
     def _run(
-        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[_Source, Any]]
+        self, job: Job, visit: Callable[..., Any], tasks: Sequence[tuple[_Source, Any]]
     ) -> Iterator[tuple[int, Any]]:
-        for done, (place, result, heard) in enumerate(self._results(step, visit, tasks), 1):
-            for message in (each for each in heard if each not in self._warned):
+        for done, (place, result, messages) in enumerate(self._results(job, visit, tasks), 1):
+            for message in (each for each in messages if each not in self._warned):
                 self._warned.add(message)
                 warnings.warn(message, KinewarpWarning, stacklevel=5)
-            self.progress(step.stage, done, len(tasks))
+            self.progress(job.stage, done, len(tasks))
             yield place, result
 
     def _results(
-        self, step: Step, visit: Callable[..., Any], tasks: Sequence[tuple[_Source, Any]]
+        self, job: Job, visit: Callable[..., Any], tasks: Sequence[tuple[_Source, Any]]
     ) -> Iterable[tuple[int, Any, list[str]]]:
         """What the cache has, and then what the workers do."""
-        entries = [self.cache and self.cache.entry(step.stage, step.key, task) for task in tasks]
+        entries = [self.cache and self.cache.entry(job.stage, job.key, task) for task in tasks]
         left = []
         for place, entry in enumerate(entries):
             if entry and (kept := read_entry(entry)):
                 yield place, kept[0], kept[1]
             else:
                 left.append(place)
-        function = partial(visit, step.function, step.is_batched)
-        for number, result, heard in self._workers.run(function, [tasks[i] for i in left]):
+        function = partial(visit, job.function, job.is_batched)
+        for number, result, messages in self._workers.run(function, [tasks[i] for i in left]):
             source, entry = tasks[left[number]][0], entries[left[number]]
             # What kept a file from being read, such as its permissions, may pass.
-            was_read = visit is _revisit or any("metadata" in row for row in result)
+            was_read = visit is _visit_selected or any("metadata" in row for row in result)
             if entry and was_read and isinstance(source, FileSource) and not source.has_changed():
-                write_entry(entry, [result, heard])
-            yield left[number], result, heard
+                write_entry(entry, [result, messages])
+            yield left[number], result, messages
 
 
-def _survey(
+def _visit_all(
     function: Callable[..., Any], is_batched: bool, task: tuple[_Source, None]
 ) -> list[dict[str, Any]]:
     """A row for each recording of a source."""
@@ -216,7 +228,7 @@ def _survey(
     return [row(outcome) for outcome in outcomes]
 
 
-def _revisit(
+def _visit_selected(
     function: Callable[..., Any], _: bool, task: tuple[_Source, list[tuple[int, Any]]]
 ) -> list[Any]:
     source, members = task
