@@ -9,6 +9,7 @@ As a script, it scores one: python benchmarks/labelling_peers.py DATA forest|tcn
 
 import sys
 import time
+from itertools import product
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,6 +26,51 @@ from kinewarp.features.window_statistics import RunningSums
 
 STEPS_A_SECOND = 10
 UNMARKED = -1
+
+
+class Decoder:
+    """Viterbi. A change costs by the two labels' usual lengths, and more where it is rare."""
+
+    COSTS = (0.12, 0.04, 0.3)  # for each step of usual length
+    BOOSTS = (1, 1.6, 2.6)  # the most that a rare label's probability is multiplied by
+
+    def __init__(self, targets, labels):
+        lengths, changes = [[] for _ in labels], np.ones((len(labels),) * 2)
+        for path in targets:
+            before = UNMARKED
+            for start, stop, label in runs(path):
+                if label != UNMARKED:
+                    lengths[label].append(stop - start)
+                    changes[before, label] += before != UNMARKED
+                before = label
+        usual, totals = (np.array(list(map(measure, lengths))) for measure in (np.median, sum))
+        self.lengths, self.rarity = np.sqrt(np.outer(usual, usual)), totals.max() / totals
+        self.surprise = 0.4 * np.log(changes.max(axis=1, keepdims=True) / changes)
+        self.labels, self.cost, self.boost = labels, self.COSTS[0], self.BOOSTS[0]
+
+    def __call__(self, probabilities, hop=1):
+        weighted = (probabilities * self.rarity.clip(max=self.boost)) ** 1.5
+        scores = np.log(weighted / weighted.sum(axis=1, keepdims=True) + 0.02)
+        costs = (self.cost * self.lengths + self.surprise) * (1 - np.eye(len(self.labels)))
+        return self.segments(viterbi(scores, costs), hop)
+
+    def segments(self, path, hop=1):
+        return [
+            Segment(start * hop, stop * hop, self.labels[number])
+            for start, stop, number in runs(path)
+            if self.labels[number] != NOTHING
+        ]
+
+    def tune(self, probabilities, targets):
+        """Choose the cost and the boost that do best on held-out training recordings."""
+        truth = [self.segments(path) for path in targets]
+
+        def quality(choice):
+            self.cost, self.boost = choice
+            found = list(map(self, probabilities))
+            return 2 * frame_f1(found, truth) + score_segments(found, truth).labelled_f1
+
+        self.cost, self.boost = max(product(self.COSTS, self.BOOSTS), key=quality)
 
 
 class FrameLabeller:
@@ -47,18 +93,13 @@ class FrameLabeller:
         seen = np.setdiff1d(np.concatenate(targets), [UNMARKED])
         self.labels = [names[number] for number in seen]
         targets = [np.where(each == UNMARKED, each, seen.searchsorted(each)) for each in targets]
-        self.costs = switching_costs(targets, len(seen))
+        self.decoder = Decoder(targets, self.labels)
         self.learn(features, targets)
         return self
 
     def spot(self, recording):
         features = self.features(self.signals(*interpolated(recording)))
-        path = viterbi(np.log(self.probabilities(features) + 0.02), self.costs)
-        return [
-            Segment(start * self.hop, stop * self.hop, self.labels[number])
-            for start, stop, number in runs(path)
-            if self.labels[number] != NOTHING
-        ]
+        return self.decoder(self.probabilities(features), self.hop)
 
 
 class Forest(FrameLabeller):
@@ -79,20 +120,33 @@ class Forest(FrameLabeller):
         return np.concatenate(parts, axis=1).reshape(len(steps), -1)
 
     def learn(self, features, targets):
+        """Given all marks, small forests on half the recordings each first tune the decoder."""
+        if len(features) > 1 and all((each != UNMARKED).all() for each in targets):
+            held_out = [None] * len(features)
+            for half in (0, 1):
+                self._grow(features[half::2], targets[half::2], 30, self.MOST_STEPS // 2)
+                held_out[1 - half :: 2] = map(self.probabilities, features[1 - half :: 2])
+            self.decoder.tune(held_out, targets)
+        self._grow(features, targets, 100, self.MOST_STEPS)
+
+    def probabilities(self, features):
+        probabilities = np.zeros((len(features), len(self.labels)))
+        probabilities[:, self.forest.classes_] = self.forest.predict_proba(features)
+        return probabilities
+
+    def _grow(self, features, targets, trees, steps):
+        """A label's share of the sampled steps goes as the root of its share of the time."""
         features, targets = np.concatenate(features), np.concatenate(targets)
         members = [np.flatnonzero(targets == number) for number in range(len(self.labels))]
         quotas = np.sqrt([len(some) for some in members])
-        quotas = np.ceil(self.MOST_STEPS * quotas / quotas.sum()).astype(int)
+        quotas = np.ceil(steps * quotas / quotas.sum()).astype(int)
         random = np.random.default_rng(self.seed)
         rows = np.concatenate(
             [random.permutation(some)[:quota] for some, quota in zip(members, quotas, strict=True)]
         )
         self.forest = ExtraTreesClassifier(
-            100, min_samples_leaf=3, class_weight="balanced", random_state=self.seed
+            trees, min_samples_leaf=3, class_weight="balanced", random_state=self.seed
         ).fit(features[rows], targets[rows])
-
-    def probabilities(self, features):
-        return self.forest.predict_proba(features)
 
 
 class TemporalConvolutions(FrameLabeller):
@@ -208,21 +262,6 @@ def runs(path):
     return list(
         zip(edges[:-1].tolist(), edges[1:].tolist(), path[edges[:-1]].tolist(), strict=True)
     )
-
-
-def switching_costs(targets, count):
-    """A change costs by the two labels' usual lengths, and more where it is rare in training."""
-    lengths, changes = [[] for _ in range(count)], np.ones((count, count))
-    for path in targets:
-        before = UNMARKED
-        for start, stop, label in runs(path):
-            if label != UNMARKED:
-                lengths[label].append(stop - start)
-                changes[before, label] += before != UNMARKED
-            before = label
-    usual = np.array([np.median(some) for some in lengths])
-    rarity = np.log(changes.max(axis=1, keepdims=True) / changes)
-    return (0.12 * np.sqrt(np.outer(usual, usual)) + 0.4 * rarity) * (1 - np.eye(count))
 
 
 def scores(peer, test):
