@@ -18,7 +18,7 @@ from kinewarp.learn.ridge import log_evidence
 
 FIT_CLIPS = 512  # scales are learned from at most this many clips
 
-_BATCH_CLIPS = 64
+_BATCH_CLIPS = 128  # enough to spread the cost of calling NumPy
 _BATCH_VALUES = 1 << 17  # few enough to stay in the processor's cache
 # A clip that moves for less than this share of its length has its idle ends cut off. They shift
 # the frequency bands, so the share is higher where the examples' power lies in those bands.
