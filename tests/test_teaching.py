@@ -179,7 +179,6 @@ def test_two_names_for_one_shape_are_pointed_out(session, count):
     assert session.learner.confused == ("circle", "circle again")
 
 
-@pytest.mark.filterwarnings("ignore:No example has data")
 def test_a_silent_source_loses_no_repetition(session):
     session.use_source("frames")
     session.record("swipe", 5, countdown=0)
