@@ -94,16 +94,22 @@ def busy():
 
 
 def latency(session, source):
-    """Milliseconds from each frame's or stroke's arrival until the page has drawn its scores."""
+    """Milliseconds from each frame's or stroke's arrival until the page has drawn its scores.
+
+    The median and 95% are on the clock. Then come the processor time that scoring a frame takes,
+    and the page's for all that it does between two frames.
+    """
     arrivals, addresses, stop, shown = [], [], threading.Event(), []
+    scoring, drawing = [], []
     method = "push_stroke" if source == "draw" else "push"
     push = getattr(session, method)
 
     def timed(*arguments, **options):
-        arrival = time.time()
+        arrival, start = time.time(), time.thread_time()
         with session.lock:
             push(*arguments, **options)
             arrivals.append((session.monitor.frames, session.revision, arrival))
+        scoring.append(time.thread_time() - start)
 
     def use_the_page():
         with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
@@ -117,6 +123,8 @@ def latency(session, source):
             page.goto(addresses[0])
             expect(page.locator("#record")).to_be_enabled(timeout=60_000)
             setattr(session, method, timed)
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
             person, begin = kw.generate(seed=9), time.monotonic()
             for frame in range(30 * SECONDS):
                 if source == "frames":
@@ -124,6 +132,8 @@ def latency(session, source):
                 elif source == "draw" and frame % 30 == 0:
                     draw(page, shape("circle", frame))
                 time.sleep(max(0, begin + (frame + 1) / 30 - time.monotonic()))
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            drawing.extend(each["value"] for each in metrics if each["name"] == "TaskDuration")
             shown.extend(page.evaluate("shown"))
             browser.close()
         stop.set()
@@ -142,12 +152,18 @@ def latency(session, source):
         for frames, revision, arrival in arrivals
         if (later := [t for f, r, t in shown if f >= frames and r >= revision])
     ]
-    return 1000 * np.quantile(delays, [0.5, 0.95])
+    return (
+        1000 * np.r_[np.quantile(delays, [0.5, 0.95]), np.mean(scoring), drawing[0] / len(arrivals)]
+    )
 
 
 if __name__ == "__main__":
-    print("| Source | Examples | Refit, s | Its processor time | Latency, median and 95%, ms |")
-    print("|---|---|---|---|---|")
+    print(
+        "| Source | Examples | Refit, s | Its processor time | Latency, median and 95%, ms |",
+        end="",
+    )
+    print(" Processor time a frame, scoring + page, ms |")
+    print("|---|---|---|---|---|---|")
     for name, clip_of, labels, count, source in (
         ("Drawing", stroke_clip, 3, 3, "draw"),
         ("Hands", hand_clip, 3, 3, "camera" if find_spec("mediapipe") else None),
@@ -156,7 +172,11 @@ if __name__ == "__main__":
     ):
         with taught(clip_of, labels, count) as session:
             clock, processor = refit(session)
-            delays = "{:.0f}, {:.0f}".format(*latency(session, source)) if source else ""
+            delays = (
+                "{:.0f}, {:.0f} | {:.1f} + {:.0f}".format(*latency(session, source))
+                if source
+                else ""
+            )
         print(
             f"| {name} | {labels} × {count} | {clock:.2f} | {processor:.2f} | {delays} |",
             flush=True,

@@ -1,5 +1,6 @@
 """An examples folder that is edited in place. No edit deletes a file, so each can be undone."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, NotARecordingError, some_of
 from kinewarp.core.layout import layout_of
 from kinewarp.core.matching import match_channels, shared_layout
 from kinewarp.core.recording import Recording
@@ -102,7 +103,9 @@ class ExampleFolder:
         """Raise if the folder holds a model of something else, which a refit would replace."""
         path = self.path / MODEL_NAME
         labels = {text_of(folder.name) for folder in self.path.glob("*/")}
-        if path.exists() and not labels & set(map(str, load(path).labels)):
+        with warnings.catch_warnings(action="ignore", category=KinewarpWarning):  # of an old model
+            is_foreign = path.exists() and not labels & set(map(str, load(path).labels))
+        if is_foreign:
             raise KinewarpError(
                 f"{path}: was not learned from this folder's examples, and would be replaced. "
                 "Move it away, or teach in a new folder."
