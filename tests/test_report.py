@@ -136,6 +136,17 @@ def test_a_report_shows_the_video_beside_the_tracks(browser, tmp_path):
     )  # the last pictures are nearly all white, and a canvas without them is clear
 
 
+def test_a_report_gives_stability_and_says_when_groups_are_unclear(browser, people, tmp_path):
+    found = kw.discover(people[0])
+    for is_clear in (True, False):
+        told = replace(found, is_clear=is_clear, stability=dict.fromkeys(found.examples, 0.37))
+        kw.write_report(tmp_path / "report.html", told)
+        page = opened(browser, tmp_path / "report.html")
+        expect(page.locator(".card .facts").first).to_contain_text("Stability37%")
+        expect(page.get_by_text("no clear groups")).to_have_count(0 if is_clear else 1)
+        page.close()
+
+
 def test_a_report_without_labels_says_so(browser, people, tmp_path):
     write_segment_report(tmp_path / "report.html", people[:1], [[]])
     page = opened(browser, tmp_path / "report.html")

@@ -74,14 +74,17 @@ function fitted(lane, rows) {
   return seen.length ? { ...lane, low: low - margin, high: high + margin } : lane;
 }
 
-// A clip's extent, its pose farthest from the first, and the joints that move most.
+// A clip's extent, the pose to show while it is still, and the joints that move most.
 function measure(scene, rows, movement) {
   const tracks = scene.names.map((_, index) => rows.map(({ values }) => pointOf(values, index)));
   const travels = tracks.map((track) => {
     const first = track.find(Boolean);
     return track.map((point) => (point ? Math.hypot(...point.map((value, axis) => value - first[axis])) : -0.1 * largestBody(scene)));
   });
-  const totals = rows.map((_, row) => travels.reduce((total, travel) => total + travel[row], 0));
+  const isAnimal = scene.bodies[0].kind === "animal"; // its farthest pose is often a tracker's slip
+  const totals = rows.map((_, row) => (isAnimal
+    ? tracks.filter((track) => track[row]).length - Math.abs(row / rows.length - 0.5)
+    : travels.reduce((total, travel) => total + travel[row], 0)));
   const reaches = scene.names.map((name, index) => (movement ? movement[name] ?? 0 : Math.max(...travels[index])));
   const most = Math.max(...reaches);
   // The extreme points along the axes and the floor's diagonals bound the clip from any side.

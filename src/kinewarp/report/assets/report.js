@@ -38,6 +38,7 @@ const sorted = (values) => Float64Array.from(values).sort();
 const median = (values) => sorted(values)[values.length >> 1];
 const length = (segment) => segment.seconds[1] - segment.seconds[0];
 const percent = (share) => `${share > 0 && share < 0.095 ? (100 * share).toFixed(1) : Math.round(100 * share)}%`;
+const breakable = (name) => name.split(/(?<=_)/).flatMap((word) => [word, make("wbr", {})]);
 const isFaded = (group) => chosen !== null && group !== chosen;
 const dot = (group) => make("i", { class: "dot", style: group.style });
 const clock = (seconds) =>
@@ -84,7 +85,7 @@ function showGroups() {
       ...(group.stability == null ? [] : [["Stability", percent(group.stability)]]),
     ];
     fill("groups", [make("article", { class: "card panel", style: group.style },
-      make("h3", {}, dot(group), make("span", {}, group.name), make("b", {}, `${lengths.length.toLocaleString("en")} ×`)),
+      make("h3", {}, dot(group), make("span", {}, breakable(group.name)), make("b", {}, `${lengths.length.toLocaleString("en")} ×`)),
       group.clip && canvas,
       make("p", { class: "small source" }, `${example.recording.name}, at ${clock(example.seconds[0])}`),
       make("dl", { class: "facts small" }, facts.flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)])),
