@@ -24,6 +24,14 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.fixture(autouse=True)
+def _close_pages(browser):
+    """An open report keeps playing its clips, which would slow the later tests."""
+    yield
+    for context in browser.contexts:
+        context.close()
+
+
 KINDS = {
     "body": lambda person: person,
     "flat": lambda person: person.select(["*.x", "*.y"]),

@@ -28,7 +28,7 @@ def map_positions(
     if not marks:
         return np.zeros((0, 2))
     names = [origin.name for origin in state.recordings]
-    kept_names, stretches, places = read_entry(entry) or ([], [], None)
+    kept_names, stretches, places = read_entry(entry) or ([], np.empty((0, 3)), np.empty((0, 2)))
     if list(kept_names) != names or 2 * len(stretches) <= min(len(marks), _MOST_ANCHORS):
         sample = spread_over_groups(marks, _MOST_ANCHORS)
         stretches = np.array([mark.stretch for mark in sample])

@@ -52,7 +52,7 @@ def write_all(
         lambda: _write_model(folder / MODEL_FILE, model, force),
         lambda: _write_report(folder / REPORT_FILE, state, recordings, force),
     ):
-        progress("Saving", 0, 1)
+        progress("Writing files", 0, 1)
         try:
             write()
         except KinewarpError as error:
