@@ -32,11 +32,11 @@ Embedding = SubspaceEmbedding | StatisticsEmbedding
 
 MOTION = SubspaceSettings(
     views={"pose": 0.2, "shape": 1, "direction": 1, "course": 0.8},
-    frequencies=48,
+    frequencies=64,
     bandwidth=0.95,
     centring=1,
     blocks=6,
-    rank=7,
+    rank=6,
     slack=3,
     taper=0.22,
     softness=0.01,
