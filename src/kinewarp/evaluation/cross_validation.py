@@ -104,7 +104,7 @@ def cross_validate_clips(
         guesses = [places[str(e.label if e.best_guess is None else e.best_guess)] for e in found]
         np.add.at(confusion, (classes[tested], answers), 1)
         accuracies.append(float((answers == classes[tested]).mean()))
-        guessed += int((guesses == classes[tested]).sum())
+        guessed += int(np.equal(guesses, classes[tested]).sum())
         progress("Testing clips", done, len(splits))
     return CrossValidation(
         protocol + ", copies kept together" * groups.has_copies,

@@ -4,6 +4,7 @@ Arrays here are ``(channels, clips, frames)``. A filter along time and a mix of 
 each one matrix product for the whole batch.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ _IDLE_PACE = 0.05  # the root of an idle frame's weight, which keeps the grid's 
 _PATH_SHARE = 0.7  # of the grid's spacing follows path length, which undoes changes of pace
 _OVERHANG = 0.025  # of the grid lies past each end, so that the end poses count fully
 _SLOW_SHARE = 0.3  # of the mean speed: a slower step's direction fades, as it is mostly noise
-_JITTER_FLOORS = np.float32([2.5, 1.2, 0.6]).reshape(3, 1, 1)  # of shape, direction, course
+_JITTER_FLOORS = np.array([2.5, 1.2, 0.6], np.float32)  # for the shape, direction and course
 _LATE_FRAMES = 3  # grid points, a fifth of the clip, that a late start may lack
 _COURSE_SIGMA = 1.7  # in grid points: the smoothing that makes the direction a course
 _BAND_SIGMAS = 1.5, 2.9  # in frames: the edges of two bands, an octave apart
@@ -74,7 +75,7 @@ def motion_views(clips: Array) -> dict[str, Array]:
     sizes[1:] += sizes[1:].sum(axis=2, keepdims=True) * (_SLOW_SHARE / GRID_FRAMES) + _STILL / 10
     # Jitter has no shape: what is no larger than the finest band is not magnified to unit size.
     jitter = np.sqrt(np.einsum("cbf,cbf->b", energy[:width], energy[:width]) / ENERGY_FRAMES)
-    sizes = np.hypot(sizes, _JITTER_FLOORS * jitter[:, None])
+    sizes = np.hypot(sizes, _JITTER_FLOORS[:, None, None] * jitter[:, None])
     moving *= 1 / sizes[:, None]
     pose += first
 
@@ -93,7 +94,7 @@ def motion_views(clips: Array) -> dict[str, Array]:
     }
 
 
-def started_late(views: dict[str, Array]) -> dict[str, Array]:
+def started_late(views: Mapping[str, Array]) -> dict[str, Array]:
     """The views on the motion's grid, much as they would be without each clip's first fifth."""
     rest = resampling_matrix(GRID_FRAMES - _LATE_FRAMES, GRID_FRAMES, np.dtype(np.float32)).T
     names = "pose", "shape", "direction", "course"
