@@ -149,7 +149,9 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
         return []
     frames, starts = end_to_end(examples)
     steady = [
-        c for name, c in sensors.items() if _feels_gravity(frames, starts, c, _is_place(name))
+        c
+        for name, c in sensors.items()
+        if "gyr" not in name and _feels_gravity(frames, starts, c, _is_place(name))
     ]
     corrections = []
     for name, columns in sensors.items():
