@@ -2,11 +2,14 @@
 
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 from dtaidistance.subsequence.dtw import subsequence_alignment
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
+from streams import load_streams
 from threadpoolctl import threadpool_limits
 
 import kinewarp as kw
@@ -47,18 +50,18 @@ def labelled_f1(found, recordings):
 
 
 def timed_spotting(spot, recordings):
-    start = time.perf_counter()
+    start = time.process_time()
     found = [spot(recording) for recording in recordings]
-    return found, time.perf_counter() - start
+    return found, time.process_time() - start
 
 
 def frame_by_frame(model, recording):
     """The segments, each event's delay after the true end, and the seconds of each push."""
     stream, events, seconds = model.stream(recording.channels, recording.fps), [], []
     for frame in recording.values:
-        start = time.perf_counter()
+        start = time.process_time()
         events += stream.push(frame)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     events += stream.flush()
     segments = [kw.Segment(each.start_frame, each.stop_frame, each.label) for each in events]
     delays = [
@@ -170,6 +173,39 @@ def untaught_with_events(clips, labels, test, seed):
     ]
 
 
+def one_clip(data):
+    """The last of each label's three marks, as an isolated clip."""
+    print()
+    for name in ("shrec21", "precog", "utkinect"):
+        streams, scores = load_streams(data, name), []
+        for draw in streams.draws:
+            marks = [(each, mark) for each, some in zip(*draw, strict=True) for mark in some]
+            clips = {mark.label: each[mark] for each, mark in marks if mark.label != "nothing"}
+            found = map(kw.train(clips.values(), clips).spot, streams.test.recordings)
+            scores.append(score_segments(list(found), streams.test.segments).labelled_f1)
+        print(f"One clip a label, {name}: F1 {np.mean(scores):.3f}")
+
+
+def noise(data):
+    """Five minutes of white or smoothed noise at the signal's size, after five clips a class."""
+    print()
+    for name in ("RacketSports", "UWaveGestureLibrary"):
+        recordings = kw.read_all(data / "clips" / f"{name}.npz").recordings
+        model, frames = (
+            kw.train(*some_clips(recordings, TEMPLATES, 0)),
+            np.concatenate([each.values for each in recordings]),
+        )
+        counts = []
+        for sigma in (0.1, 1, 3, 10):
+            values = np.random.default_rng(0).normal(
+                size=(round(300 * recordings[0].rate), frames.shape[1])
+            )
+            values = gaussian_filter1d(values, sigma, axis=0)
+            values = frames.mean(axis=0) + values * frames.std(axis=0) / values.std(axis=0)
+            counts.append(len(model.spot(recordings[0].replace(values=values, annotations=()))))
+        print(f"Events in noise, {name}, smoothed over 0, 1, 3 and 10 frames: {counts}")
+
+
 def stillness(data):
     """An hour of one real resting frame, with noise of the size that the source has."""
     print()
@@ -198,9 +234,12 @@ def next_actions(data):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", kw.KinewarpWarning)
     folder = Path(sys.argv[1])
     with threadpool_limits(1):
         annotated(folder, with_peer="--no-peer" not in sys.argv)
         isolated(folder)
+        one_clip(folder)
+        noise(folder)
         stillness(folder)
         next_actions(folder)

@@ -180,7 +180,7 @@ def principal_components(signals: Array) -> Array:
     axes = axes[:, ::-1][:, :_COMPONENTS].T
     axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
     axes /= np.sqrt(max(variances[-_COMPONENTS:].sum(), _LEAST_VARIANCE))
-    if 1 < len(axes) <= _FEW_SIGNALS:
+    if 1 < len(signals) <= _FEW_SIGNALS:
         whitened = axes / np.sqrt(variances[::-1] + _LEAST_VARIANCE / 1000)[:, None]
         mixtures = np.add(*whitened[np.array(np.triu_indices(len(axes), 1))])
         mixtures /= np.sqrt(max(np.square(mixtures @ centred).mean(axis=1).sum(), 1e-6))

@@ -29,7 +29,7 @@ _LEAST_BACKGROUND = 0.02  # of the marked steps; less is only the slack between 
 _COVERED = 0.9  # actions that explain this share of the unmarked time leave no background
 _COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
 _THRESHOLD_BESIDE_BACKGROUND = 0.55  # the scorer has then refused most of what is no action
-_THRESHOLDS_ALONE = 0.55, 1.2
+_THRESHOLDS_ALONE = 0.75, 1.15
 _BOUT_SECONDS, _THRESHOLD_OF_BOUTS = 8, 0.3  # a long action has no fixed course for RTW to check
 _STUDIED, _STUDIED_SECONDS = 7, 60  # marks of an action that show whether it is held or repeated
 
@@ -93,6 +93,7 @@ def fit_spotter(
             FrameScorer.fit(scenes, count, seed),
             chains,
             is_held,
+            ~(is_held | repeats | is_covered | (usual > _BOUT_SECONDS * rate)) & (scarcity > 0.5),
             repeats,
             thresholds=np.minimum(
                 threshold, np.where(usual > _BOUT_SECONDS * rate, _THRESHOLD_OF_BOUTS, np.inf)

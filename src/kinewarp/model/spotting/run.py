@@ -15,7 +15,6 @@ from kinewarp.model.spotting.spotter import LONGEST_CLIP, Spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
 _BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
-_SURE, _DOUBT_WEIGHT, _DOUBT_CAP = 0.85, 2, 3
 _SENSITIVITY_BIAS = 0.6  # the background's score moves by this over the range of sensitivities
 
 
@@ -99,30 +98,20 @@ class Run:
         return self._spotter.scorer(features, start - first, stop - first)
 
     def _checked(self, spans: list[Span], kept: Frames) -> list[Detection]:
-        if not spans:
-            return []
-        actions, confidences = np.array([span.action for span in spans]), np.ones(len(spans))
+        checked = [(span, 1.0) for span in spans]
         if self._spotter.thresholds.any():
-            actions, confidences = self._spotter.judged(spans, kept, self._offset, self._recogniser)
+            checked = self._spotter.checked(spans, kept, self._offset, self._recogniser)
         detections, grid = [], self._grid
-        for span, action, confidence in zip(
-            spans, actions.tolist(), confidences.tolist(), strict=True
-        ):
+        for span, confidence in checked:
             start, stop = self._frame(span.start, kept), self._frame(span.stop, kept)
-            if self._is_accepted(span, action, confidence) and start < stop:
+            if self._spotter.accepts(span, confidence, self._threshold) and start < stop:
                 row = (span.due + grid.look_ahead - self._offset) * grid.hop - 1
                 settled = (
                     int(kept.ready[row]) if kept.ready is not None and row < len(kept) else None
                 )
-                score = float(np.sqrt(confidence * span.probabilities[action]))
-                detections.append(Detection(action, start, stop, score, settled))
+                score = float(np.sqrt(confidence * span.probabilities[span.action]))
+                detections.append(Detection(span.action, start, stop, score, settled))
         return detections
-
-    def _is_accepted(self, span: Span, action: int, confidence: float) -> bool:
-        """RTW must find it alike enough, and the more so the less sure the frame scorer was."""
-        doubt = _DOUBT_WEIGHT * (_SURE - span.probabilities[:-1].max())
-        least = self._spotter.thresholds[action]
-        return bool(confidence >= self._threshold * max(least, min(doubt, _DOUBT_CAP * least)))
 
     def _frame(self, step: int, kept: Frames) -> int:
         if step < self._offset:

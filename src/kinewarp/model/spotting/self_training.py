@@ -43,10 +43,9 @@ def guessed_scenes(
         _impose(scores, annotations, spotter, hop)
         decoder = OnlineViterbi(spotter.chains)
         spans = decoder.advance(*spotter.chains.emissions(scores)) + decoder.finish()
-        judged = zip(spans, *spotter.judged(spans, frames, 0, recogniser), strict=True)
         marks = tuple(
-            Mark(span.start * hop, min(span.stop * hop, len(frames)), spotter.actions[action])
-            for span, action, confidence in judged
+            Mark(span.start * hop, min(span.stop * hop, len(frames)), spotter.actions[span.action])
+            for span, confidence in spotter.checked(spans, frames, 0, recogniser)
             if confidence >= threshold
         )
         guess = maker.marked(scene.features, Annotations(marks, len(frames)), is_complete=True)

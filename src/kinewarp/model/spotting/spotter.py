@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Label, Segment
@@ -17,7 +15,10 @@ from kinewarp.learn.recogniser import Batch, Recogniser
 
 LONGEST_CLIP = 128
 """The most steps of a segment that the clip recogniser sees."""
-_CLIP_WEIGHT = 1.0  # of RTW's decision, against the mean probability of a segment's steps
+_TRIMS = 0, 0.15, 0.3  # the shares of a segment that RTW may cut off at each end
+_CONFIDENCE_WEIGHT = 2  # against the steps' mean probability and RTW's decision, which weigh 1
+_SURE, _DOUBT_WEIGHT = 0.82, 2  # each point of probability below this raises the threshold by two
+_MOST_RAISED = 3  # times
 _BOUT_LENGTHS = 2.5  # in usual lengths; a longer segment is a bout, and is judged by a part
 
 
@@ -33,6 +34,8 @@ class Spotter:
     chains: ActionChains
     is_held: Array
     """Which actions are postures."""
+    is_trimmed: Array
+    """The actions whose edges RTW may move inwards, since few marks taught the scorer those."""
     repeats: Array
     """Which actions consist of repetitions."""
     thresholds: Array
@@ -40,26 +43,56 @@ class Spotter:
     background_bias: float
     """Added to the background's score."""
 
-    def judged(
+    def checked(
         self, spans: Sequence[Span], frames: Frames, offset: int, recogniser: Recogniser
-    ) -> tuple[Array, Array]:
-        """Each span's action once RTW has compared it whole, and RTW's confidence in that.
+    ) -> list[tuple[Span, float]]:
+        """Each span as RTW would name and trim it, and RTW's confidence in it.
 
         ``frames`` begin at step ``offset``.
         """
         if not spans:
-            return np.zeros(0, int), np.zeros(0)
-        hop, clips = self.scorer.grid.hop, []
-        for span in spans:
-            usual, length = self.chains.lengths[span.action], span.stop - span.start
-            length = min(length if length < _BOUT_LENGTHS * usual else int(usual), LONGEST_CLIP)
-            stop = span.stop - min(span.stop - span.start - length, length // 2) - offset
-            last = min(max(stop * hop, 1), len(frames))
-            clips.append(frames[max(0, min((stop - length) * hop, last - 2)) : last])
+            return []
+        tried = [self._trimmings(span) for span in spans]
+        clips = [self._clip(span, frames, offset) for some in tried for span in some]
         decisions, confidences = recogniser.rule(Batch.of_frames(clips))
-        by_steps = np.array([span.probabilities[:-1] for span in spans])
-        actions = (by_steps + _CLIP_WEIGHT * decisions[:, self.classes]).argmax(axis=1)
-        return actions, confidences[np.arange(len(spans)), self.classes[actions]]
+        decisions, confidences = decisions[:, self.classes], confidences[:, self.classes]
+        results, first = [], 0
+        for span, some in zip(spans, tried, strict=True):
+            rows = slice(first, first := first + len(some))
+            votes = (
+                span.probabilities[:-1] + decisions[rows] + _CONFIDENCE_WEIGHT * confidences[rows]
+            )
+            best, action = divmod(int(votes.argmax()), len(self.actions))
+            results.append(
+                (some[best]._replace(action=action), float(confidences[rows][best, action]))
+            )
+        return results
+
+    def accepts(self, span: Span, confidence: float, threshold: float) -> bool:
+        """Whether RTW finds a span alike enough. It must, the more so the less sure the steps were.
+
+        ``threshold`` is the one below which a clip is ``unknown``.
+        """
+        least = self.thresholds[span.action]
+        doubt = _DOUBT_WEIGHT * (_SURE - span.probabilities[:-1].max())
+        return bool(confidence >= threshold * min(max(least, doubt), _MOST_RAISED * least))
+
+    def _trimmings(self, span: Span) -> list[Span]:
+        """The span, and with few marks also copies that start later or stop earlier."""
+        length = span.stop - span.start
+        if not self.is_trimmed[span.action] or length > LONGEST_CLIP:
+            return [span]
+        cuts = sorted({int(share * length) for share in _TRIMS})
+        return [span._replace(start=span.start + a, stop=span.stop - b) for a in cuts for b in cuts]
+
+    def _clip(self, span: Span, frames: Frames, offset: int) -> Frames:
+        """The span's frames or, of a bout, a part of the usual length."""
+        hop, whole = self.scorer.grid.hop, span.stop - span.start
+        usual = self.chains.lengths[span.action]
+        length = min(whole if whole < _BOUT_LENGTHS * usual else int(usual), LONGEST_CLIP)
+        stop = span.stop - min(whole - length, length // 2) - offset
+        last = min(max(stop * hop, 1), len(frames))
+        return frames[max(0, min((stop - length) * hop, last - 2)) : last]
 
     def with_repetitions(self, segments: list[Segment], recording: Recording) -> list[Segment]:
         """The segments, with the repetitions counted in those whose action consists of them."""
