@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from kinewarp.core.errors import KinewarpError as KinewarpError
     from kinewarp.core.errors import KinewarpWarning as KinewarpWarning
     from kinewarp.core.recording import Recording as Recording
+    from kinewarp.core.scores import Scores as Scores
     from kinewarp.core.segments import Segment as Segment
     from kinewarp.datasets.generator import generate as generate
     from kinewarp.decode.cutting import segment as segment
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from kinewarp.model.model import load as load
     from kinewarp.model.model import train as train
     from kinewarp.model.spotting.stream import Event as Event
+    from kinewarp.model.spotting.stream import State as State
     from kinewarp.model.spotting.stream import Stream as Stream
     from kinewarp.papers.classifiers import DTWClassifier as DTWClassifier
     from kinewarp.papers.classifiers import GDAClassifier as GDAClassifier
@@ -53,7 +55,9 @@ _HOMES = {
     "RTWClassifier": "papers.classifiers",
     "Recording": "core.recording",
     "Review": "review.review",
+    "Scores": "core.scores",
     "Segment": "core.segments",
+    "State": "model.spotting.stream",
     "Stream": "model.spotting.stream",
     "compare": "papers.comparison",
     "discover": "discovery.discover",

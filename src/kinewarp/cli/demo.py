@@ -48,5 +48,8 @@ def demo(context: click.Context, output: Path, force: bool) -> None:
     run("train", output / "examples", "-o", output / "taught.kw")
     run("spot", output / "taught.kw", output / "new", "-o", output / "spotted.csv")
     run("evaluate", output / "spotted.csv", "--truth", output / "new_truth.csv")
+    click.echo("\n3. Learn short actions, a sustained one and a posture from one marked workout.")
+    run("train", output / "workout/marked.csv", "--no-check", "-o", output / "workout.kw")
+    run("spot", output / "workout.kw", output / "workout/new.csv")
     click.echo(f"\nOpen {output / 'report.html'} to see what was found, or review it:")
     click.echo(f"  kinewarp studio {shlex.quote(str(output))}")

@@ -32,6 +32,7 @@ from kinewarp.core.segments import is_nothing
 )
 @options.sensitivity_option
 @click.option("--osc-out", metavar="[HOST:]PORT", help="Also send each event there as OSC.")
+@click.option("--states", is_flag=True, help="Also print a line when the action under way changes.")
 @click.option("--view", is_flag=True, help="Show the signal and the latest events.")
 @options.takes_read_options
 def live(
@@ -41,6 +42,7 @@ def live(
     speed: float,
     sensitivity: float,
     osc_out: str | None,
+    states: bool,
     view: bool,
     read_options: dict[str, Any],
 ) -> None:
@@ -76,14 +78,30 @@ def live(
                         chunk.channels, chunk.fps, sensitivity=sensitivity
                     )
                     shown.add_frames(chunk)
-                    send(stream.push(chunk.values, chunk.times))
+                    if not states:
+                        send(stream.push(chunk.values, chunk.times))
+                        continue
+                    for news in stream.follow(chunk.values, chunk.times):
+                        if isinstance(news, kw.Event):
+                            send([news])
+                        else:
+                            _print(
+                                {
+                                    "state": news and news.label,
+                                    "start_frame": news and news.start_frame,
+                                }
+                            )
         finally:
             send(stream.flush() if stream else [])
 
 
 def _print_event(event: dict[str, Any]) -> None:
+    _print(event | {"score": round(event["score"], 4)})
+
+
+def _print(fields: dict[str, Any]) -> None:
     try:
-        click.echo(json.dumps(event | {"score": round(event["score"], 4)}))
+        click.echo(json.dumps(fields))
     except BrokenPipeError:  # The reader has all that it wants. Python's last flush must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise click.exceptions.Exit from None

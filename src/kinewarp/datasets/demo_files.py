@@ -1,11 +1,12 @@
 """Generated recordings as ordinary files, for the demo."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kinewarp.core.recording import Recording
+from kinewarp.core.segments import Segment
 from kinewarp.datasets import animals, wearables
-from kinewarp.datasets.generator import generate
+from kinewarp.datasets.generator import generate, generate_workout
 from kinewarp.io.output import write_file
 from kinewarp.io.recording_writers import as_csv
 from kinewarp.io.segment_table import write_segments
@@ -32,6 +33,14 @@ def write_demo_files(folder: Path, *, force: bool = False) -> None:
     for segment in teacher.annotations:
         path = folder / "examples" / str(segment.label) / f"{teacher.name}.csv"
         write_file(path, _rounded_csv(teacher[segment]), kind="example", force=force)
+    marked, unmarked = generate_workout(3, seed=20), generate_workout(2, seed=21)
+    for name, workout, marks in (("marked", marked, marked.annotations), ("new", unmarked, [])):
+        write_file(
+            folder / "workout" / f"{name}.csv",
+            _rounded_csv(workout, marks),
+            kind="example",
+            force=force,
+        )
     for name, text in _lab_files():
         write_file(folder / name, text.encode(), kind="example", force=force)
 
@@ -52,6 +61,8 @@ def _lab_files() -> Iterator[tuple[str, str]]:
     yield "open_field/raters.csv", animals.raters_csv(mouse, "mouse1.mp4", 0)
 
 
-def _rounded_csv(recording: Recording) -> bytes:
-    """As a tracker would write it: four decimals, and no labels."""
-    return as_csv(recording.replace(values=recording.values.astype(float).round(4), annotations=()))
+def _rounded_csv(recording: Recording, marks: Sequence[Segment] = ()) -> bytes:
+    """As a tracker would write it: four decimals, and no labels but ``marks``."""
+    return as_csv(
+        recording.replace(values=recording.values.astype(float).round(4), annotations=marks)
+    )

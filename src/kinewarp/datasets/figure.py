@@ -1,6 +1,6 @@
 """The generated figure and what it can do. It faces +z with y up, so its left is +x."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 Triple = tuple[float, float, float]
 
@@ -68,3 +68,4 @@ ACTIONS = {
         },
     ),
 }
+POSTURES = {"arms_up": replace(ACTIONS["jumping_jack"], seconds=6.0, ramp=0.06, swing={})}

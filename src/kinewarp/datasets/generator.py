@@ -11,7 +11,9 @@ from kinewarp.core.errors import KinewarpError, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
-from kinewarp.datasets.figure import ACTIONS, BONES, Action
+from kinewarp.datasets.figure import ACTIONS, BONES, POSTURES, Action
+
+_MOVES = ACTIONS | POSTURES
 
 
 def generate(
@@ -74,6 +76,30 @@ def generate_sustained(
     return _performance(cycles, frame, fps, noise, seed, random).replace(annotations=truth)
 
 
+def generate_workout(
+    rounds: int = 2, *, fps: float = 30.0, noise: float = 0.004, seed: int = 0
+) -> Recording:
+    """Like ``generate``, with a punch, a kick, a set of squats and a held posture in each round.
+
+    >>> sorted(segment.label for segment in generate_workout(1).annotations)
+    ['arms_up', 'kick', 'punch', 'squats']
+    """
+    random = np.random.default_rng(seed)
+    parts, truth, frame = [], [], round(1.5 * fps)
+    for _ in range(rounds):
+        for label in random.permutation(["punch", "kick", "squats", "arms_up"]).tolist():
+            name, start = label.removesuffix("s"), frame
+            repetitions = int(random.integers(6, 15)) if label == "squats" else None
+            seconds = _MOVES[name].seconds * random.uniform(
+                *((0.5, 2) if name in POSTURES else (0.85, 1.15))
+            )
+            for _ in range(repetitions or 1):
+                parts.append(Segment(frame, frame := frame + round(seconds * fps), name))
+            truth.append(Segment(start, frame, label, repetitions=repetitions))
+            frame += round(random.uniform(0.8, 2.5) * fps)
+    return _performance(parts, frame, fps, noise, seed, random).replace(annotations=truth)
+
+
 def _checked(actions: Sequence[str] | None) -> list[str]:
     names = list(ACTIONS if actions is None else actions)
     if not names or not set(names) <= set(ACTIONS):
@@ -93,7 +119,7 @@ def _performance(
     angles = random.normal(0, 2, (len(BONES), 3)) + 0.8 * np.sqrt(fps) * sway
     for segment in segments:
         angles[segment.start : segment.stop] += _perform(
-            ACTIONS[str(segment.label)], len(segment), random
+            _MOVES[str(segment.label)], len(segment), random
         )
     points = _positions(angles, random.uniform(0.8, 1.15) * random.normal(1, 0.03, len(BONES)))
     facing = Rotation.from_euler("y", random.uniform(-40, 40), degrees=True).as_matrix()

@@ -1,7 +1,7 @@
 """Viterbi decoding of a stream, in constant memory.
 
 A segment is final once the best path has left it and a wait has passed. The wait goes with the
-action's length, and is longer where the segment is doubtful. The result does not depend on how the
+action's length. The result does not depend on how the
 steps are split between calls.
 """
 
@@ -13,8 +13,8 @@ import numpy as np
 from kinewarp.core.typing import Array
 from kinewarp.decode.action_chains import ActionChains
 
-_SURE_WAIT, _DOUBTFUL_WAIT = 0.1, 1.0  # in usual lengths
-_DOUBTFUL, _SURE = 0.6, 0.9  # mean probabilities
+_WAIT_SHARE = 0.3  # of an action's usual length
+_PROMPT = 4  # steps taken off the wait, so that a short action has none
 _LONGEST_WAIT = 60  # steps
 _SUMMARY = 40  # the last steps of a segment, whose probabilities stand for it
 HISTORY = 2 * _LONGEST_WAIT + _SUMMARY
@@ -92,7 +92,8 @@ class OnlineViterbi:
         first, self.steps = self.steps + 1, self.steps + len(emissions)
 
         # The best path's earlier segments change only when the start of its last one does.
-        best = self._totals[known:].argmax(axis=1)
+        # Every action has yet to pay for its end, so counting that now shows an end sooner.
+        best = (self._totals[known:] - self._chains.costs[self._chains.actions, -1]).argmax(axis=1)
         starts = self._starts[np.arange(known, len(self._totals)), best]
         actions = self._chains.actions[best]
         changes = np.flatnonzero((starts[1:] != starts[:-1]) | (actions[1:] != actions[:-1])) + 1
@@ -133,16 +134,11 @@ class OnlineViterbi:
             # Where the path has changed its mind about a final segment, only a real rest counts.
             if action == len(lengths) or stop - first < min(stop - start, lengths[action]) / 2:
                 continue
-            if stop <= first:
-                continue
-            span = self._span(action, first, stop, now)
             if until is not None:
-                doubt = (_SURE - span.probabilities[action]) / (_SURE - _DOUBTFUL)
-                share = _SURE_WAIT + min(max(doubt, 0), 1) * (_DOUBTFUL_WAIT - _SURE_WAIT)
-                now = max(now, stop + min(round(share * lengths[action]), _LONGEST_WAIT))
-                if now > until:
+                wait = min(max(round(_WAIT_SHARE * lengths[action]) - _PROMPT, 0), _LONGEST_WAIT)
+                if (now := max(now, stop + wait)) > until:
                     break
-            spans.append(span._replace(due=now))
+            spans.append(self._span(action, first, stop, now))
             self._settled = stop
         return spans
 

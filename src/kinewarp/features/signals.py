@@ -17,7 +17,7 @@ from kinewarp.features.body_signals import BodySignals
 from kinewarp.features.sensor_signals import SensorSignals
 
 PAST_SECONDS = 1.2
-_COMPONENTS = 12
+_COMPONENTS = 16
 _LEAST_VARIANCE = 0.25  # in body sizes squared or the like, so that noise is not magnified
 _MOST_FRAMES = 20_000  # enough to estimate those
 _FEW_SIGNALS = 6  # so few leave room for mixtures, whose spreads show how they move together

@@ -12,8 +12,8 @@ from kinewarp.features.window_statistics import RunningSums
 
 _FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds
 _STEPS_AN_ACTION = 24  # in the shortest action, as far as those bounds allow
-_LOOK_AHEAD_SECONDS = 0.3  # leaves time to report a punch within half a second
-_LOOK_AHEAD_SHARE, _LONGEST_LOOK_AHEAD = 0.25, 4.0  # of the quickest action, and in seconds
+_LOOK_AHEAD_SECONDS = 0.2  # leaves time to report a punch within half a second
+_LOOK_AHEAD_SHARE, _LONGEST_LOOK_AHEAD = 0.2, 4.0  # of the quickest action, and in seconds
 _WINDOW_SECONDS = 0.3, 1.2, 5.0
 _BLOCK_EDGE_SECONDS = 0.1, 0.4, 1.2, 3.6
 _BAND_SECONDS = 0.1, 0.3, 1.0  # the moving averages between which the three bands lie

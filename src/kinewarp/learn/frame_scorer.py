@@ -22,10 +22,10 @@ from kinewarp.learn.ridge import fit_ridge
 PHASES = 4
 """Each action is divided into this many consecutive parts of equal length."""
 
-_STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 512, 96
+_STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 384, 128
 _STATISTIC_BANDWIDTH = 1.0  # radians for a typical step's distance from the mean
 _LEAST_DEVIATION = 0.05  # so that a statistic that hardly varies is not magnified
-_PENALTY = 0.6  # of the ridge, relative to the mean variance of a feature
+_PENALTY = 0.4  # of the ridge, relative to the mean variance of a feature
 _SHARPNESS = 7  # of the softmax, so that scores of 1 and 0 are all but certain
 _LEARNING_RATE = 0.55  # the softmax's curvature is at most a quarter of its sharpness
 _MOST_STEPS = 6000  # more gain little, and fitting takes time in proportion

@@ -1,5 +1,6 @@
 """Frames in, events out, in constant memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +62,7 @@ class Stream:
         self._run, self.fps = Run(spotter, recogniser, sensitivity), fps
         self._history: tuple[Label, ...] = ()
         self._first_times: list[float] = []
+        self._told: State | None = None
         self._latest: Steps | None = None
 
     @property
@@ -83,6 +85,24 @@ class Stream:
             times: Each frame's time in seconds, for a source whose rate is not steady.
         """
         return self._take(frames, times, [], is_last=False)
+
+    def follow(
+        self, frames: ArrayLike, times: ArrayLike | None = None
+    ) -> Iterator[Event | State | None]:
+        """Like ``push``, but among the events it also yields ``current`` whenever that changes."""
+        values, clock = self._checked(frames, times)
+        size = max(1, round(self._spotter.scorer.grid.hop * self.fps / self._spotter.signals.rate))
+        for start in range(0, len(values), size):
+            step = slice(start, start + size)
+            events = self.push(values[step], None if clock is None else clock[step])
+            yield from events
+            state, told = self.current, self._told
+            # A start that is merely revised is no change, but the same action done again is.
+            if (state and state.label) != (told and told.label) or (
+                state and state != told and events
+            ):
+                self._told = state
+                yield state
 
     def flush(self) -> list[Event]:
         """The events that were still waiting. No event spans frames pushed before and after."""
