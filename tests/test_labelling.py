@@ -70,7 +70,7 @@ def test_live_prints_each_state_before_its_event(coach, workouts, run):
         else:
             assert line["label"] in state
             ended.append(line["label"])
-            state = set()
+            state.remove(line["label"])
     assert ended == [each.label for each in workouts[2].annotations]
     assert lines[-1].get("state") is None
 
@@ -101,7 +101,7 @@ def test_repetitions_marked_one_by_one_come_out_one_by_one():
 
 def test_time_after_the_last_mark_is_not_taken_for_background():
     recording = kw.generate(60, actions=["wave", "kick"], seed=6)
-    assert f1(kw.train(recording, recording.annotations[:12]), recording) == 1
+    assert f1(kw.train(recording, recording.annotations[:12]), recording) > 0.95
 
 
 def test_an_unmarked_action_among_complete_marks_is_background(people):

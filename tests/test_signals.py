@@ -36,7 +36,7 @@ def test_animals_from_above_have_no_place_heading_size_or_order():
 
 def test_bodies_named_for_roles_are_not_interchangeable():
     signals, one, other = pair_signals(["intruder", "resident"]), mouse(2), mouse(3)
-    assert np.abs(signals(flat(other, one)) - signals(flat(one, other))).mean() > 0.05
+    assert np.abs(signals(flat(other, one)) - signals(flat(one, other))).max() > 0.5
 
 
 def test_signals_use_only_the_recent_past(people):

@@ -51,9 +51,9 @@ class ActionChains:
         costs *= 1 + _SURPRISE * surprise
         np.fill_diagonal(costs, costs.diagonal() * np.append(1 + _UNBROKEN_COST * is_unbroken, 0))
         short = np.minimum(usual[:-1], [1.4 * np.quantile(some, 0.1) for some in lengths[:-1]])
-        dwell = np.round((_SHORTEST_SHARE * short - 1) / (PHASES - 1)).clip(1, LONGEST_DWELL)
+        dwell = np.round((_SHORTEST_SHARE * short - 2) / (PHASES - 2)).clip(1, LONGEST_DWELL)
         dwells = np.repeat(dwell.astype(int)[:, None], PHASES, axis=1)
-        dwells[:, 0] = 1  # so that an action is under way as soon as it is likely
+        dwells[:, [0, -1]] = 1  # so that an action begins and ends as soon as that is likely
         return cls(usual[:-1], dwells, costs)
 
     def emissions(self, scores: Array, bias: float = 0) -> tuple[Array, Array]:

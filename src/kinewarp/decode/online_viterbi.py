@@ -5,6 +5,7 @@ action's length. The result does not depend on how the
 steps are split between calls.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,9 +16,9 @@ from kinewarp.decode.action_chains import ActionChains
 
 _WAIT_SHARE = 0.3  # of an action's usual length
 _PROMPT = 4  # steps taken off the wait, so that a short action has none
-_LONGEST_WAIT = 60  # steps
+_LONGEST_WAIT = 30  # steps
 _SUMMARY = 40  # the last steps of a segment, whose probabilities stand for it
-HISTORY = 2 * _LONGEST_WAIT + _SUMMARY
+HISTORY = 4 * _LONGEST_WAIT + _SUMMARY
 """How many steps a decision can look back."""
 _LATE_START = 0.5  # of an entry's cost, for each phase that a run begins after
 
@@ -127,20 +128,22 @@ class OnlineViterbi:
         return path[::-1]
 
     def _settle(self, path: list[tuple[int, int, int]], now: int, until: int | None) -> list[Span]:
-        """Make final the segments whose wait ends by ``until``, or all of them if it is None."""
-        spans, lengths = [], self._chains.lengths
-        for action, start, stop in path:
+        """Make final the segments whose wait ends by ``until``, or all of them if it is None.
+
+        A segment is final as soon as a later one is, so a long action never holds up a short one.
+        """
+        spans, lengths, due = [], self._chains.lengths, math.inf
+        for action, start, stop in reversed(path):
             first = max(start, self._settled)
-            # Where the path has changed its mind about a final segment, only a real rest counts.
+            # Where the path now overlaps a final segment, only a long remainder counts.
             if action == len(lengths) or stop - first < min(stop - start, lengths[action]) / 2:
                 continue
-            if until is not None:
-                wait = min(max(round(_WAIT_SHARE * lengths[action]) - _PROMPT, 0), _LONGEST_WAIT)
-                if (now := max(now, stop + wait)) > until:
-                    break
-            spans.append(self._span(action, first, stop, now))
-            self._settled = stop
-        return spans
+            wait = min(max(round(_WAIT_SHARE * lengths[action]) - _PROMPT, 0), _LONGEST_WAIT)
+            due = now if until is None else max(now, min(due, stop + wait))
+            if until is None or due <= until:
+                spans.append(self._span(action, first, stop, int(due)))
+        self._settled = spans[0].stop if spans else self._settled
+        return spans[::-1]
 
     def _span(self, action: int, start: int, stop: int, now: int = 0) -> Span:
         first = max(start, stop - _SUMMARY, self._offset)

@@ -20,7 +20,6 @@ PAST_SECONDS = 1.2
 _COMPONENTS = 16
 _LEAST_VARIANCE = 0.25  # in body sizes squared or the like, so that noise is not magnified
 _MOST_FRAMES = 20_000  # enough to estimate those
-_FEW_SIGNALS = 6  # so few leave room for mixtures, whose spreads show how they move together
 _PIECES = 40
 _SELDOM_SEEN = 0.8  # a point missing in more of the frames than this is mostly filled in
 _OFTEN_MISSING = 0.05  # from this share on, what is missing is a signal: bodies hide each other
@@ -180,11 +179,4 @@ def principal_components(signals: Array) -> Array:
     axes = axes[:, ::-1][:, :_COMPONENTS].T
     axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
     axes /= np.sqrt(max(variances[-_COMPONENTS:].sum(), _LEAST_VARIANCE))
-    if 1 < len(signals) <= _FEW_SIGNALS:
-        whitened = axes / np.sqrt(variances[::-1] + _LEAST_VARIANCE / 1000)[:, None]
-        mixtures = np.add(*whitened[np.array(np.triu_indices(len(axes), 1))])
-        mixtures /= np.sqrt(max(np.square(mixtures @ centred).mean(axis=1).sum(), 1e-6))
-        axes = np.vstack(
-            [axes, mixtures * np.sqrt(min(1, variances.sum() / _LEAST_VARIANCE))]
-        ) / np.sqrt(2)
     return np.hstack([axes, -axes @ mean]).astype(np.float32)

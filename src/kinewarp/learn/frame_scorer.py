@@ -59,8 +59,13 @@ class FrameScorer:
     intercept: Array
 
     @classmethod
-    def fit(cls, scenes: Sequence[Scene], action_count: int, seed: int) -> "FrameScorer":
-        """Fit on a sample of the steps whose class is known."""
+    def fit(
+        cls, scenes: Sequence[Scene], action_count: int, seed: int, *, is_sharp: bool
+    ) -> "FrameScorer":
+        """Fit on a sample of the steps whose class is known.
+
+        With ``is_sharp``, squared error gives way to cross-entropy, which pays with many marks.
+        """
         random, grid = np.random.default_rng(seed), scenes[0].features.grid
         chosen, weights = _balanced_sample(scenes)
         pairs = [(scene, steps) for scene, steps in zip(scenes, chosen, strict=True) if len(steps)]
@@ -79,7 +84,7 @@ class FrameScorer:
             [_targets(s.classes[steps], s.progress[steps], action_count) for s, steps in pairs]
         )
         features = np.hstack([lifted, gain * blocks])
-        gradient = partial(_softmax_gradient, targets=targets)
+        gradient = partial(_softmax_gradient, targets=targets) if is_sharp else None
         weights, intercept = fit_ridge(
             features, targets, _PENALTY, weights, relative=True, gradient=gradient
         )

@@ -63,9 +63,12 @@ def fit_spotter(
         is_held, SHORTEST_HOLD_SECONDS * rate, usual
     ).min()  # a pose is named at once
     grid = StepGrid.for_actions(usual.min() / rate, quickest / rate, rate)
-    chains = _fit_chains(training, actions, lengths, is_held | repeats, grid.hop)
+    changes, pauses = _changes(training, actions, grid.hop)
+    is_unbroken = (is_held | repeats) & (changes.diagonal()[:-1] == 0)
+    lengths.append(np.array(pauses or [np.median(usual)]))
+    chains = ActionChains.fit([each / grid.hop for each in lengths], changes, is_unbroken)
 
-    maker = SceneMaker(signals, grid, actions, is_held)
+    maker = SceneMaker(signals, grid, actions, is_held, is_unbroken)
     recordings = [(frames, marks, maker.recorded(frames, marks)) for frames, marks in training]
     real = [scene for *_, scene in recordings]
     steps = np.bincount(np.concatenate([s.classes for s in real]) + 2, minlength=count + 3)
@@ -90,7 +93,7 @@ def fit_spotter(
             actions,
             classes,
             signals,
-            FrameScorer.fit(scenes, count, seed),
+            FrameScorer.fit(scenes, count, seed, is_sharp=scarcity < 0.5),
             chains,
             is_held,
             ~(is_held | repeats | is_covered | (usual > _BOUT_SECONDS * rate)) & (scarcity > 0.5),
@@ -125,14 +128,10 @@ def _traits(examples: Sequence[tuple[Frames, Mark]], signals: Signals) -> tuple[
     return not repeats and 2 * sum(is_posture(c, signals) for c in clips) > len(clips), repeats
 
 
-def _fit_chains(
-    training: Sequence[tuple[Frames, Annotations]],
-    actions: Sequence[Label],
-    lengths: list[Array],
-    is_continuous: Array,
-    hop: int,
-) -> ActionChains:
-    """Count what directly follows what, and how long the pauses between actions are."""
+def _changes(
+    training: Sequence[tuple[Frames, Annotations]], actions: Sequence[Label], hop: int
+) -> tuple[Array, list[int]]:
+    """Counts of what directly follows what, background last, and the rows in each pause."""
     numbers: dict[Label | None, int] = {action: n for n, action in enumerate(actions)}
     changes, pauses = np.zeros((len(actions) + 1,) * 2), []
     for _, annotations in training:
@@ -141,6 +140,4 @@ def _fit_chains(
             if other.start - one.stop <= hop:
                 changes[numbers.get(one.label, -1), numbers.get(other.label, -1)] += 1
                 pauses += [len(one)] * (one.label not in numbers and one.start > 0)
-    between = np.array(pauses or [np.median([np.median(some) for some in lengths])])
-    is_unbroken = is_continuous & (changes.diagonal()[:-1] == 0)
-    return ActionChains.fit([each / hop for each in (*lengths, between)], changes, is_unbroken)
+    return changes, pauses

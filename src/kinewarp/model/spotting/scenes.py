@@ -19,7 +19,7 @@ from kinewarp.learn.frame_scorer import Scene
 from kinewarp.model.spotting.augmentation import decoy, held, interpolated, other_posture, varied
 
 _MOST_COPIES = 30  # of one mark; more would only repeat its variations
-_POSTURE_DECOYS = 8  # times as many as for a movement
+_ENOUGH_MOVEMENTS, _ENOUGH_POSTURES = 5, 9  # with so many actions, no decoys are made
 _LONGEST_PIECE = 100  # steps of a long mark in a generated scene
 _REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
 _LONGEST_REST_SECONDS = 3.0
@@ -36,6 +36,8 @@ class SceneMaker:
     grid: StepGrid
     actions: tuple[Label, ...]
     is_posture: Array
+    is_unbroken: Array
+    """The postures and repeated actions, whose bouts have no phases."""
 
     def recorded(self, frames: Frames, annotations: Annotations) -> Scene:
         """A scene whose unmarked time is unknown."""
@@ -53,7 +55,7 @@ class SceneMaker:
             classes[classes == UNMARKED] = len(self.actions)
         progress = np.full(len(middles), np.nan, np.float32)
         for mark in annotations:
-            if mark.label in self.actions and not self._is_held(mark):
+            if mark.label in self.actions and not self.is_unbroken[self.actions.index(mark.label)]:
                 steps = slice(*np.searchsorted(middles, (mark.start, mark.stop)))
                 progress[steps] = (middles[steps] + 0.5 - mark.start + mark.before) / mark.length
         return Scene(features, classes, progress)
@@ -69,7 +71,7 @@ class SceneMaker:
         parts: list[Array] = []
         marks, length = [], 0
         for frames, mark in _in_turns(examples, random):
-            if (fake := self._decoy(frames, mark, rests, random)) is not None:
+            if rests and (fake := self._decoy(frames, mark, random)) is not None:
                 parts.append(fake)
                 length += len(fake)
             signals, start, stop = self._performance(frames, mark, random.random() < rests, random)
@@ -129,16 +131,15 @@ class SceneMaker:
         signals = self.signals(np.concatenate([ends[0], values, ends[1]]), missing)[lead:]
         return signals, before, len(signals) - (0 if is_held else after)
 
-    def _decoy(
-        self, frames: Frames, mark: Mark, share: float, random: np.random.Generator
-    ) -> Array | None:
+    def _decoy(self, frames: Frames, mark: Mark, random: np.random.Generator) -> Array | None:
         """Now and then, the signals of something near a mark that is no action.
 
         Other actions show what a movement is not, so decoys matter where there are few. Nothing
         shows how far a posture reaches.
         """
         is_held = self._is_held(mark)
-        if random.random() >= share * (_POSTURE_DECOYS if is_held else 1) / len(self.actions) ** 2:
+        enough = _ENOUGH_POSTURES if is_held else _ENOUGH_MOVEMENTS
+        if random.uniform(1, enough) < len(self.actions):
             return None
         first, last = self._piece(mark, random)
         copy = varied(frames[first:last], self.signals, random)

@@ -16,7 +16,7 @@ from kinewarp.learn.recogniser import Batch, Recogniser
 LONGEST_CLIP = 128
 """The most steps of a segment that the clip recogniser sees."""
 _TRIMS = 0, 0.15, 0.3  # the shares of a segment that RTW may cut off at each end
-_CONFIDENCE_WEIGHT = 2  # against the steps' mean probability and RTW's decision, which weigh 1
+_CONFIDENCE_WEIGHT = 2  # in choosing a trimming; the steps and RTW's decision each weigh 1
 _SURE, _DOUBT_WEIGHT = 0.82, 2  # each point of probability below this raises the threshold by two
 _MOST_RAISED = 3  # times
 _BOUT_LENGTHS = 2.5  # in usual lengths; a longer segment is a bout, and is judged by a part
@@ -59,9 +59,8 @@ class Spotter:
         results, first = [], 0
         for span, some in zip(spans, tried, strict=True):
             rows = slice(first, first := first + len(some))
-            votes = (
-                span.probabilities[:-1] + decisions[rows] + _CONFIDENCE_WEIGHT * confidences[rows]
-            )
+            votes = span.probabilities[:-1] + decisions[rows]
+            votes += _CONFIDENCE_WEIGHT * confidences[rows] * (len(some) > 1)
             best, action = divmod(int(votes.argmax()), len(self.actions))
             results.append(
                 (some[best]._replace(action=action), float(confidences[rows][best, action]))
