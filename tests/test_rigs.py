@@ -202,6 +202,13 @@ def test_a_stream_that_begins_at_rest_still_finds_another_unit():
     assert [each.label for each in found][-5:] == list("bcabc")
 
 
+def test_a_steadily_turning_gyroscope_without_a_name_is_no_accelerometer():
+    swell = np.sin(np.linspace(0, np.pi, 60))[:, None] ** 2
+    clips = [np.c_[each.values, swell * axis] for each, axis in zip(imu(0), np.eye(3), strict=True)]
+    quiet = np.c_[np.tile([0, 0, 1], (20, 1)), np.full((20, 3), 0.015)]
+    assert kw.train(clips, list("abc")).classify([quiet]) == ["unknown"]
+
+
 def test_a_point_in_another_place_is_not_in_another_unit():
     points = [c.replace(values=c.values + 2, channels=["paw.x", "paw.y", "paw.z"]) for c in imu(0)]
     nearer = points[0].replace(values=points[0].values - 2 - (0, 0, 0.8))

@@ -40,6 +40,7 @@ _LONE_SECONDS = 2.0
 # The seconds that must favour dividing and multiplying a sensor that does not feel gravity.
 _SECONDS_TO_SHRINK, _SECONDS_TO_GROW = 1.0, 4.0
 _CALM_SHARE = 0.25  # of the examples' blocks: even actions have pauses
+_NEVER_SMALL = 0.5  # with gravity, nine in ten readings reach this share of the median length
 _BLOCKS_TO_REFUSE = 4
 _VETO = 1000.0  # blocks: readings that a factor makes too large rule it out
 
@@ -239,11 +240,14 @@ def _is_place(name: str) -> bool:
 
 
 def _feels_gravity(frames: Array, starts: Array, columns: Array, is_place: bool) -> bool:
-    """Whether three axes have a large steady part, and about the same level in most examples.
+    """Whether three axes are rarely small, and have a large steady part in most examples.
 
     A point's coordinates have that too, so under a point's name the level must also be near 1 g.
     """
     if len(columns) != 3:
+        return False
+    lengths = np.sort(np.linalg.norm(frames[:: len(frames) // 1000 + 1, columns], axis=1))
+    if lengths[len(lengths) // 10] < _NEVER_SMALL * lengths[len(lengths) // 2]:
         return False
     square, variance, _ = _moments(frames, starts, columns)
     usual = np.median(levels := _log_root(square))

@@ -77,7 +77,8 @@ class WearCorrection(Correction):
         means /= np.array([len(clip) for clip in clips])[:, None] * self.gravity * _WIDTHS[0]
         known = self.references[:, :3]
         nearest = (np.square(known).sum(axis=1) - 2 * means @ known.T).min(axis=1)
-        places = np.flatnonzero(nearest + np.square(means).sum(axis=1) > 1).tolist()
+        nearest += np.square(means).sum(axis=1)
+        places = np.flatnonzero(nearest > max(1, self.handicap)).tolist()
         choices = np.zeros(len(clips), int)
         choices[places] = super().choose([clips[place] for place in places])
         return choices
