@@ -95,6 +95,19 @@ def test_a_lone_swipe_is_not_its_own_opposite():
     assert opposite < same / 3
 
 
+def test_only_the_other_hand_may_draw_a_figure_the_other_way_round():
+    angles = np.linspace(0, 2 * np.pi, 40)[:, None, None]
+
+    def circle(turn, **changes):
+        path = 20 * np.concatenate([turn * np.sin(angles), np.cos(angles), 0 * angles], axis=2)
+        return kw.Recording(hand((2, 3, 4), **changes) + path, 30, HAND)
+
+    model = kw.train([circle(1), *gestures()], ["circle", *GESTURES])
+    tried = [circle(turn, other=other, seed=1) for other in (False, True) for turn in (1, -1)]
+    taught, reversed_, *others = model.scores(tried)[:, model.labels.index("circle")]
+    assert reversed_ < 0.7 * min(taught, *others)
+
+
 def test_hands_that_were_taught_apart_stay_apart():
     fists = [[gestures(other=other, seed=seed)[0] for other in (False, True)] for seed in (0, 1)]
     assert kw.train(fists[0], ["one", "other"]).classify(fists[1]) == [

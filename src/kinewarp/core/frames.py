@@ -33,6 +33,8 @@ class Frames:
     """``(rows + 1,)``: the source frame at which each row begins, and then where the last ends."""
     ready: Array | None = None
     """``(rows,)``, in a stream: the source frame whose arrival completed each row."""
+    other_hand: bool = False
+    """Whether a clip or run began with the hand that was not taught, whose shape was mirrored."""
 
     @classmethod
     def of(cls, values: Array, rate: float, layout: Layout) -> "Frames":
@@ -51,7 +53,9 @@ class Frames:
         edges = np.concatenate([*(chunk.edges[:-1] for chunk in chunks), chunks[-1].edges[-1:]])
         known = [chunk.ready for chunk in chunks if chunk.ready is not None]
         ready = np.concatenate(known) if len(known) == len(chunks) else None
-        return cls(values, missing, chunks[0].rate, chunks[0].layout, edges, ready)
+        return cls(
+            values, missing, chunks[0].rate, chunks[0].layout, edges, ready, chunks[0].other_hand
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -64,7 +68,15 @@ class Frames:
             return self
         edges = self.edges[start : max(start, stop) + 1]
         ready = None if self.ready is None else self.ready[rows]
-        return Frames(self.values[rows], self.missing[rows], self.rate, self.layout, edges, ready)
+        return Frames(
+            self.values[rows],
+            self.missing[rows],
+            self.rate,
+            self.layout,
+            edges,
+            ready,
+            self.other_hand,
+        )
 
     @property
     def has_gaps(self) -> bool:

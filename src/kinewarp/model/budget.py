@@ -16,6 +16,8 @@ MOST_VALUES = 12_000_000
 MOST_POINTS = 140
 """A body with more is thinned. Whole-body rigs with fingers have up to 133."""
 
+# Before the first mark and after the last, long bouts need more to show what they are not.
+_BOUTS_AROUND, _WIDEST_SECONDS = 3, 60.0
 _BLOCK_SECONDS = 30.0  # the unit of sampling; shorter marks and clips are kept whole
 
 
@@ -37,7 +39,8 @@ def choose_spans(marked: Sequence[Marked], rate: float) -> dict[int, list[Segmen
     long = []
     for place, (recording, annotations) in enumerate(marked):
         fps, marks = recording.fps or rate, annotations.marks
-        spans[place] = [_padded(marks[0].start, marks[-1].stop, fps, len(recording))]
+        reach = min(_BOUTS_AROUND * max(map(len, marks)), round(_WIDEST_SECONDS * fps))
+        spans[place] = [_padded(marks[0].start, marks[-1].stop, fps, len(recording), reach)]
         if not (annotations.is_clip and len(recording) <= _BLOCK_SECONDS * fps):
             long.append(place)
 
@@ -63,8 +66,8 @@ def choose_spans(marked: Sequence[Marked], rate: float) -> dict[int, list[Segmen
     return dict(sorted((spans | {place: _merged(some) for place, some in chosen.items()}).items()))
 
 
-def _padded(start: int, stop: int, fps: float, length: int) -> Segment:
-    margin = round(MARGIN_SECONDS * fps)
+def _padded(start: int, stop: int, fps: float, length: int, least: int = 0) -> Segment:
+    margin = max(least, round(MARGIN_SECONDS * fps))
     return Segment(max(0, start - margin), min(length, stop + margin))
 
 

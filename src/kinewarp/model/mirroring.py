@@ -24,31 +24,27 @@ _SWIPE_SHARE = 0.75  # of a path's variance: one that runs this straight across 
 _MARGIN_SECONDS = 1.5  # copied on each side of a gesture
 
 
-def with_mirror_images(training: Sequence[Excerpt], *, either_side: bool) -> list[Excerpt]:
-    """The data and its copies, which count as the same recordings.
-
-    With ``either_side`` all is copied with left and right exchanged. Otherwise only a hand's
-    gestures are, as the other hand would make them.
-    """
-    layout = training[0].frames.layout
-    if either_side and not layout.joints:
+def with_mirror_images(training: Sequence[Excerpt]) -> list[Excerpt]:
+    """The data, and a copy of it with left and right exchanged."""
+    if not training[0].frames.layout.joints:
         raise KinewarpError(
             "Only bodies can be mirrored, and these channels show none. Leave out --mirror: a "
             "sensor that is worn on the other side is noticed by itself."
         )
     examples = examples_in(training)
     if HandCorrection.of([e.frames for e in examples], [e.label for e in examples]) is None:
-        copies = _mirror_images(training) if either_side else []
-    elif either_side:
-        copies = [Excerpt(_path_mirrored(frames), marks) for frames, marks in training]
-    else:
-        copies = _other_hands_gestures(training)
-    numbered = numbered_after(training, copies) if copies else []
+        return _joined(training, _mirror_images(training))
+    return _joined(training, [Excerpt(_path_mirrored(each), marks) for each, marks in training])
+
+
+def _joined(training: Sequence[Excerpt], copies: Sequence[Excerpt]) -> list[Excerpt]:
+    """The copies are further examples, and count as the same recordings."""
+    pairs = zip(copies, numbered_after(training, copies), strict=True)
     return [
         *training,
         *(
-            Excerpt(frames, replace(renumbered.annotations, source=annotations.source))
-            for (frames, annotations), renumbered in zip(copies, numbered, strict=True)
+            Excerpt(old.frames, replace(new.annotations, source=old[1].source))
+            for old, new in pairs
         ),
     ]
 
@@ -79,8 +75,8 @@ def _other_side(layout: Layout) -> Array:
     return columns
 
 
-def _other_hands_gestures(training: Sequence[Excerpt]) -> list[Excerpt]:
-    """Each gesture that sweeps sideways, with its path mirrored.
+def with_other_hands_paths(training: Sequence[Excerpt]) -> list[Excerpt]:
+    """A hand's data, and a copy of each gesture that sweeps sideways with its path mirrored.
 
     The preprocessor mirrors the other hand's shape back but keeps its path, which may run the
     other way round.
@@ -100,7 +96,7 @@ def _other_hands_gestures(training: Sequence[Excerpt]) -> list[Excerpt]:
                 copies.append(
                     Excerpt(_path_mirrored(frames), Annotations(marks, len(frames), inside.source))
                 )
-    return copies
+    return _joined(training, copies)
 
 
 def _mirrored_labels(training: Sequence[Excerpt]) -> dict[Label | None, Label]:

@@ -18,11 +18,11 @@ from kinewarp.core.scores import Scores
 from kinewarp.core.segments import UNKNOWN, Label, Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.io.output import write_file
-from kinewarp.learn.recogniser import Recogniser
+from kinewarp.learn.recogniser import Batch, Recogniser
 from kinewarp.model.gathering import Fetcher, gather, usual_fps
 from kinewarp.model.marking import Clips, Context, Labels, Marked, marked_recordings
 from kinewarp.model.methods import method_named, name_of
-from kinewarp.model.mirroring import with_mirror_images
+from kinewarp.model.mirroring import with_mirror_images, with_other_hands_paths
 from kinewarp.model.model_file import Contents, Settings, pack, unpack
 from kinewarp.model.rigs import on_shared_joints
 from kinewarp.model.spotting.fitting import fit_spotter
@@ -31,6 +31,7 @@ from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.stream import Stream
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 from kinewarp.model.training_data import Excerpt, canonical, examples_in, preprocessor_for, without
+from kinewarp.preprocess.hands import HandCorrection
 
 
 class Model:
@@ -62,7 +63,7 @@ class Model:
     @classmethod
     def fit(cls, training: list[Excerpt], settings: Settings) -> "Model":
         """Fit the clip recogniser to clean training data. ``fit_spotter`` does the rest."""
-        examples = examples_in(with_mirror_images(training, either_side=settings.mirror))
+        examples = examples_in(with_mirror_images(training) if settings.mirror else training)
         places = {label: i for i, label in enumerate(_distinct(each.label for each in examples))}
         classes = np.array([places[each.label] for each in examples])
         clips, preprocessor = [each.frames for each in examples], preprocessor_for(training)
@@ -78,7 +79,7 @@ class Model:
         ``save``, and the saved model starts spotting at once.
         """
         if self.spotter is None and self.method.labels_frames:
-            training = with_mirror_images(self.training, either_side=self.settings.mirror)
+            training = with_mirror_images(self.training) if self.settings.mirror else self.training
             self.spotter = fit_spotter(training, self.labels, self.recogniser, self.settings.seed)
         return self
 
@@ -225,8 +226,34 @@ class Model:
             places_of[self._for_rig(clip.layout, clip.name)].append(place)
         scores = np.zeros((2, len(clips), len(self.labels)), np.float32)
         for model, places in places_of.items():
-            scores[:, places] = model.recogniser([clips[place] for place in places], progress)
+            scores[:, places] = model._by_hand([clips[place] for place in places], progress)
         return scores
+
+    def _by_hand(self, clips: Sequence[Recording], progress: Progress) -> Array:
+        """The recogniser's decisions and confidences, or for the other hand its twin's."""
+        preprocessor = self.recogniser.preprocessor
+        if not any(isinstance(each, HandCorrection) for each in preprocessor.corrections):
+            return np.asarray(self.recogniser(clips, progress))
+        frames = preprocessor.clips(clips)
+        scores = np.zeros((2, len(clips), len(self.labels)), np.float32)
+        for side in {each.other_hand for each in frames}:
+            places = [place for place, each in enumerate(frames) if each.other_hand == side]
+            rule = (self._other_hand if side else self).recogniser.rule
+            scores[:, places] = rule(Batch.of_frames([frames[place] for place in places]))
+        return scores
+
+    @cached_property
+    def _other_hand(self) -> "Model":
+        """A twin that also knows each path mirrored. The taught hand does better without that."""
+        training = with_other_hands_paths(self.training)
+        if self.settings.mirror or len(training) == len(self.training):
+            return self
+        return Model.fit(training, self.settings)
+
+    def _labellers(self, other_hand: bool) -> tuple[Spotter, Recogniser]:
+        model = (self._other_hand if other_hand else self).fit_spotter()
+        assert model.spotter is not None
+        return model.spotter, model.recogniser
 
     def _cut_and_classified(self, recording: Recording) -> list[Segment]:
         from kinewarp.decode.cutting import segment  # slow to import; the default needs none
@@ -242,9 +269,7 @@ class Model:
             )
         # Where either side has no rate, a frame of one counts as a frame of the other.
         fps = (fps or self.settings.fps) if self.settings.fps else ASSUMED_FPS
-        spotter = self.fit_spotter().spotter
-        assert spotter is not None
-        return Stream(spotter, self.recogniser, self._order, given, fps, sensitivity, source)
+        return Stream(self._labellers, self._order, given, fps, sensitivity, source)
 
     @cached_property
     def _order(self) -> Order:

@@ -69,6 +69,10 @@ class Correction(ABC):
         """What to tell the user of a choice other than 0."""
         return None
 
+    def flagged(self, frames: Frames) -> Frames:
+        """A clip, or the start of a run, that was corrected."""
+        return frames
+
     def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
         """The best choice for each whole clip. A foreign one came with other channel names."""
         choices = []
@@ -101,7 +105,7 @@ class Correction(ABC):
         clips = list(clips)
         for place in np.flatnonzero(choices).tolist():
             choice, clip = int(choices[place]), clips[place]
-            clips[place] = clip.with_values(
+            clips[place] = self.flagged(clip).with_values(
                 self.undo(clip.values, choice, sources[place].name, noted)
             )
         return clips
@@ -142,7 +146,8 @@ class OnlineCorrection:
         costs = self._correction.costs(frames.values[None, : self._size])[0]
         choices[: self._size] = (self._correction.prior + costs).argmin()
         decided = frames.ready[self._size - 1] if len(frames) >= self._size else closing
-        return self._corrected(replace(frames, ready=frames.ready.clip(decided)), choices)
+        frames = self._corrected(replace(frames, ready=frames.ready.clip(decided)), choices)
+        return self._correction.flagged(frames) if choices[0] else frames
 
     def _choices(self, values: Array) -> Array:
         """For each new row, the choice after the last whole block before it."""

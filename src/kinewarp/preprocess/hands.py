@@ -7,7 +7,7 @@ swipe to the left is still a swipe to the left.
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -104,6 +104,10 @@ class HandCorrection(Correction):
         lengths = np.diff(starts, append=len(frames))
         means = np.add.reduceat(self.chirality(frames), starts) / lengths
         return (means + self.prior[1] < 0).astype(int)
+
+    def flagged(self, frames: Frames) -> Frames:
+        """Marked as the other hand's, whose paths may run the other way round."""
+        return replace(frames, other_hand=True)
 
     def apply(self, values: Array, choice: int) -> Array:
         """The values with x mirrored about the middle of the hand."""

@@ -1,6 +1,6 @@
 """Frames in, events out, in constant memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,15 +48,17 @@ class Stream:
 
     def __init__(
         self,
-        spotter: Spotter,
-        recogniser: Recogniser,
+        labellers: Callable[[bool], tuple[Spotter, Recogniser]],
         order: Order,
         given: Layout,
         fps: float,
         sensitivity: float,
         source: str,
     ) -> None:
+        # ``labellers`` gives those for the taught hand or body, or with True for the other hand.
+        spotter, recogniser = labellers(False)
         self._spotter, self._recogniser, self._sensitivity = spotter, recogniser, sensitivity
+        self._labellers, self._is_opening = labellers, True
         self._order, self._width, self._source = order, len(given.channels), source
         self._cleaner = recogniser.preprocessor.cleaner(given, fps, spotter.signals.rate, source)
         self._run, self.fps = Run(spotter, recogniser, sensitivity), fps
@@ -139,6 +141,9 @@ class Stream:
         events, chunks = [], []
         for piece in [*pieces, None]:
             if isinstance(piece, Frames):
+                if self._is_opening and piece.other_hand:
+                    self._run = Run(*self._labellers(True), self._sensitivity)
+                self._is_opening = False
                 chunks.append(piece)
             elif chunks or piece:
                 found, scored = self._run.push(
@@ -148,6 +153,7 @@ class Stream:
                 steps += scored
                 chunks, self._latest = [], scored[-1] if scored else self._latest
                 if piece:
+                    self._is_opening = True
                     self._run, self._latest = (
                         Run(self._spotter, self._recogniser, self._sensitivity),
                         None,
