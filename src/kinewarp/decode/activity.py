@@ -24,7 +24,7 @@ _PIECE_ROWS = 20_000  # a long run is worked through in pieces, which bounds mem
 _POSE_SECONDS = 2 / 30  # smooths out a tracker's jitter
 _ENVELOPE_SECONDS = 0.22  # bridges a sensor's swings through its rest value
 _REST_SECONDS = 20.0  # holds several actions, and is short against drift
-_REST_STEP_SECONDS = 2.0
+_REST_STEP_SECONDS = 5.0  # between estimates of the rest pose
 _JITTER_WEIGHT = 2  # on the variance of second differences, so that a noisy channel stays small
 
 
@@ -110,7 +110,7 @@ def measure_activity(frames: Frames) -> Activity:
 
 def _measured(values: Array, frames: Frames) -> tuple[Array, ...]:
     layout, rate = frames.layout, frames.rate
-    smooth = _smoothed(_median_of_three(values), _POSE_SECONDS * rate)
+    smooth = _smoothed(values, _POSE_SECONDS * rate)
     speed = _smoothed(np.linalg.norm(np.gradient(smooth, axis=0), axis=1), _POSE_SECONDS * rate)
     rest = _rest_poses(smooth, speed, rate)
     offsets = smooth - rest
@@ -125,13 +125,6 @@ def _measured(values: Array, frames: Frames) -> tuple[Array, ...]:
 
 def _smoothed(values: Array, sigma: float) -> Array:
     return gaussian_filter1d(values, sigma, axis=0, mode="nearest", truncate=3)
-
-
-def _median_of_three(values: Array) -> Array:
-    """A median filter over three rows, which removes a tracker's one-frame glitches."""
-    padded = np.pad(values, ((1, 1), (0, 0)), mode="reflect")
-    before, after = padded[:-2], padded[2:]
-    return np.minimum(np.maximum(values, np.minimum(before, after)), np.maximum(before, after))
 
 
 def _rest_poses(values: Array, speed: Array, rate: float) -> Array:

@@ -24,8 +24,8 @@ _SMOOTHING_SECONDS = 0.04
 _NEIGHBOURS = 24  # features; the distance of the last sets the kernel's local width
 _BANDWIDTH = 0.4  # as a share of the features' variance
 _PENALTY_SECONDS = 2.0  # for each cut
-_WINDOW_SECONDS = 90  # the kernel costs its square
-_UNSETTLED_SECONDS = 15  # cuts this near a window's end wait for the next window
+_WINDOW_SECONDS = 60  # the kernel costs its square
+_UNSETTLED_SECONDS = 10  # cuts this near a window's end wait for the next window
 _SIDE_SECONDS, _ALIKE = 4.0, 0.8  # a cut with sides this long and this alike is only a drift
 _RETURN_SECONDS = 1, 6  # the shortest and longest cycle that counts as coming back
 

@@ -14,7 +14,7 @@ from kinewarp.decode.change_points import change_points
 from kinewarp.decode.repetition import count_repetitions
 from kinewarp.features.signals import PAST_SECONDS, Signals
 
-_SHORTEST_SET_SECONDS = 3  # cycles within less are the parts of one action, as in a wave
+_SHORTEST_SET_SECONDS = 4  # cycles within less are the parts of one action, as in a wave
 _STILL_SPEED = 0.03  # of the fastest segment's
 _JITTER_SPEED = 0.35  # the same, for a segment whose steps are as large as its spread
 

@@ -8,13 +8,12 @@ from scipy.signal import find_peaks
 from kinewarp.core.typing import Array
 from kinewarp.decode.activity import SMALLEST_MOVE, Activity, is_body
 
-_PEAK_SECONDS = 0.4
-_LONGEST_SECONDS = 120
-_OUTER_SECONDS = 0.5
-_PROMINENCE = 0.25  # of the distance's 95th percentile
-_LEAST_PROMINENCE = 0.1  # the same, for a peak that stands out against its own height
-_OWN_PROMINENCE = 0.4
-_EDGE = 0.15  # of an excursion's height, and then of its top speed
+_LONGEST_SECONDS = 120  # bounds the search for a peak's base
+_OUTER_SECONDS = 0.5  # that the first and last actions may run on past their valleys
+_PROMINENCE = 0.25  # of the distance's 95th percentile: from this on, any peak is an action
+_LEAST_PROMINENCE = 0.1  # the same, for a small action that stands out against its own height
+_OWN_PROMINENCE = 0.4  # of that height
+_EDGE = 0.2  # of an excursion's height, and then of its top speed
 
 
 def find_excursions(activity: Activity) -> list[tuple[int, int, float]]:
@@ -26,7 +25,6 @@ def find_excursions(activity: Activity) -> list[tuple[int, int, float]]:
     peaks, scores = _peaks(activity, is_skeleton)
     bounds = [0, *peaks, len(distance)]
     valleys = [low + int(distance[low:high].argmin()) for low, high in pairwise(bounds)]
-    # No neighbour limits the first and last actions, which may run on past their valleys.
     margin = round(_OUTER_SECONDS * activity.frames.rate)
     limits = [max(0, valleys[0] - margin), *valleys[1:-1], min(len(distance), valleys[-1] + margin)]
     resting_speed = float(np.quantile(activity.speed, 0.1))
@@ -52,7 +50,6 @@ def _peaks(activity: Activity, is_skeleton: bool) -> tuple[Array, Array]:
     reference = max(float(np.quantile(distance[activity.moving], 0.95)), 1e-6)
     peaks, found = find_peaks(
         distance,
-        distance=max(1, _PEAK_SECONDS * activity.frames.rate),
         prominence=_LEAST_PROMINENCE * reference,
         wlen=max(3, int(_LONGEST_SECONDS * activity.frames.rate)),
     )
@@ -64,7 +61,7 @@ def _peaks(activity: Activity, is_skeleton: bool) -> tuple[Array, Array]:
 
 
 def _reach(slope: Array) -> int:
-    """How many samples it takes to come nearly all the way down from a peak."""
+    """How many rows it takes to come nearly all the way down from a peak."""
     return max(1, int(np.argmax(slope <= slope[-1] + _EDGE * (slope[0] - slope[-1]))))
 
 

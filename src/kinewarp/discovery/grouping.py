@@ -9,7 +9,8 @@ from kinewarp.discovery.hierarchy import join_closest, one_hot, renumbered, ward
 
 _FEW = 15  # up to this many clips, a neighbour graph says nothing
 _MANY = 115  # from this many on, it counts in full
-_PARTS, _NEIGHBOURS = 1.3, 0.8  # times the root of the number of clips
+_PARTS = 0.9, 1.1, 1.3, 1.6, 2  # times the root of the number of clips: one trial for each
+_NEIGHBOURS = 0.8  # the same
 _MOST_NEIGHBOURS = 12
 _SAME_RECORDING = 0.5  # a factor on the similarity, when neighbours are chosen
 _LINK_WEIGHT = 0.7  # of the share of links between two groups, beside their similarity
@@ -31,6 +32,7 @@ class _Graph:
 
     @classmethod
     def of(cls, similarity: Array, recordings: Array) -> "_Graph":
+        """From similarities with ones on the diagonal, and each clip's recording."""
         items, root = len(similarity), np.sqrt(len(similarity))
         others = similarity - np.eye(items)
         apart = others * np.where(recordings[:, None] == recordings, _SAME_RECORDING, 1)
@@ -43,7 +45,18 @@ class _Graph:
         trust = float(np.sqrt(np.clip((items - _FEW) / (_MANY - _FEW), 0, 1)))
         return cls(others, (links + links.T) * others, nearness.clip(least), trust)
 
+    def partitions(self, fewest: int) -> list[Array]:
+        """Spectral clustering, several times over, into more parts than there are actions."""
+        items = len(self.links)
+        # Faint links between all pairs order the eigenvectors of a graph that falls apart.
+        links = self.links + 0.25 / items * self.similarity.clip(1e-6)
+        degrees = np.sqrt(links.sum(axis=1))
+        directions = np.linalg.eigh(links / degrees / degrees[:, None])[1]
+        counts = sorted({max(fewest, round(factor * np.sqrt(items))) for factor in _PARTS})
+        return [ward_parts(directions[:, -count:], count) for count in counts]
+
     def pooled(self, members: Array) -> "_Pooled":
+        """The sums over the parts that ``(clips, parts)`` memberships give."""
         return _Pooled(
             members.sum(axis=0),
             members.T @ self.similarity @ members,
@@ -79,6 +92,8 @@ class _Pooled:
 def group(similarity: Array, count: int | None = None, recordings: Array | None = None) -> Array:
     """A group number for each clip: ``count`` groups, or by default the best level.
 
+    Of several trials, the one that agrees best with the rest is kept.
+
     Args:
         similarity: ``(clips, clips)``, with ones on the diagonal. Copies share a group.
         recordings: A number for the recording of each clip. By default all differ.
@@ -86,15 +101,15 @@ def group(similarity: Array, count: int | None = None, recordings: Array | None 
     kept = distinct(similarity)
     within, items = similarity[np.ix_(kept, kept)], len(kept)
     graph = _Graph.of(within, kept if recordings is None else recordings[kept])
-    parts = np.arange(items)
-    if items > _FEW:
-        width = round(_PARTS * np.sqrt(items))
-        strengths, directions = np.linalg.eigh(within)
-        points = (directions * np.sqrt(strengths.clip(0)))[:, -width:]
-        parts = ward_parts(points, max(width, count or 0))
     least = -np.inf if count else _JOIN_FEW + graph.trust * (_JOIN_MANY - _JOIN_FEW)
-    closeness = graph.pooled(one_hot(parts)).closeness
-    groups = join_closest(parts.max() + 1, closeness, least, count or 1)[parts]
+    trials = [
+        join_closest(parts.max() + 1, graph.pooled(one_hot(parts)).closeness, least, count or 1)[
+            parts
+        ]
+        for parts in (graph.partitions(count or 0) if items > _FEW else [np.arange(items)])
+    ]
+    together = np.array([each[:, None] == each for each in trials])
+    groups = trials[np.square(together - together.mean(axis=0)).sum(axis=(1, 2)).argmin()]
     return groups[similarity[:, kept].argmax(axis=1)]
 
 

@@ -10,15 +10,16 @@ from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import body_part, words_of
 from kinewarp.discovery.traits import Traits
 
-_STILL_RANGE = 0.06  # in body sizes: no joint moves farther than a tracker's jitter
+_STILL_RANGE = 0.12  # in body sizes: no joint moves much farther than a tracker's jitter
 _STILL_SHARE = 0.15  # of the fastest group's speed, where there is no body to measure by
 _MARKED = 1.5  # a trait is worth a word from this factor above or below the middle group's
 _BOTH_SIDES = 0.8  # the ratio of the two sides' ranges
 _TRAVEL, _TURNING = 0.7, 0.7  # body sizes and radians a second: a slow walk, a turn in 9 s
-_SPIN = 0.5
+_SPIN = 1.0  # standard deviations of the gyroscope
+_STILL_SHAKING = 0.1  # of gravity
 _LYING, _BENT = np.radians(65), np.radians(30)
 _LOW_HIPS = 0.75  # of a leg's length
-_MOST_WORDS = 4
+_MOST_WORDS = 3  # phrases in a name, before it gets a number
 
 
 def typical_traits(clips: Sequence[Traits]) -> Traits:
@@ -57,11 +58,15 @@ def _words(
         ratio = traits[key] / middle[key] if middle.get(key) else 1
         return high if ratio > _MARKED else low if ratio < 1 / _MARKED else ""
 
-    travels = traits.get("travel", 0) > _TRAVEL
-    turns = traits.get("turning", 0) > _TURNING or traits.get("spin", 0) > _SPIN
+    # Where everything travels and turns, as a hand or a rat does, only what does so more is told.
+    usual = middle if "tilt" not in traits else {}
+    travels = traits.get("travel", 0) > max(_TRAVEL, _MARKED * usual.get("travel", 0))
+    turns = traits.get("turning", 0) > max(_TURNING, _MARKED * usual.get("turning", 0))
+    turns |= traits.get("spin", 0) > _SPIN
     if "travel" in traits:
-        is_still = not travels and np.median(traits["ranges"]) < _STILL_RANGE / 2
-        is_still &= traits["ranges"].max() < 2 * _STILL_RANGE
+        is_still = max(traits["travel"], traits["ranges"].max()) < _STILL_RANGE
+    elif "shaking" in traits:
+        is_still = traits["shaking"] < _STILL_SHAKING and not traits["tempo"]
     else:
         is_still = traits["speed"] < _STILL_SHARE * fastest
     is_still &= are_states
@@ -76,16 +81,16 @@ def _words(
     elif "tilt" in traits and not course:
         main = [posture if posture != "standing" else "", part, rhythm]
     elif are_states and ("travel" in traits or "gravity" in traits):
-        main = [pace, course or ("" if rhythm else "moving"), rhythm]
+        main = [pace, course or rhythm or "moving"]
     else:
         main = [part, rhythm]
     further = [
-        "" if is_still else _direction(traits),
+        _direction(traits) if part in main and not rhythm else "",
         _raised(traits, layout),
-        posture,
+        posture if posture != "standing" else "",
         pace,
         against_middle("tempo", "long_cycles", "short_cycles") if rhythm else "",
-        "" if is_still or "gap" in traits else part,
+        "" if is_still or {"gap", "gravity"} & set(traits) else part,
         against_middle("seconds", "brief", "lasting"),
     ]
     return [word for word in main if word] or ["moving"], further
@@ -120,7 +125,7 @@ def _posture(traits: Traits, middle: Traits, layout: Layout) -> str:
         return f"{'xyz'[axis]}_{'up' if traits['gravity'][axis] > 0 else 'down'}"
     if "reach" in traits:
         beyond = traits["reach"] - middle["reach"]
-        if np.abs(beyond).max() > 2 * _STILL_RANGE:
+        if np.abs(beyond).max() > _STILL_RANGE:
             is_out = beyond[np.abs(beyond).argmax()] > 0
             return f"{_part(np.abs(beyond), layout)}_{'out' if is_out else 'in'}"
     return ""

@@ -32,6 +32,8 @@ _DISTINCT = 0.4  # a state is distinct if its cosine with every other is below t
 _JOINS_A_ROUND = 5
 _STABLE = 0.3  # the mean score from which other recordings bear a state out
 _MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
+_LOOSE = 0.5  # of the coherence of the tighter states
+_UNSURE = 0.6  # a mean probability
 _LEARNED = 0.5  # the same, with no recording left out
 
 
@@ -81,6 +83,18 @@ def settle_states(
         states = renumbered(np.concatenate([smoothed(likely[a:b]) for a, b in pairwise(bounds)]))
         if count and states.max() + 1 < count:
             states = members.argmax(axis=1)
+
+
+def diffuse_states(features: Array, members: Array, scores: Array) -> Array:
+    """Which states are the moving about between actions: loose, and hard to tell from each other.
+
+    A state's coherence is the share of its steps' variance that its mean explains.
+    """
+    sizes = members.sum(axis=0)
+    energies = np.square(features).sum(axis=1) @ members
+    coherence = np.square(members.T @ features).sum(axis=1) / (sizes * energies).clip(1e-12)
+    certainty = (np.exp(log_probabilities(scores, balance(sizes / sizes.sum()))) * members).sum(0)
+    return (coherence < _LOOSE * np.quantile(coherence, 0.75)) & (certainty < _UNSURE * sizes)
 
 
 def balance(shares: Array) -> Array:

@@ -19,6 +19,7 @@ from kinewarp.discovery.sampling import Labelled, Sample, Span, draw
 from kinewarp.discovery.state_clustering import (
     PENALTY,
     balance,
+    diffuse_states,
     initial_states,
     log_probabilities,
     settle_states,
@@ -50,6 +51,7 @@ class StateGroups:
     landmarks: Array
     """Unit mean features of some of the sample's cuts."""
     stability: Array
+    is_background: Array
     keeps_cuts: bool
 
     @staticmethod
@@ -101,7 +103,10 @@ class StateGroups:
         ridge = fit_ridge(steps, members, PENALTY, relative=True)
         landmarks = unit_rows(means[:: len(means) // _LANDMARKS + 1])
         factors = balance(members.mean(axis=0))
-        return cls(preprocessor, features, ridge, factors, landmarks, stability, keeps_cuts)
+        is_background = diffuse_states(steps, members, ridge.predict(steps))
+        is_background &= count is None and not keeps_cuts
+        learned = ridge, factors, landmarks, stability, is_background
+        return cls(preprocessor, features, *learned, keeps_cuts)
 
     @property
     def similarity(self) -> Array:
@@ -111,7 +116,7 @@ class StateGroups:
         return similarity
 
     def label(self, recording: Recording, cuts: list[Segment]) -> Labelled:
-        """A segment for each spell of a state. Its score is the state's mean probability."""
+        """A segment for each spell of a state but the background, scored by its probability."""
         segments, means = list[Segment](), [self.landmarks[:0]]
         fits, starts = np.ones(len(cuts), np.float32), np.array([each.start for each in cuts])
         middles = starts + [len(each) // 2 for each in cuts]
@@ -126,7 +131,8 @@ class StateGroups:
                 segments += found
                 means.append(unit_rows(np.add.reduceat(steps, firsts)))
         nearest = nearest_landmarks(np.concatenate(means) @ self.landmarks.T)[0]
-        return Labelled(segments, nearest, fits)
+        shown = np.flatnonzero(~self.is_background[[each.label for each in segments]])
+        return Labelled([segments[row] for row in shown], nearest[shown], fits)
 
     def _spells(
         self, run: Frames, steps: Array, cuts: Sequence[Segment], firsts: Array
@@ -156,7 +162,8 @@ class StateGroups:
         for start, stop in pairwise([*rows.tolist(), len(run)]):
             middle = cuts[max(0, int(np.searchsorted(points, (start + stop) / 2)) - 1)]
             segment = run.segment(start, stop, dominant=middle.dominant)
-            segments.append(with_repetitions(segment, run[start:stop]))
+            is_counted = segment.overlap(middle) == 1
+            segments.append(middle if is_counted else with_repetitions(segment, run[start:stop]))
         return segments
 
 

@@ -16,7 +16,7 @@ from kinewarp.features.sensor_signals import SensorSignals
 from kinewarp.preprocess.axes import up_axis
 
 _SMOOTHING_SECONDS = 0.15  # so that a tracker's jitter is not taken for speed
-_STRIDE_SECONDS = 1.0  # travel and turning are measured over this, so swaying does not count
+_STRIDE_SECONDS = 1.5  # travel and turning are measured over this, so swaying does not count
 
 Traits = dict[str, Any]
 """Numbers and arrays by name. Which there are depends on the kind of data.
@@ -26,7 +26,8 @@ Traits = dict[str, Any]
   each joint's distance from the centre. Several bodies: the ``gap`` between the first two.
 - An upright figure: its trunk's ``tilt`` in radians, and ``hip_height`` in leg lengths. In 3-D
   also each joint's ``stroke``, its farthest move as (sideways, up, forward), and its ``height``.
-- A sensor: the unit vector of ``gravity``, and a gyroscope's ``spin`` about it, from 0 to 1.
+- A sensor: the unit vector of ``gravity``, the ``shaking`` about it as a share of its size, and
+  a gyroscope's mean ``spin`` about it, in standard deviations.
 """
 
 
@@ -56,13 +57,14 @@ def _channel_traits(clip: Frames, scales: Array, sensors: SensorSignals | None) 
     ranges = np.sqrt(clip.layout.sum_by_mover(values.var(axis=0)[None])[0])
     traits = {"ranges": ranges, "speed": _speed(values, clip.rate)}
     if sensors is not None and (sensors.gravity >= 0).any():
-        down = clip.values[:, sensors.vectors[sensors.gravity.max()]].mean(axis=0)
-        traits["gravity"] = down = down / max(np.linalg.norm(down), 1e-30)
+        felt = clip.values[:, sensors.vectors[sensors.gravity.max()]]
+        size = max(np.linalg.norm(felt.mean(axis=0)), 1e-30)
+        traits["gravity"] = felt.mean(axis=0) / size
+        traits["shaking"] = np.sqrt(felt.var(axis=0).sum()) / size
         for vector in sensors.vectors[sensors.gravity == sensors.gravity.max()]:
             if "gyr" in clip.layout.parts[vector[0]]:
-                rates = clip.values[:, vector]
-                usual = np.linalg.norm(rates, axis=1).mean()
-                traits["spin"] = abs(rates.mean(axis=0) @ down) / max(usual, 1e-30)
+                rates = (clip.values[:, vector] - sensors.centre[vector]) * sensors.gain[vector]
+                traits["spin"] = abs(rates.mean(axis=0) @ traits["gravity"])
     return traits
 
 
@@ -96,7 +98,7 @@ def _one_body(points: Array, layout: Layout, rate: float, up: Array | None) -> T
         "reach": np.linalg.norm(pose, axis=2).mean(axis=0),
     }
     if up is not None and layout.hips is not None and layout.top is not None:
-        traits |= _posture(pose, layout, up)
+        traits |= _posture(pose, layout, layout.top, up)
         if layout.dimensions == 3:
             vertical = int(np.abs(up).argmax())
             flat = pose.reshape(len(pose), 1, -1)
@@ -110,17 +112,17 @@ def _one_body(points: Array, layout: Layout, rate: float, up: Array | None) -> T
     return traits | {"ranges": np.sqrt(pose.var(axis=0).sum(axis=1))}
 
 
-def _posture(pose: Array, layout: Layout, up: Array) -> Traits:
-    assert layout.hips is not None and layout.top is not None  # noqa: PT018
-    trunk = (layout.top - layout.hips) @ pose
+def _posture(pose: Array, layout: Layout, top: Array, up: Array) -> Traits:
+    """What holds for most of a clip, so that a squat is not sitting."""
+    trunk = top @ pose  # the hips are the origin
     tilts = np.arccos((trunk @ up / np.linalg.norm(trunk, axis=1).clip(1e-30)).clip(-1, 1))
-    traits = {"tilt": tilts.mean(), "height": ((pose - (layout.top @ pose)[:, None]) @ up).mean(0)}
+    traits = {"tilt": np.quantile(tilts, 0.2), "height": ((pose - trunk[:, None]) @ up).mean(0)}
     legs = [[f"{side}_{part}" for part in ("hip", "knee", "ankle")] for side in ("left", "right")]
     if {*legs[0], *legs[1]} <= set(layout.joints):
         joints = pose[:, [[layout.joints.index(name) for name in leg] for leg in legs]]
         bones = -np.diff(joints, axis=2)
         lengths = np.linalg.norm(bones, axis=3).sum(axis=2).clip(1e-30)
-        traits["hip_height"] = ((bones @ up).sum(axis=2) / lengths).max(axis=1).mean()
+        traits["hip_height"] = np.quantile(((bones @ up).sum(axis=2) / lengths).max(axis=1), 0.8)
     return traits
 
 

@@ -21,12 +21,15 @@ def arena_points(points: Array) -> Array:
     if seen.sum() < 2:
         return is_arena
     sample = sample[:, seen].astype(np.float64)
-    low, high = np.nanquantile(sample, [0.1, 0.9], axis=0)
+    quantile = np.nanquantile if np.isnan(sample).any() else np.quantile  # many times faster
+    low, high = quantile(sample, [0.1, 0.9], axis=0)
     ranges = np.linalg.norm(high - low, axis=1)
     is_still = ranges < _STILL_SHARE * ranges.max()
+    if not is_still.any():
+        return is_arena
     moving = np.ma.masked_invalid(sample[:, ~is_still])
     size = np.ma.median(np.ma.sqrt((moving.ptp(axis=1) ** 2).sum(axis=1)))
-    if not is_still.any() or np.median(ranges[~is_still]) <= _LEAST_TRAVEL * size:
+    if np.median(ranges[~is_still]) <= _LEAST_TRAVEL * size:
         return is_arena
     few = sample[:: len(sample) // 200 + 1]
     distances = np.linalg.norm(few[:, ~is_still, None] - few[:, None, is_still], axis=3)

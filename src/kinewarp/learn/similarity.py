@@ -14,11 +14,16 @@ from kinewarp.learn.recogniser import Batch
 from kinewarp.preprocess.preprocessor import Preprocessor
 
 # The pose view is left out: it groups by person.
-_RECIPES = (
+_SETTINGS = (
     replace(
-        MOTION, views={"shape": 1, "direction": 1}, frequencies=80, softness=0.03, blocks=5, rank=5
+        MOTION,
+        views={"shape": 0.5, "direction": 1},
+        frequencies=128,
+        softness=0.03,
+        blocks=5,
+        rank=5,
     ),
-    replace(ENERGY, views={"energy": 1}, bandwidth=0.7, centring=0.7, rank=3),
+    replace(ENERGY, views={"energy": 1}, frequencies=64, bandwidth=0.7, centring=0.7, rank=3),
 )
 _LONGEST_SECONDS = 12  # a longer clip is a sustained activity, with no set length or phase
 _WINDOWS, _WINDOW_SECONDS = 5, 3  # that stand for such a clip
@@ -48,7 +53,7 @@ class SimilarityIndex:
     ) -> "SimilarityIndex":
         """The same, for clips that ``preprocessor`` has cleaned."""
         windows, counts = _windows(clips)
-        fitted = Encoder.fit(windows, preprocessor.layout, _RECIPES, np.random.default_rng(seed))
+        fitted = Encoder.fit(windows, preprocessor.layout, _SETTINGS, np.random.default_rng(seed))
         return cls(preprocessor, *fitted, counts)
 
     @cached_property
