@@ -7,6 +7,7 @@ import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
 from kinewarp.decode.cutting import survey
 from kinewarp.discovery import actions
+from kinewarp.discovery.states import StateGroups
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.store import cutting
 
@@ -120,6 +121,94 @@ def test_spotting_mends_cuts_that_were_missed_merged_or_split(people, monkeypatc
     assert score(kept).labelled_f1 < 0.95
     assert score(mended).labelled_f1 > score(kept).labelled_f1 + 0.03
     assert len(mended.neighbourhood.nearest) == sum(map(len, mended.segments))
+
+
+def worn(script, seed):
+    """A generated wrist sensor. Each wearer holds it a little differently, and has a tempo."""
+    random, pieces, truth = np.random.default_rng(seed), [], []
+    tilt, tempo = random.normal(0, 0.4, 3), random.uniform(0.9, 1.1)
+    kinds = {  # gravity, the axes that swing, and cycles a second
+        "sit": ([0, 0, 9.8], [0, 0, 0], 0),
+        "lie": ([9.8, 0, 0], [0, 0, 0], 0),
+        "walk": ([0, 9.8, 0], [3, 1, 0], 1),
+        "run": ([0, 9.8, 0], [4, 9, 5], 2.5),
+        "stir": ([0, 0, -9.8], [0, 0, 5], 1.6),
+    }
+    for label in script:
+        gravity, swing, pace = kinds[label]
+        phase = 2 * np.pi * pace * tempo * np.arange(random.integers(300, 500))[:, None] / 20
+        start = sum(map(len, pieces))
+        pieces.append(gravity + tilt + swing * np.sin(phase + [0, 1, 2]))
+        truth.append(kw.Segment(start, start + len(phase), label))
+    values = np.concatenate(pieces)
+    values += random.normal(0, 0.1, values.shape)
+    return kw.Recording(values, 20, ["acc.x", "acc.y", "acc.z"], annotations=truth)
+
+
+@pytest.fixture(scope="module")
+def wearers():
+    states = ["sit", "walk", "lie", "run"]
+    return [worn(np.random.default_rng(n).permutation(states).tolist(), n) for n in range(4)]
+
+
+@pytest.fixture(scope="module")
+def states(wearers):
+    return kw.discover(wearers)
+
+
+def test_stillness_is_a_state_and_names_say_what_is_seen(states):
+    result = score(states)
+    assert result.labelled_f1 == 1
+    names = {meaning: name for name, meaning in result.label_mapping.items()}
+    assert (names["sit"], names["lie"]) == ("still_z_up", "still_x_up")
+    assert names["run"] == "fast_rhythmic"
+    assert states.is_clear
+    assert min(states.stability.values()) > 0.7
+
+
+def test_states_depend_on_neither_order_nor_noisy_copies(states, wearers):
+    noise = np.random.default_rng(0)
+    copies = [w.replace(values=noise.normal(w.values, 0.2)) for w in wearers * 2]
+    again = kw.discover([*copies, *wearers[::-1]])
+    assert again.segments[:-5:-1] == states.segments
+    assert list(again.examples) == list(states.examples)
+
+
+def test_a_rare_state_is_kept_though_the_sample_misses_it(wearers, monkeypatch):
+    rare = worn(["sit", "stir", "walk"], 9)
+    draw = StateGroups.draw
+    monkeypatch.setattr(StateGroups, "draw", lambda *given: [s for s in draw(*given) if s[0] < 4])
+    found = kw.discover([*wearers, rare])
+    assert (len(found.examples), score(found).labelled_f1) == (5, 1)
+    assert found.stability[found.segments[4][1].label] < 0.3
+
+
+def test_fewer_groups_join_the_states_that_are_most_alike(states, wearers):
+    coarse = kw.discover(wearers, groups=3)
+    pairs = {
+        (fine.label, max(broad, key=fine.overlap).label)
+        for some, broad in zip(states.segments, coarse.segments, strict=True)
+        for fine in some
+    }
+    assert (len(coarse.examples), len(pairs)) == (3, 4)
+
+
+def test_seconds_choose_between_sets_and_their_repetitions():
+    recording = generate_sustained(2, actions=["squat", "bow"], seed=1)
+    sets, singles = (kw.discover(recording, seconds=s).segments[0] for s in (15, 1.5))
+    assert [s.repetitions for s in sets] == [s.repetitions for s in recording.annotations]
+    assert len(singles) == pytest.approx(sum(s.repetitions for s in sets), abs=2)
+
+
+def test_given_cuts_are_kept(wearers):
+    kept = kw.discover(wearers, cutting="changes").segments
+    for some, cuts in zip(kept, kw.Archive(wearers).segment(method="changes"), strict=True):
+        assert {(s.start, s.stop) for s in cuts} < {(s.start, s.stop) for s in some}
+
+
+def test_actions_that_never_recur_are_no_clear_groups(found):
+    assert found.is_clear
+    assert not kw.discover(kw.generate(5)).is_clear
 
 
 def test_impossible_requests_are_named(people):

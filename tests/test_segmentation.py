@@ -202,6 +202,20 @@ def test_walking_round_a_corner_changes_nothing():
     assert_counted(recording.replace(values=np.stack(turned, 2).reshape(len(points), -1)))
 
 
+def test_a_collection_is_cut_in_one_way():
+    paused = kw.generate(6, actions=["squat"])
+    assert len(kw.segment(paused)) == 6
+    together = kw.Archive([paused, *(generate_sustained(seed=n) for n in (1, 2))]).segment()
+    assert [each.repetitions for each in together[0]] == [6]
+
+
+def test_a_length_that_cannot_be_heeded_is_refused(people):
+    with pytest.raises(kw.KinewarpError, match="above zero"):
+        kw.segment(people[0], seconds=0)
+    with pytest.raises(kw.KinewarpError, match="no time scale"):
+        kw.segment(people[0], method="excursions", seconds=2)
+
+
 def test_the_choice_can_be_overridden():
     recording = generate_sustained(3)
     assert kw.segment(recording, method="changes") == kw.segment(recording)

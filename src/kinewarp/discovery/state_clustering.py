@@ -19,45 +19,35 @@ from kinewarp.learn.similarity import unit_rows
 PENALTY = 0.3
 """Of every ridge here, as a share of the mean diagonal."""
 
-_PARTS = 40  # more than the states that anyone would name
-_COMPONENTS = 30
+_PARTS = 40, 32, 25  # one trial starts from each; more than the states that anyone would name
+_MANY_STEPS = 8000  # from this many on, trials differ little and one is enough
+_COMPONENTS = 30  # about as many as there are parts
 _MOST_CLUSTERED = 1000  # cuts; Ward's method costs their square
 _SHARPNESS = 8  # of the softmax that turns the ridge's scores into probabilities
-_LEAST_PROBABILITY = 0.02
+_LEAST_PROBABILITY = 0.02  # bounds the say of any one step
 _CHANGE_COST = 2.8  # in log probability: about one step that is clearly of another state
 _BALANCE = 0.4  # scores are divided by this power of a state's size, for the sake of rare ones
 _LIKENESS_WEIGHT = 0.4  # of the cosine of two states' means, beside their confusion
-_JOIN = 0.44  # the closeness from which two states are one
+_JOIN = 0.5  # the closeness from which two states are one
 _DISTINCT = 0.4  # a state is distinct if its cosine with every other is below this
-_JOINS_A_ROUND = 5
-_STABLE = 0.3  # the mean score from which other recordings bear a state out
+_JOINS_A_ROUND = 5  # between relabellings
+_STABLE = 0.25  # the mean score from which other recordings bear a state out
 _MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
-_LOOSE = 0.5  # of the coherence of the tighter states
-_UNSURE = 0.6  # a mean probability
+_LOOSE = 0.65  # of the coherence of the tighter states
+_UNSURE = 0.65  # a mean probability
 _LEARNED = 0.5  # the same, with no recording left out
 
 
-def initial_states(cuts: Array, lengths: Array, parts: int | None, seed: int) -> Array:
-    """A state for each of ``(cuts, features)`` means, by Ward's method on a sample by length."""
-    rows = np.arange(len(cuts))
-    if len(cuts) > _MOST_CLUSTERED / 4:
-        shares = lengths / lengths.sum()
-        rows = np.unique(np.random.default_rng(seed).choice(len(cuts), _MOST_CLUSTERED, p=shares))
-    directions = unit_rows(cuts)
-    axes = np.linalg.eigh((directions[rows].T * 1.0) @ directions[rows])[1][:, -_COMPONENTS:]
-    points = unit_rows(directions @ axes)
-    members = one_hot(ward_parts(points[rows], max(_PARTS, parts or 0)))
-    centres = members.T @ points[rows] / members.sum(axis=0)[:, None]
-    return (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
-
-
-def settle_states(
-    features: Array, states: Array, folds: Array, bounds: Array, count: int | None
+def find_states(
+    features: Array, cuts: Array, folds: Array, bounds: Array, count: int | None, seed: int
 ) -> tuple[Array, Array]:
-    """Join states and relabel the steps in turn, until ``count`` are left or none is confused.
+    """Cluster steps into ``count`` states or, by default, into as many as recur.
+
+    Of several trials, the one that agrees best with the rest is kept.
 
     Args:
         features: ``(steps, features)``, centred.
+        cuts: The steps at which change points fall, from 0 on.
         folds: For each step, a number that those share that are left out together.
         bounds: Where each unbroken run starts, and then the number of steps.
 
@@ -65,7 +55,39 @@ def settle_states(
         Each step's state, and each state's stability: its mean score on its own steps, from the
         ridges that did not see them.
     """
-    ridges, states, is_settled = _HeldOutRidges(features, folds), renumbered(states), False
+    lengths, ridges = np.diff(cuts, append=len(features)), _HeldOutRidges(features, folds)
+    points, rows = _cut_directions(np.add.reduceat(features, cuts), lengths, seed)
+    trials = []
+    for parts in _PARTS if len(features) < _MANY_STEPS else _PARTS[:1]:
+        members = one_hot(ward_parts(points[rows], parts + (count or 0)))
+        centres = members.T @ points[rows] / members.sum(axis=0)[:, None]
+        states = (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        trials.append(_settled(features, states.repeat(lengths), ridges, bounds, count))
+    return max(trials, key=lambda one: sum(_agreement(one[0], other[0]) for other in trials))
+
+
+def _cut_directions(sums: Array, lengths: Array, seed: int) -> tuple[Array, Array]:
+    """Unit principal components of the cuts' features, and a sample of the cuts by length."""
+    rows, directions = np.arange(len(sums)), unit_rows(sums)
+    if len(sums) > _MOST_CLUSTERED / 4:
+        shares = lengths / lengths.sum()
+        rows = np.unique(np.random.default_rng(seed).choice(len(sums), _MOST_CLUSTERED, p=shares))
+    axes = np.linalg.eigh(directions[rows].T @ directions[rows])[1][:, -_COMPONENTS:]
+    return unit_rows(directions @ axes), rows
+
+
+def _agreement(first: Array, second: Array) -> float:
+    """The Fowlkes-Mallows index of two clusterings."""
+    table = (one_hot(first).T @ one_hot(second)).astype(np.float64)
+    sizes = np.linalg.norm(table.sum(axis=0)) * np.linalg.norm(table.sum(axis=1))
+    return float(np.square(table).sum() / sizes)
+
+
+def _settled(
+    features: Array, states: Array, ridges: "_HeldOutRidges", bounds: Array, count: int | None
+) -> tuple[Array, Array]:
+    """Join states and relabel the steps in turn, until ``count`` are left or none is confused."""
+    states, is_settled = renumbered(states), False
     while True:
         members = one_hot(states)
         scores, sizes = ridges.predict(members), members.sum(axis=0)
@@ -103,7 +125,7 @@ def balance(shares: Array) -> Array:
 
 
 def log_probabilities(scores: Array, factors: Array) -> Array:
-    """From a ridge's ``(steps, states)`` scores. The floor bounds the say of any one step."""
+    """From a ridge's ``(steps, states)`` scores and the states' ``balance``."""
     return np.log(softmax(_SHARPNESS * factors * scores, axis=1) + _LEAST_PROBABILITY)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.typing import Array
 from kinewarp.decode.changes import fit_signals, signals_of
-from kinewarp.features.lift import lift
+from kinewarp.features.lift import draw_frequencies, lift
 from kinewarp.features.signals import Signals
 from kinewarp.features.window_statistics import RunningSums
 
@@ -16,11 +16,10 @@ STEPS_A_WINDOW = 4
 _HALF_WIDTHS = 1, STEPS_A_WINDOW  # in half steps: one window of a step, and the whole window
 _FREQUENCIES = 128
 _LINEAR_WEIGHT = 0.4  # of the statistics themselves, which keep apart what is far apart
-_BANDWIDTH = 1.0
 _LEAST_SPREAD = 0.1  # in the signals' units; below it, spreads are noise and count as equal
 _WEIGHTS = 1.2, 1, 1, 0.5, 0.5  # mean, spread, roughness, and the changes of the first two
 _WEARING_WEIGHT = 0.5  # a factor on the means of sensors' axes, which show how a device is worn
-_SHRINKAGE = 0.1  # of the mean variance, so that what hardly varies is not blown up
+_SHRINKAGE = 0.05  # of the mean variance, so that what hardly varies is not blown up
 _CHUNK_STEPS = 4096
 
 
@@ -49,8 +48,8 @@ class StateFeatures:
             weights[:, 0, : len(signals.projections[0])] *= _WEARING_WEIGHT
         variances = pooled.var(axis=0, dtype=np.float64)
         gains = weights.ravel() / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)
-        gains *= _BANDWIDTH / max(np.sqrt(np.square(gains) @ variances), 1e-6)
-        drawn = np.random.default_rng(seed).standard_normal((len(gains), _FREQUENCIES))
+        gains /= max(np.sqrt(np.square(gains) @ variances), 1e-6)
+        drawn = draw_frequencies(len(gains), _FREQUENCIES, np.random.default_rng(seed))
         frequencies = (gains[:, None] * drawn).astype(np.float32)
         fitted = replace(plain, centre=pooled.mean(axis=0), frequencies=frequencies)
         lifted = fitted._lifted(pooled)
@@ -79,7 +78,7 @@ class StateFeatures:
 
     def _lifted(self, statistics: Array) -> Array:
         centred = statistics - self.centre
-        linear = _LINEAR_WEIGHT / _BANDWIDTH * centred @ self.frequencies
+        linear = _LINEAR_WEIGHT * centred @ self.frequencies
         return np.hstack([lift(centred, self.frequencies), linear]) / np.float32(_FREQUENCIES**0.5)
 
 

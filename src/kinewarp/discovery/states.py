@@ -20,9 +20,8 @@ from kinewarp.discovery.state_clustering import (
     PENALTY,
     balance,
     diffuse_states,
-    initial_states,
+    find_states,
     log_probabilities,
-    settle_states,
     smoothed,
 )
 from kinewarp.discovery.state_features import STEPS_A_WINDOW, StateFeatures
@@ -37,7 +36,9 @@ _MOST_STEPS, _MOST_VALUES = 16_000, 16_000_000  # in the sample; these bound tim
 _BLOCKS = 40  # at least, in a sample that is not the whole collection
 _FOLDS, _FEWEST_RECORDINGS = 8, 2  # with fewer, folds are parts of the recording
 _LANDMARKS = 400
-_SNAP_STEPS = 1.5  # a boundary this near a change point moves there, since that is finer
+_CUT_WEIGHT = 0.5  # of a cut's mean vote, in the vote of each of its steps
+_LONG_SECONDS, _UNLIKE = 3, 0.6  # two cuts this long, with a lower cosine, are two activities
+_SNAP_STEPS = 2  # a boundary this near a change point moves there, since that is finer
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,13 @@ class StateGroups:
         steps, firsts = np.concatenate(vectors), np.unique(np.concatenate([bounds, *starts]))[:-1]
         lengths = np.diff(firsts, append=len(steps))
         check_count(count, len(firsts))
-        means = np.add.reduceat(steps, firsts) / lengths[:, None].astype(np.float32)
-        states = initial_states(means, lengths, count and 2 * count, seed).repeat(lengths)
         folds = np.repeat(owners, np.diff(bounds)) % _FOLDS
         if max(owners) + 1 < _FEWEST_RECORDINGS:
             folds = (firsts * _FOLDS // len(steps)).repeat(lengths)
-        states, stability = settle_states(steps, states, folds, bounds, count)
+        states, stability = find_states(steps, firsts, folds, bounds, count, seed)
         members = one_hot(states)
         ridge = fit_ridge(steps, members, PENALTY, relative=True)
-        landmarks = unit_rows(means[:: len(means) // _LANDMARKS + 1])
+        landmarks = unit_rows(np.add.reduceat(steps, firsts)[:: len(firsts) // _LANDMARKS + 1])
         factors = balance(members.mean(axis=0))
         is_background = diffuse_states(steps, members, ridge.predict(steps))
         is_background &= count is None and not keeps_cuts
@@ -142,8 +141,8 @@ class StateGroups:
         if self.keeps_cuts:
             states, found = np.add.reduceat(likely, firsts).argmax(axis=1), list(cuts)
         else:
-            path = smoothed(likely)
-            firsts = np.flatnonzero(np.diff(path, prepend=-1))
+            steps_a_second = run.rate / (2 * self.features.half_step)
+            path, firsts = _decoded(likely, steps, firsts, steps_a_second)
             states, found = path[firsts], self._between(run, firsts, cuts)
         lengths = np.diff(firsts, append=len(steps)).clip(1)
         scores = np.add.reduceat(np.exp(likely), firsts)[np.arange(len(firsts)), states] / lengths
@@ -165,6 +164,24 @@ class StateGroups:
             is_counted = segment.overlap(middle) == 1
             segments.append(middle if is_counted else with_repetitions(segment, run[start:stop]))
         return segments
+
+
+def _decoded(likely: Array, steps: Array, cuts: Array, rate: float) -> tuple[Array, Array]:
+    """Each step's state and the steps at which spells start, given those at which cuts do.
+
+    The steps of a cut vote together. Two long cuts that are unlike stay apart even in one state.
+    """
+    cuts = np.unique(np.append(cuts, 0))
+    lengths = np.diff(cuts, append=len(steps))
+    votes = (np.add.reduceat(likely, cuts) / lengths[:, None]).repeat(lengths, axis=0)
+    path = smoothed(likely + _CUT_WEIGHT * (votes - likely))
+    means = unit_rows(np.add.reduceat(steps, cuts))
+    is_kept = (means[1:] * means[:-1]).sum(axis=1) < _UNLIKE
+    is_kept &= np.minimum(lengths[1:], lengths[:-1]) > _LONG_SECONDS * rate
+    changes = np.flatnonzero(np.diff(path, prepend=-1))
+    kept = cuts[1:][is_kept]
+    near = np.searchsorted(changes, [kept - _SNAP_STEPS, kept + _SNAP_STEPS + 0.5])
+    return path, np.union1d(changes, kept[near[0] == near[1]])
 
 
 def window_seconds(cuts: Cuts) -> float:
