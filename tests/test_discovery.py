@@ -138,7 +138,7 @@ def worn(script, seed):
         gravity, swing, pace = kinds[label]
         phase = 2 * np.pi * pace * tempo * np.arange(random.integers(300, 500))[:, None] / 20
         start = sum(map(len, pieces))
-        pieces.append(gravity + tilt + swing * np.sin(phase + [0, 1, 2]))
+        pieces.append(gravity + tilt + swing * np.sin(phase + np.arange(3)))
         truth.append(kw.Segment(start, start + len(phase), label))
     values = np.concatenate(pieces)
     values += random.normal(0, 0.1, values.shape)

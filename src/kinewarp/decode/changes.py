@@ -1,5 +1,6 @@
 """Cutting a recording at its change points, into activities and spells of stillness."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -11,7 +12,7 @@ from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.decode.activity import dominant_segment, pieces, scaled_poses
 from kinewarp.decode.change_points import change_points
-from kinewarp.decode.repetition import count_repetitions
+from kinewarp.decode.repetition import count_repetitions, cycle_edges
 from kinewarp.features.signals import PAST_SECONDS, Signals
 
 _SHORTEST_SET_SECONDS = 4  # cycles within less are the parts of one action, as in a wave
@@ -39,6 +40,20 @@ def with_repetitions(segment: Segment, clip: Frames) -> Segment:
     if len(clip) < _SHORTEST_SET_SECONDS * clip.rate:
         return segment
     return replace(segment, repetitions=count_repetitions(clip.values, clip.rate, clip.layout))
+
+
+def split_sets(runs: Sequence[Frames], segments: Sequence[Segment]) -> list[list[Segment]]:
+    """For each segment, its repetitions, with its label and score; or itself, if it has none."""
+    parts, starts = [], [run.edges[0] for run in runs]
+    for segment in segments:
+        edges = []
+        if segment.repetitions:
+            run = runs[max(0, bisect_right(starts, (segment.start + segment.stop) // 2) - 1)]
+            clip = run[slice(*run.rows_at([segment.start, segment.stop]))]
+            edges = clip.edges[cycle_edges(clip.values, clip.rate, clip.layout)].tolist()
+        pairs = pairwise([segment.start, *edges[1:-1], segment.stop])
+        parts.append([replace(segment, start=a, stop=b, repetitions=None) for a, b in pairs])
+    return parts
 
 
 def cut_changes(runs: Sequence[Frames], scale: float) -> list[Segment]:

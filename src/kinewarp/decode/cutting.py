@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from kinewarp.decode.activity import (
     measure_activity,
     working_runs,
 )
-from kinewarp.decode.changes import cut_changes, with_repetitions
+from kinewarp.decode.changes import cut_changes, split_sets, with_repetitions
 from kinewarp.decode.copies import sketch_of
 from kinewarp.decode.evidence import Cutting, Evidence, choose_cutting, weigh_evidence
 from kinewarp.decode.excursions import find_excursions
@@ -67,7 +68,8 @@ def segment(
     cutting = choose([found], method, seconds)
     if cutting.method != "changes":
         return found.segments
-    return without_stillness(cut_changes(runs, cutting.scale), found.moves)
+    segments = without_stillness(cut_changes(runs, cutting.scale), found.moves)
+    return list(chain(*split_sets(runs, segments))) if cutting.splits_sets else segments
 
 
 def check_cutting(method: str, seconds: float | None) -> None:

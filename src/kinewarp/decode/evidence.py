@@ -10,11 +10,14 @@ from kinewarp.core.typing import Array
 from kinewarp.decode.activity import Activity, is_body
 from kinewarp.decode.change_points import recurrence
 from kinewarp.decode.changes import fit_signals, signals_of
+from kinewarp.decode.repetition import count_repetitions
 
 _BRIEF_SCALE = 0.25  # finds phases and gestures from 0.4 s on
 _SECONDS_A_SCALE = 7  # the usual length of a run between change points, at a scale of 1
 _WINDOWS, _WINDOW_SECONDS = 3, 40  # of a run, in which recurrence is measured
 _SUSTAINED = 1.1  # a moment is clearly more like a later one than like the very next
+_SET_SECONDS, _SETS_SHARE = 16, 0.25  # looked at for cycles, and the share that must have them
+_CYCLE_SECONDS = 4  # a wish for segments this short is one for repetitions, where there are sets
 _NEARBY_SECONDS, _REST_LEVEL = 6, 0.2  # rest is this share of the distance and speed nearby
 _EXACT_RETURN = 0.1  # with a misfit this small, excursions need no long rests to stand apart
 _WORST_RETURN = 0.62  # beyond this misfit, excursions end nearer their far point than their start
@@ -26,6 +29,8 @@ class Cutting(NamedTuple):
 
     method: str
     scale: float = 1
+    splits_sets: bool = False
+    """Whether each repetition is a segment."""
 
 
 class Evidence(NamedTuple):
@@ -35,6 +40,8 @@ class Evidence(NamedTuple):
     """How like a moving moment its best match a few seconds away is."""
     next: float
     """How like it the next moment is."""
+    repeating: float
+    """The share of the most active moments that lie in a set of repetitions."""
     resting: float
     """The share of the time near actions that is spent at rest."""
     gap: float
@@ -62,14 +69,18 @@ def weigh_evidence(activity: Activity, excursions: Sequence[tuple[int, int, floa
         for rows in windows
     ]
     later, next_ = np.mean(measured, axis=0)
+    reach = round(_SET_SECONDS / 2 * frames.rate)
+    clips = [frames[max(0, centre - reach) : centre + reach] for centre in centres]
+    repeating = float(np.mean([bool(count_repetitions(c.values, c.rate, c.layout)) for c in clips]))
     if not excursions:
-        return Evidence(later, next_, 0, 0, 0, 1, 0)
+        return Evidence(later, next_, repeating, 0, 0, 0, 1, 0)
     first, last = np.array([each[:2] for each in excursions]).T
     weights = (last - first) / (last - first).mean() / (len(first) + _PRIOR_EXCURSIONS)
     gaps = [_gap(activity.poses[start:stop]) for start, stop in zip(first, last, strict=True)]
     return Evidence(
         later,
         next_,
+        repeating,
         _resting_share(activity),
         weights @ gaps,
         weights @ _travel(activity, first, last - 1),
@@ -84,13 +95,17 @@ def choose_cutting(evidence: Evidence, method: str, seconds: float | None) -> Cu
         return Cutting(method)
     misfit = evidence.missed + (1 - evidence.missed) * max(evidence.gap, evidence.travel)
     returns = method == "default" and misfit < _WORST_RETURN
+    rests_clearly = returns and misfit < max(evidence.resting, _EXACT_RETURN)
+    is_sustained = evidence.later > _SUSTAINED * evidence.next and not rests_clearly
     if seconds is not None:
+        has_sets = is_sustained and (returns or evidence.repeating > _SETS_SHARE)
+        if has_sets and seconds <= _CYCLE_SECONDS:
+            return Cutting("changes", splits_sets=True)
         if returns and 0.5 < evidence.length / seconds < 2:
             return Cutting("excursions")
         # A long activity is found at a scale of 1 too, and a larger one blurs its edges.
         return Cutting("changes", min(seconds / _SECONDS_A_SCALE, max(1, seconds / 20)))
-    rests_clearly = returns and misfit < max(evidence.resting, _EXACT_RETURN)
-    if evidence.later > _SUSTAINED * evidence.next and not rests_clearly:
+    if is_sustained:
         return Cutting("changes")
     return Cutting("excursions") if returns else Cutting("changes", _BRIEF_SCALE)
 

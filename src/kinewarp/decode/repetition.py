@@ -31,17 +31,7 @@ def count_repetitions(values: Array, rate: float, layout: Layout) -> int | None:
     A repetition is a whole cycle, such as a stride of two steps. Pauses, a changing tempo and a
     few seconds of other motion at either end do not count. Time is linear in the frames.
     """
-    step = max(1, round(rate / _SAMPLES_A_SECOND))
-    if len(values) < 4 * _FEWEST_CYCLES * step:
-        return None
-    pieces = max(1, round(len(values) / rate / _TEMPO_SECONDS))
-    bounds = np.linspace(0, len(values), min(pieces, len(values) // 12) + 1).astype(int)
-    found = [
-        start + step * _cycle_centres(_oscillation(values[start:stop], rate, step, layout))
-        for start, stop in pairwise(bounds.tolist())
-    ]
-    repeating = [centres for centres in found if len(centres)]
-    if 2 * len(repeating) <= len(found):
+    if not (repeating := _centres_by_piece(values, rate, layout)):
         return None
     # Each piece has its own template, so a part of a cycle lies between two pieces.
     between = [
@@ -52,6 +42,39 @@ def count_repetitions(values: Array, rate: float, layout: Layout) -> int | None:
     ends = first[0] / (first[1] - first[0]), (len(values) - last[-1]) / (last[-1] - last[-2])
     within = sum(len(centres) - 1 for centres in repeating)
     return round(within + sum(between) + np.minimum(ends, _SHORTEST_CYCLE).sum())
+
+
+def cycle_edges(values: Array, rate: float, layout: Layout) -> list[int]:
+    """The frames between the repetitions, and both ends. Empty if the motion does not repeat.
+
+    Every cycle is cut at the phase whose pose is most like the first and last frames.
+    """
+    if not (repeating := _centres_by_piece(values, rate, layout)):
+        return []
+    centres = np.concatenate(repeating)
+    period = int(np.median(np.diff(centres)))
+    moments = (centres[:, None] + np.arange(period)).clip(0, len(values) - 1)
+    distances = np.square(values - (values[0] + values[-1]) / 2).sum(axis=1)
+    edges = np.append(centres[0] - period, centres) + distances[moments].mean(axis=0).argmin()
+    is_inside = (edges > _SHORTEST_CYCLE * period) & (
+        edges < len(values) - _SHORTEST_CYCLE * period
+    )
+    return [0, *np.unique(edges[is_inside]).tolist(), len(values)]
+
+
+def _centres_by_piece(values: Array, rate: float, layout: Layout) -> list[Array]:
+    """The ``_cycle_centres``, in frames, of the pieces that repeat; none unless most do."""
+    step = max(1, round(rate / _SAMPLES_A_SECOND))
+    if len(values) < 4 * _FEWEST_CYCLES * step:
+        return []
+    pieces = max(1, round(len(values) / rate / _TEMPO_SECONDS))
+    bounds = np.linspace(0, len(values), min(pieces, len(values) // (12 * step)) + 1).astype(int)
+    found = [
+        start + step * _cycle_centres(_oscillation(values[start:stop], rate, step, layout))
+        for start, stop in pairwise(bounds.tolist())
+    ]
+    repeating = [centres for centres in found if len(centres)]
+    return repeating if 2 * len(repeating) > len(found) else []
 
 
 def _oscillation(values: Array, rate: float, step: int, layout: Layout) -> Array:

@@ -115,6 +115,9 @@ def discover(
     described = describe(cuts, labelled, grouped.preprocessor)
     names = {number: each.name for number, each in described.items()}
     labelled = [each.renamed(names) for each in labelled]
+    labelled = list(
+        map(Labelled.divided, labelled, cuts.parts([each.segments for each in labelled]))
+    )
     originals = set(cuts.originals)
     taught = [each.segments if place in originals else [] for place, each in enumerate(labelled)]
     model = train_on(corpus, taught, "background", method=method, seed=seed, **options)

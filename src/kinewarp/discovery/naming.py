@@ -31,6 +31,8 @@ def name_groups(groups: Sequence[Traits], layout: Layout, *, are_states: bool) -
     """A name for each group. Names that clash get further words, and only then numbers."""
     middle = typical_traits(groups)
     fastest = max(each["speed"] for each in groups)
+    speeds = [each["speed"] for each in groups if not _is_still(each, fastest)]
+    middle["speed"] = np.median(speeds or [fastest])
     described = [_words(each, middle, fastest, layout, are_states) for each in groups]
     names = [main for main, _ in described]
     for rank in range(len(described[0][1])):
@@ -63,13 +65,7 @@ def _words(
     travels = traits.get("travel", 0) > max(_TRAVEL, _MARKED * usual.get("travel", 0))
     turns = traits.get("turning", 0) > max(_TURNING, _MARKED * usual.get("turning", 0))
     turns |= traits.get("spin", 0) > _SPIN
-    if "travel" in traits:
-        is_still = max(traits["travel"], traits["ranges"].max()) < _STILL_RANGE
-    elif "shaking" in traits:
-        is_still = traits["shaking"] < _STILL_SHAKING and not traits["tempo"]
-    else:
-        is_still = traits["speed"] < _STILL_SHARE * fastest
-    is_still &= are_states
+    is_still = are_states and _is_still(traits, fastest)
     rhythm = "rhythmic" if traits["tempo"] and not is_still else ""
     pace = "still" if is_still else against_middle("speed", "slow", "fast")
     posture, part = _posture(traits, middle, layout), _part(traits["ranges"], layout)
@@ -94,6 +90,14 @@ def _words(
         against_middle("seconds", "brief", "lasting"),
     ]
     return [word for word in main if word] or ["moving"], further
+
+
+def _is_still(traits: Traits, fastest: float) -> bool:
+    if "travel" in traits:
+        return bool(max(traits["travel"], traits["ranges"].max()) < _STILL_RANGE)
+    if "shaking" in traits:
+        return bool(traits["shaking"] < _STILL_SHAKING and not traits["tempo"])
+    return bool(traits["speed"] < _STILL_SHARE * fastest)
 
 
 def _part(amounts: Array, layout: Layout) -> str:

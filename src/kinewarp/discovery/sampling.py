@@ -31,6 +31,11 @@ class Labelled(NamedTuple):
     fits: Array
     """How like the sample each of the recording's *cuts* is."""
 
+    def divided(self, parts: list[list[Segment]]) -> "Labelled":
+        """With some ``parts`` in the place of each segment."""
+        nearest = self.nearest.repeat([len(some) for some in parts], axis=0)
+        return Labelled([each for some in parts for each in some], nearest, self.fits)
+
     def renamed(self, names: Mapping[Label | None, str]) -> "Labelled":
         """With names for numbers. A group that only a near copy shows has none, and is left out."""
         is_named = np.array([each.label in names for each in self.segments], bool)

@@ -43,7 +43,8 @@ class Archive(Corpus):
         """Cut the recordings as ``segment`` does, choosing one way of cutting for them all."""
         from kinewarp.store.cutting import cut_all  # slow to import
 
-        return cut_all(self, method, seconds).moving()
+        cuts = cut_all(self, method, seconds)
+        return [[each for some in parts for each in some] for parts in cuts.parts(cuts.moving())]
 
     def spot(self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY) -> list[list[Segment]]:
         """Find the model's actions in each recording."""

@@ -1,12 +1,13 @@
 """Cutting a whole collection in one way, for ``segment`` and ``discover`` alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.decode.activity import working_runs
-from kinewarp.decode.changes import cut_changes
+from kinewarp.decode.changes import cut_changes, split_sets
 from kinewarp.decode.copies import originals
 from kinewarp.decode.cutting import Survey, check_cutting, choose, survey, without_stillness
 from kinewarp.decode.evidence import Cutting
@@ -30,6 +31,15 @@ class Cuts:
             return self.segments
         return list(map(without_stillness, self.segments, (each.moves for each in self.surveys)))
 
+    def parts(self, segments: Sequence[list[Segment]]) -> list[list[list[Segment]]]:
+        """For each segment of each recording: itself or, if those are wanted, its repetitions."""
+        parts = [[[each] for each in some] for some in segments]
+        if self.cutting.splits_sets:
+            given = {place: some for place, some in enumerate(segments) if some}
+            for place, found in self.corpus.map_selected(Job("Splitting sets", _split), given):
+                parts[place] = found
+        return parts
+
 
 def cut_all(corpus: Corpus, method: str, seconds: float | None, *, alike: bool = False) -> Cuts:
     """Survey every recording, choose how to cut them, and go back to them if that is by changes."""
@@ -45,6 +55,10 @@ def cut_all(corpus: Corpus, method: str, seconds: float | None, *, alike: bool =
         for place, found in corpus.map_selected(Job("Finding changes", _changes), scales):
             segments[place] = found
     return Cuts(corpus, cutting, segments, surveys, kept)
+
+
+def _split(recording: Recording, segments: list[Segment]) -> list[list[Segment]]:
+    return split_sets(working_runs(recording), segments)
 
 
 def _changes(recording: Recording, scale: float) -> list[Segment]:
