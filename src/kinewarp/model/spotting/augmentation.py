@@ -13,9 +13,8 @@ _JOINT_OFFSET = 0.03  # in body sizes
 
 _OTHER_POSE = 0.5, 1.2  # how far a decoy's joints lie from a posture's, in RMS radii of the body
 
-_HELD_BODY = 0.15  # in a posture no joint's deviation is more, in RMS radii of the body
-_HELD_SENSOR = 0.15  # nor any channel's, in deviations of that channel over all examples
-_TRAVEL_SHARE = 0.3  # a held pose drifts as a whole far more than it changes shape
+_TREMOR = 0.002, 0.04  # the least and most jitter in a held posture, in body sizes or deviations
+_DRIFT = 5  # times the jitter, in a second
 
 
 def varied(frames: Frames, signals: Signals, random: np.random.Generator) -> Frames:
@@ -104,37 +103,31 @@ def held(frame: Array, count: int, like: Array, random: np.random.Generator) -> 
     return (frame + noise * jitter * random.uniform(0, 1.5)).astype(np.float32)
 
 
+def held_for(frames: Frames, count: int, signals: Signals, random: np.random.Generator) -> Frames:
+    """A posture over ``count`` rows, played to and fro, with any amount of jitter and drift."""
+    turn, layout = 2 * len(frames), frames.layout
+    rows = np.arange(count) % turn
+    rows = np.minimum(rows, turn - 1 - rows)
+    mean = frames.values.mean(axis=0)
+    values = mean + (frames.values[rows] - mean) * np.float32(random.random())
+    sizes = np.full(len(mean), signals.bodies[0].usual_size if signals.bodies else 0.0)
+    if signals.sensors:
+        gain = signals.sensors.gain
+        sizes[layout.body_width :] = np.divide(1, gain, out=np.zeros_like(gain), where=gain > 0)
+    jitter = sizes * np.exp(random.uniform(*np.log(_TREMOR)))
+    values += random.standard_normal(values.shape, np.float32) * jitter
+    if layout.joints:
+        steps = random.normal(0, _DRIFT * jitter[0] / frames.rate**0.5, (count, layout.dimensions))
+        values[:, : layout.body_width] += np.tile(steps.cumsum(axis=0), len(layout.joints))
+    missing = frames.missing[rows] if frames.has_gaps else none_missing(values.shape)
+    return Frames(values, missing, frames.rate, layout, np.arange(count + 1))
+
+
 def interpolated(values: Array, places: Array) -> Array:
     """The rows at fractional ``places``, by linear interpolation."""
     before = places.astype(int)
     share = (places - before).astype(np.float32)[:, None]
     return values[before] * (1 - share) + values[np.minimum(before + 1, len(values) - 1)] * share
-
-
-def is_posture(values: Array, signals: Signals) -> bool:
-    """Whether the middle of an example hardly moves, beyond its jitter."""
-    middle = values[len(values) // 5 : len(values) - len(values) // 5].astype(np.float64)
-    if len(middle) < 3:
-        return len(values) < 2
-    layout, movements = signals.layout, []
-    for body in layout.bodies:
-        points = middle[:, body.columns].reshape(len(middle), -1, layout.dimensions)
-        centre = points.mean(axis=1, keepdims=True)
-        size = np.sqrt(np.square(points - centre).sum(axis=2).mean())
-        variances = _slow_variance(points - (1 - _TRAVEL_SHARE) * centre).sum(axis=1)
-        movements.append(
-            np.sqrt(variances.max()) / (size or signals.bodies[0].usual_size) / _HELD_BODY
-        )
-    if signals.sensors:
-        deviations = np.sqrt(_slow_variance(middle[:, layout.body_width :]))
-        movements.append((deviations * signals.sensors.gain).max() / _HELD_SENSOR)
-    return bool(max(movements) < 1)
-
-
-def _slow_variance(values: Array) -> Array:
-    """The variance over time, less a generous estimate of what white noise adds to it."""
-    noise = np.square(np.diff(values, 2, axis=0)).mean(axis=0) / 6
-    return np.maximum(values.var(axis=0) - 1.5 * noise, 0)
 
 
 def _rotation(vector: Array) -> Array:

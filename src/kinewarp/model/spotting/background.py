@@ -11,7 +11,7 @@ import numpy as np
 
 from kinewarp.core.annotations import Annotations, Mark
 from kinewarp.core.frames import Frames
-from kinewarp.core.segments import NOTHING, Label
+from kinewarp.core.segments import NOTHING
 from kinewarp.core.typing import Array
 from kinewarp.learn.recogniser import Batch, Recogniser
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
@@ -41,10 +41,13 @@ def with_background(
     unmarked = [(number, gap) for number in undecided for gap in gaps[number]]
     between = [(n, gap) for n, gap in unmarked if gap.start and gap.stop < len(training[n][0])]
 
+    suspects: set[tuple[int, Mark]] = set()
+
     def was_looked_at(spans: list[tuple[int, Mark]]) -> bool:
         clips = [training[number][0][gap.start : gap.stop] for number, gap in spans]
         alike = _look_alike_rows(clips, lengths, classes, recogniser, random)
-        return alike <= _MOST_MISSED * sum(map(len, actions))
+        suspects.update(spans[place] for place in np.flatnonzero(alike))
+        return bool(alike.sum() <= _MOST_MISSED * sum(map(len, actions)))
 
     if len(actions) >= _MANY_MARKS * len(lengths):
         longest = max((len(gap) for _, gap in between), default=0)
@@ -55,6 +58,7 @@ def with_background(
         chosen = []  # whoever marks ``nothing`` does not mean it by leaving time unmarked
     else:
         chosen = next((spans for spans in (unmarked, between) if was_looked_at(spans)), [])
+        chosen = [pair for pair in chosen if pair not in suspects]
     added: list[list[Mark]] = [
         some if annotations.source.is_complete else []
         for some, (_, annotations) in zip(gaps, training, strict=True)
@@ -67,10 +71,10 @@ def with_background(
     ]
 
 
-def _gaps(annotations: Annotations, label: Label = NOTHING) -> list[Mark]:
+def _gaps(annotations: Annotations) -> list[Mark]:
     edges = [0, *(row for mark in annotations for row in (mark.start, mark.stop))]
     pairs = zip(edges[::2], [*edges[1::2], annotations.length], strict=True)
-    return [Mark(start, stop, label) for start, stop in pairs if start < stop]
+    return [Mark(start, stop, NOTHING) for start, stop in pairs if start < stop]
 
 
 def _look_alike_rows(
@@ -79,21 +83,20 @@ def _look_alike_rows(
     classes: Array,
     recogniser: Recogniser,
     random: np.random.Generator,
-) -> float:
-    """Estimate from random windows how many rows of the gaps are clearly like some action."""
+) -> Array:
+    """Estimate from random windows how many rows of each gap are clearly like some action."""
     if not gaps:
-        return 0
+        return np.zeros(0)
     sizes = np.array([len(gap) for gap in gaps])
     lengths = lengths.clip(2, _LONGEST_WINDOW_SECONDS * gaps[0].rate).astype(int)
     count = min(_WINDOWS, 1 + 4 * sizes.sum() // lengths.min())
     places = random.choice(len(gaps), count, p=sizes / sizes.sum())
-    windows = [
-        gaps[place][(start := random.integers(sizes[place] - length + 1)) : start + length]
-        for place, length in zip(places, random.choice(lengths, count), strict=True)
-        if sizes[place] >= length
-    ]
-    if not windows:
-        return 0
+    chosen = random.choice(lengths, count)
+    places, chosen = places[sizes[places] >= chosen], chosen[sizes[places] >= chosen]
+    if not len(places):
+        return np.zeros(len(gaps))
+    starts = random.integers(sizes[places] - chosen + 1)
+    windows = [gaps[p][a : a + n] for p, a, n in zip(places, starts, chosen, strict=True)]
     confidences = recogniser.rule(Batch.of_frames(windows))[1][:, classes].max(axis=1)
     threshold = _CLEARLY_ALIKE * known_threshold(recogniser, USUAL_SENSITIVITY)
-    return float((confidences > threshold).sum() / count * sizes.sum())
+    return np.bincount(places, confidences > threshold, len(gaps)) * sizes.sum() / count

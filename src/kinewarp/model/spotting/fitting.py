@@ -1,11 +1,12 @@
 """Fitting a spotter to marked frames."""
 
 from collections.abc import Sequence
+from enum import Enum
 from itertools import pairwise
 
 import numpy as np
 
-from kinewarp.core.annotations import UNMARKED, Annotations, Mark
+from kinewarp.core.annotations import UNMARKED, UNSURE, Annotations
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
 from kinewarp.core.segments import NOTHING, Label, is_nothing
@@ -15,23 +16,32 @@ from kinewarp.features.signals import Signals
 from kinewarp.features.step_features import StepGrid
 from kinewarp.learn.frame_scorer import FrameScorer, Scene
 from kinewarp.learn.recogniser import Recogniser
-from kinewarp.model.spotting.augmentation import is_posture
 from kinewarp.model.spotting.background import with_background
-from kinewarp.model.spotting.scenes import SHORTEST_HOLD_SECONDS, SceneMaker
+from kinewarp.model.spotting.scenes import SceneMaker
 from kinewarp.model.spotting.self_training import guessed_scenes
 from kinewarp.model.spotting.spotter import Spotter
+from kinewarp.model.spotting.traits import SHORTEST_HOLD_SECONDS, Traits
 
-_PLENTY = 12  # marks of each action, from which on they show enough variation by themselves
-_SPLICED_STEPS, _COPIED_STEPS = 3000, 1500  # generated where marks are fewest
+_FEW, _PLENTY = 2, 12  # marks of each action in recordings; plenty need no generated variations
+_SPLICED_STEPS, _COPIED_STEPS = 3000, 1500  # generated where marks are few
 _LEAST_SPLICED = 0.15  # of those; even many marks do not show every order of actions
-_RESTS_BESIDE_BACKGROUND = 0.3  # the share of spliced marks with rests, given real background
 _LEAST_BACKGROUND = 0.02  # of the marked steps; less is only the slack between marks
-_COVERED = 0.9  # actions that explain this share of the unmarked time leave no background
-_COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
-_THRESHOLD_BESIDE_BACKGROUND = 0.55  # the scorer has then refused most of what is no action
-_THRESHOLDS_ALONE = 0.75, 1.15
-_BOUT_SECONDS, _THRESHOLD_OF_BOUTS = 8, 0.3  # a long action has no fixed course for RTW to check
-_STUDIED, _STUDIED_SECONDS = 7, 60  # marks of an action that show whether it is held or repeated
+_SLACK = 0.1  # a smaller share of time that is unmarked, or unexplained, is ignored
+_BOUT_SECONDS = 8  # a longer action has no fixed course for RTW to check
+
+# What RTW must find of a segment, as shares of the threshold for ``unknown``.
+_WITH_BACKGROUND = 0.55  # the scorer has then refused most of what is no action
+_FROM_ONE, _FROM_FIVE = 0.75, 1.15  # without background, by the examples of each action
+_OF_BOUTS = 0.3
+
+
+class Background(Enum):
+    """What is known of the time between actions. The value is the share of rests to generate."""
+
+    TAUGHT = 0.3
+    UNKNOWN = 1.0
+    ABSENT = 0.0
+    """Every frame has an action, as in a rater's scoring of broad states."""
 
 
 def fit_spotter(
@@ -47,91 +57,82 @@ def fit_spotter(
     random, count = np.random.default_rng(seed), len(actions)
     classes = np.array([labels.index(action) for action in actions])
     rate, layout = training[0][0].rate, training[0][0].layout
-    signals = Signals.fit([(each.values, each.missing) for each, _ in training], layout, rate)
-    members = [
-        [(frames, mark) for frames, marks in training for mark in marks if mark.label == action]
-        for action in actions
-    ]
-    is_held, repeats = np.array([_traits(some, signals) for some in members]).T
-    lengths = [
-        np.array([mark.length for _, mark in some]).clip(held * SHORTEST_HOLD_SECONDS * rate)
-        for some, held in zip(members, is_held, strict=True)
-    ]
-    usual = np.array([np.median(some) for some in lengths])
-    training = with_background(training, usual, classes, recogniser, random)
-    quickest = np.where(
-        is_held, SHORTEST_HOLD_SECONDS * rate, usual
-    ).min()  # a pose is named at once
-    grid = StepGrid.for_actions(usual.min() / rate, quickest / rate, rate)
-    changes, pauses = _changes(training, actions, grid.hop)
-    is_unbroken = (is_held | repeats) & (changes.diagonal()[:-1] == 0)
-    lengths.append(np.array(pauses or [np.median(usual)]))
-    chains = ActionChains.fit([each / grid.hop for each in lengths], changes, is_unbroken)
 
-    maker = SceneMaker(signals, grid, actions, is_held, is_unbroken)
+    # What the marks say of the actions, and of the time between them.
+    signals = Signals.fit([(each.values, each.missing) for each, _ in training], layout, rate)
+    traits = Traits.of(training, actions, signals)
+    training = with_background(training, traits.usual, classes, recogniser, random)
+    seconds = traits.usual / rate
+    quickest = np.where(traits.is_held, SHORTEST_HOLD_SECONDS, seconds)  # a pose is named at once
+    grid = StepGrid.for_actions(seconds.min(), quickest.min(), rate)
+    chains, is_unbroken = _fit_chains(training, actions, traits, grid.hop)
+
+    # The scenes that the scorer learns from: the real ones, and more the fewer the marks are.
+    maker = SceneMaker(signals, grid, actions, traits.is_held, is_unbroken)
     recordings = [(frames, marks, maker.recorded(frames, marks)) for frames, marks in training]
     real = [scene for *_, scene in recordings]
-    steps = np.bincount(np.concatenate([s.classes for s in real]) + 2, minlength=count + 3)
-    unmarked, marked, idle = steps[UNMARKED + 2], steps[2:].sum(), steps[-1]
-    has_background = idle > _LEAST_BACKGROUND * marked
-    is_partial = unmarked > (1 - _COVERED) * marked
     in_context = sum(m.is_action for _, marks in training if not marks.is_clip for m in marks)
-    is_covered = bool(in_context) and not has_background and not is_partial
-    scarcity = float(np.interp(in_context / count, (2, _PLENTY), (1, 0)))
-
+    scarcity = float(np.interp(in_context / count, (_FEW, _PLENTY), (1, 0)))
     examples = [(f, mark) for f, marks in training for mark in marks if mark.label is not None]
     copies = maker.copies(examples, int(_COPIED_STEPS * scarcity), random)
 
-    alone = np.interp(np.median([len(some) for some in members]), (1, 5), _THRESHOLDS_ALONE)
-
-    def fitted(guessed: list[Scene], *, is_covered: bool) -> Spotter:
-        rests = 0 if is_covered else _RESTS_BESIDE_BACKGROUND if has_background else 1
+    def fitted(background: Background, guessed: Sequence[Scene] = ()) -> Spotter:
         size = int(_SPLICED_STEPS * max(scarcity, _LEAST_SPLICED))
-        scenes = [*real, *copies, maker.spliced(examples, size, rests, random), *guessed]
-        threshold = 0 if is_covered else _THRESHOLD_BESIDE_BACKGROUND if has_background else alone
+        scenes = [*real, *copies, maker.spliced(examples, size, background.value, random), *guessed]
+        is_scarce, is_covered = scarcity > 0.5, background is Background.ABSENT
+        has_course = ~(traits.is_held | traits.repeats) & (seconds <= _BOUT_SECONDS)
         return Spotter(
             actions,
             classes,
             signals,
-            FrameScorer.fit(scenes, count, seed, is_sharp=scarcity < 0.5),
+            FrameScorer.fit(scenes, count, seed, is_sharp=not is_scarce),
             chains,
-            is_held,
-            ~(is_held | repeats | is_covered | (usual > _BOUT_SECONDS * rate)) & (scarcity > 0.5),
-            repeats,
-            thresholds=np.minimum(
-                threshold, np.where(usual > _BOUT_SECONDS * rate, _THRESHOLD_OF_BOUTS, np.inf)
-            ),
-            background_bias=_COVERED_BIAS * is_covered,
+            is_held=traits.is_held,
+            is_trimmed=has_course & (is_scarce and not is_covered),
+            repeats=traits.repeats,
+            thresholds=_thresholds(background, traits, seconds),
+            is_covered=is_covered,
         )
 
-    spotter = fitted([], is_covered=is_covered)
+    steps = np.concatenate([scene.classes for scene in real])
+    is_partial = (steps == UNMARKED).sum() > _SLACK * (steps >= 0).sum()
+    background = Background.ABSENT if in_context and not is_partial else Background.UNKNOWN
+    if (steps == count).sum() > _LEAST_BACKGROUND * (steps >= 0).sum():
+        background = Background.TAUGHT
     if not is_partial:
-        return spotter
-    guessed = guessed_scenes(spotter, maker, recordings, recogniser)
-    guesses = np.concatenate([scene.classes[scene.classes >= 0] for scene in guessed] or [[count]])
-    is_covered = not has_background and (guesses < count).mean() > _COVERED
-    if is_covered:
-        guessed = [s._replace(classes=np.where(s.classes < count, s.classes, -1)) for s in guessed]
-    return fitted(guessed, is_covered=is_covered)
+        return fitted(background)
+
+    # Self-training. If the actions explain nearly all the unmarked time, there is no background.
+    guessed = guessed_scenes(fitted(background), maker, recordings, recogniser)
+    guesses = np.concatenate([[count], *(each.classes[each.classes >= 0] for each in guessed)])
+    if background is Background.UNKNOWN and (guesses == count).mean() < _SLACK:
+        background = Background.ABSENT
+        for scene in guessed:
+            scene.classes[scene.classes == count] = UNSURE
+    return fitted(background, guessed)
 
 
-def _traits(examples: Sequence[tuple[Frames, Mark]], signals: Signals) -> tuple[bool, bool]:
-    """Whether an action is a held posture, and whether it consists of repetitions."""
-    from kinewarp.decode.repetition import count_repetitions  # slow to import
-
-    rate, layout = signals.rate, signals.layout
-    clips = [
-        frames.values[mark.start : mark.stop][: int(_STUDIED_SECONDS * rate)]
-        for frames, mark in examples[:: len(examples) // (_STUDIED + 1) + 1]
-    ]
-    repeats = 2 * sum(count_repetitions(c, rate, layout) is not None for c in clips) >= len(clips)
-    return not repeats and 2 * sum(is_posture(c, signals) for c in clips) > len(clips), repeats
+def _thresholds(background: Background, traits: Traits, seconds: Array) -> Array:
+    """What RTW must find of each action's segments, as shares of the threshold for ``unknown``."""
+    examples = np.median([len(some) for some in traits.lengths])
+    threshold = {
+        Background.TAUGHT: _WITH_BACKGROUND,
+        Background.UNKNOWN: float(np.interp(examples, (1, 5), (_FROM_ONE, _FROM_FIVE))),
+        Background.ABSENT: 0.0,
+    }[background]
+    return np.where(seconds > _BOUT_SECONDS, min(threshold, _OF_BOUTS), threshold)
 
 
-def _changes(
-    training: Sequence[tuple[Frames, Annotations]], actions: Sequence[Label], hop: int
-) -> tuple[Array, list[int]]:
-    """Counts of what directly follows what, background last, and the rows in each pause."""
+def _fit_chains(
+    training: Sequence[tuple[Frames, Annotations]],
+    actions: Sequence[Label],
+    traits: Traits,
+    hop: int,
+) -> tuple[ActionChains, Array]:
+    """The decoder's model, and which actions are one bout however long they go on.
+
+    Those are the postures and the repeated actions, unless someone marked them one by one.
+    """
     numbers: dict[Label | None, int] = {action: n for n, action in enumerate(actions)}
     changes, pauses = np.zeros((len(actions) + 1,) * 2), []
     for _, annotations in training:
@@ -139,5 +140,7 @@ def _changes(
         for one, other in pairwise(marks):
             if other.start - one.stop <= hop:
                 changes[numbers.get(one.label, -1), numbers.get(other.label, -1)] += 1
-                pauses += [len(one)] * (one.label not in numbers and one.start > 0)
-    return changes, pauses
+                pauses += [len(one)] if one.start and not one.is_action else []
+    is_unbroken = (traits.is_held | traits.repeats) & (changes.diagonal()[:-1] == 0)
+    lengths = [*traits.lengths, np.array(pauses or [np.median(traits.usual)])]
+    return ActionChains.fit([each / hop for each in lengths], changes, is_unbroken), is_unbroken

@@ -15,6 +15,7 @@ from kinewarp.model.spotting.spotter import LONGEST_CLIP, Spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
 _BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
+_COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
 _SENSITIVITY_BIAS = 0.6  # the background's score moves by this over the range of sensitivities
 
 
@@ -44,7 +45,9 @@ class Run:
         self._grid = grid = spotter.scorer.grid
         self._past = grid.look_back + frames_in(PAST_SECONDS, grid.rate / grid.hop) + 1
         self._threshold = known_threshold(recogniser, sensitivity)
-        self._bias = spotter.background_bias + _SENSITIVITY_BIAS * (USUAL_SENSITIVITY - sensitivity)
+        self._bias = _COVERED_BIAS * spotter.is_covered + _SENSITIVITY_BIAS * (
+            USUAL_SENSITIVITY - sensitivity
+        )
         self._decoder = OnlineViterbi(spotter.chains)
         self._chunks: list[Frames] = []
         self._offset = self._rows = 0  # the first step that is kept, and the rows from there on

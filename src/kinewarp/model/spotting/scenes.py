@@ -13,10 +13,18 @@ from kinewarp.core.annotations import UNMARKED, Annotations, Mark
 from kinewarp.core.frames import Frames
 from kinewarp.core.segments import NOTHING, Label
 from kinewarp.core.typing import Array
+from kinewarp.features.filters import frames_in
 from kinewarp.features.signals import PAST_SECONDS, Signals
 from kinewarp.features.step_features import StepFeatures, StepGrid
 from kinewarp.learn.frame_scorer import Scene
-from kinewarp.model.spotting.augmentation import decoy, held, interpolated, other_posture, varied
+from kinewarp.model.spotting.augmentation import (
+    decoy,
+    held,
+    held_for,
+    interpolated,
+    other_posture,
+    varied,
+)
 
 _MOST_COPIES = 30  # of one mark; more would only repeat its variations
 _ENOUGH_MOVEMENTS, _ENOUGH_POSTURES = 5, 9  # with so many actions, no decoys are made
@@ -24,8 +32,7 @@ _LONGEST_PIECE = 100  # steps of a long mark in a generated scene
 _REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
 _LONGEST_REST_SECONDS = 3.0
 _LONGEST_FADE_SECONDS = 0.5
-SHORTEST_HOLD_SECONDS = 1.0
-"""A shorter example of a posture, such as one frame, is held for this long."""
+_HOLD_SECONDS = 1, 8  # a posture may be held for longer than the longest window
 
 
 @dataclass(frozen=True)
@@ -76,9 +83,8 @@ class SceneMaker:
                 length += len(fake)
             signals, start, stop = self._performance(frames, mark, random.random() < rests, random)
             if parts and start:
-                fade = np.linspace(
-                    0, 1, 2 + int(random.uniform(0, _LONGEST_FADE_SECONDS) * frames.rate)
-                )
+                rows = int(random.uniform(0, _LONGEST_FADE_SECONDS) * frames.rate)
+                fade = np.linspace(0, 1, rows + 2)
                 parts.append(interpolated(np.array([parts[-1][-1], signals[0]]), fade[1:-1]))
                 length += len(parts[-1])
             marks.append(Mark(length + start, length + stop, mark.label))
@@ -94,9 +100,8 @@ class SceneMaker:
         """About ``steps`` of varied marks in their own surroundings."""
         scenes: list[Scene] = []
         hop = self.grid.hop
-        for frames, mark in _in_turns(
-            [pair for pair in examples if len(pair[0]) > len(pair[1])], random
-        ):
+        surrounded = [(frames, mark) for frames, mark in examples if len(frames) > len(mark)]
+        for frames, mark in _in_turns(surrounded, random):
             if steps <= 0:
                 break
             first, last = self._piece(mark, random)
@@ -114,14 +119,14 @@ class SceneMaker:
     ) -> tuple[Array, int, int]:
         """The signals of a varied mark, and where the mark starts and stops in them."""
         first, last = self._piece(mark, random)
-        is_held = self._is_held(mark)
+        if self._is_held(mark):
+            signals = self._held(varied(frames[first:last], self.signals, random), random)
+            return signals, 0, len(signals)
         lead = 0 if has_rests else min(first, round(PAST_SECONDS * frames.rate))
         copy = varied(frames[first - lead : last], self.signals, random)
         lead = min(round(lead * len(copy) / (last - first + lead)), len(copy) - 1)
         before = after = 0
-        if is_held:
-            after = max(0, round(SHORTEST_HOLD_SECONDS * frames.rate) - len(copy) + lead)
-        elif has_rests:
+        if has_rests:
             longest = min(len(copy), _LONGEST_REST_SECONDS * frames.rate)
             shares = random.choice(_REST_LENGTHS, 2) * random.uniform(0.5, 1.5, 2)
             before, after = (longest * shares).astype(int).tolist()
@@ -129,7 +134,7 @@ class SceneMaker:
         ends = held(values[0], before, values, random), held(values[-1], after, values, random)
         missing = np.pad(copy.missing, ((before, after), (0, 0)), "edge") if copy.has_gaps else None
         signals = self.signals(np.concatenate([ends[0], values, ends[1]]), missing)[lead:]
-        return signals, before, len(signals) - (0 if is_held else after)
+        return signals, before, len(signals) - after
 
     def _decoy(self, frames: Frames, mark: Mark, random: np.random.Generator) -> Array | None:
         """Now and then, the signals of something near a mark that is no action.
@@ -143,9 +148,15 @@ class SceneMaker:
             return None
         first, last = self._piece(mark, random)
         copy = varied(frames[first:last], self.signals, random)
-        copy = other_posture(copy, random) if is_held else decoy(copy, random)
-        signals = self.signals(copy.values, copy.missing)
-        return np.pad(signals, ((0, max(0, round(copy.rate / 2) - len(signals))), (0, 0)), "edge")
+        if is_held:
+            return self._held(other_posture(copy, random), random)
+        return self.signals(decoy(copy, random).values, copy.missing)
+
+    def _held(self, posture: Frames, random: np.random.Generator) -> Array:
+        """The signals of a posture that is held for a while."""
+        count = frames_in(float(np.exp(random.uniform(*np.log(_HOLD_SECONDS)))), posture.rate)
+        posture = held_for(posture, count, self.signals, random)
+        return self.signals(posture.values, posture.missing)
 
     def _is_held(self, mark: Mark) -> bool:
         return mark.label in self.actions and self.is_posture[self.actions.index(mark.label)]

@@ -40,8 +40,8 @@ class Spotter:
     """Which actions consist of repetitions."""
     thresholds: Array
     """For each action, the share of the threshold for ``unknown`` that its segments must reach."""
-    background_bias: float
-    """Added to the background's score."""
+    is_covered: bool
+    """Whether every frame has an action, so that there is no background."""
 
     def checked(
         self, spans: Sequence[Span], frames: Frames, offset: int, recogniser: Recogniser
