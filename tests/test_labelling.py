@@ -108,3 +108,13 @@ def test_an_unmarked_action_among_complete_marks_is_background(people):
     marks = [[s for s in each.annotations if s.label != "wave"] for each in people]
     model = kw.train(people[:3], marks[:3])
     assert f1(model, people[3].replace(annotations=marks[3])) == 1
+
+
+def test_one_frame_teaches_a_pose_and_other_poses_are_silent(people):
+    person = people[0]
+    middles = {each.label: (each.start + each.stop) // 2 for each in person.annotations}
+    model = kw.train([person[middles["squat"] :][:1]], ["squat"])
+    values = person.values[[0, middles["bow"], middles["squat"], 0]].repeat(200, axis=0)
+    values += np.random.default_rng(0).normal(0, 0.003, values.shape).astype(np.float32)
+    (found,) = model.spot(person.replace(values=values, annotations=()))
+    assert found.overlap(kw.Segment(400, 600)) > 0.85

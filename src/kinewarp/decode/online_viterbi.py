@@ -196,7 +196,8 @@ def _edges(dwell_bytes: bytes, cost_bytes: bytes, count: int) -> _Edges:
     costs = np.frombuffer(cost_bytes).reshape(count + 1, -1)
     width, phases, reach = len(dwells), (len(dwells) - 1) // count, int(dwells.max())
     lasts = np.append(np.arange(phases - 1, width - 1, phases), width - 1)
-    table, firsts = [], []
+    table: list[tuple[int, int, float]] = []
+    firsts = []
     for state, dwell in enumerate(dwells.tolist()):
         firsts.append(len(table))
         table.append(((reach - 1) * width + state, state, 0.0))  # staying comes first

@@ -28,7 +28,7 @@ def arena_points(points: Array) -> Array:
     if not is_still.any():
         return is_arena
     moving = np.ma.masked_invalid(sample[:, ~is_still])
-    size = np.ma.median(np.ma.sqrt((moving.ptp(axis=1) ** 2).sum(axis=1)))
+    size = np.median(np.linalg.norm(moving.ptp(axis=1).filled(0), axis=1))
     if np.median(ranges[~is_still]) <= _LEAST_TRAVEL * size:
         return is_arena
     few = sample[:: len(sample) // 200 + 1]

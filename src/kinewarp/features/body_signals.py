@@ -74,7 +74,7 @@ class BodySignals:
         """Find the centre, the size and the heading in each frame."""
         points = points[self.joints]
         centre = np.tensordot(self.root, points, 1)
-        size = np.full(points.shape[2], self.usual_size, np.float32)
+        size: Array = np.full(points.shape[2], self.usual_size, np.float32)
         if self.bones.size:
             lengths = norms(points[self.bones[0]] - points[self.bones[1]]).mean(axis=0)
             size = trailing_mean(lengths, frames_in(_SIZE_SECONDS, rate)) + 1e-20

@@ -19,6 +19,8 @@ from kinewarp.features.sensor_signals import SensorSignals
 PAST_SECONDS = 1.2
 _COMPONENTS = 16
 _LEAST_VARIANCE = 0.25  # in body sizes squared or the like, so that noise is not magnified
+_POSTURE_GAIN = 1.5  # so that those distances weigh more than any one kind
+_SAME_POSE = 0.1  # an RMS distance, in body sizes or deviations, that makes no difference
 _MOST_FRAMES = 20_000  # enough to estimate those
 _PIECES = 40
 _SELDOM_SEEN = 0.8  # a point missing in more of the frames than this is mostly filled in
@@ -41,6 +43,8 @@ class Signals:
     uses_missing: bool
     projections: tuple[Array, ...] = ()
     """For each kind, ``(components, signals + 1)``. The last column is the offset."""
+    postures: Array | None = None
+    """``(postures, coordinates)``. The log distance from each is one more signal."""
 
     @classmethod
     def fit(
@@ -72,16 +76,39 @@ class Signals:
     @property
     def width(self) -> int:
         """The number of signals."""
-        return sum(map(len, self.projections))
+        return sum(map(len, self.projections)) + (
+            0 if self.postures is None else len(self.postures)
+        )
+
+    def with_postures(self, examples: Sequence[Sequence[Array]]) -> "Signals":
+        """The same, with the distance from the mean pose of each group of clips as a signal.
+
+        Principal components keep only the ways in which the examples differ, so without this a
+        pose that was never shown could not be told from one that was.
+        """
+        if not examples or (self.bodies and len(self.bodies[0].joints) == 1):
+            return self
+        means = [
+            np.mean([self._pose(self._kinds(clip, None)).mean(axis=1) for clip in clips], axis=0)
+            for clips in examples
+        ]
+        return replace(self, postures=np.array(means))
 
     def __call__(self, values: Array, missing: Array | None = None) -> Array:
         """The signals, as float32 in Fortran order, so that each is contiguous in time."""
-        signals, start = np.empty((self.width, len(values)), np.float32), 0
-        for kind, projection in zip(self._kinds(values, missing), self.projections, strict=True):
-            rows = signals[start : (start := start + len(projection))]
-            np.matmul(projection[:, :-1], kind, out=rows)
-            rows += projection[:, -1:]
-        return signals.T
+        kinds = self._kinds(values, missing)
+        pairs = zip(kinds, self.projections, strict=True)
+        signals = [projection[:, :-1] @ kind + projection[:, -1:] for kind, projection in pairs]
+        if self.postures is not None:
+            pose, usual = self._pose(kinds), self.postures
+            squares = np.square(pose).sum(axis=0) - 2 * usual @ pose
+            squares = np.abs(squares + np.vecdot(usual, usual)[:, None]) / len(pose)
+            signals.append(np.log(squares + _SAME_POSE**2) * (_POSTURE_GAIN / len(usual) ** 0.5))
+        return np.concatenate(signals).T
+
+    def _pose(self, kinds: list[Array]) -> Array:
+        """The first body's pose or, without a body, the scaled channels."""
+        return kinds[1] if self.bodies else kinds[0]
 
     def _kinds(self, values: Array, missing: Array | None) -> list[Array]:
         """Each kind's ``(signals, frames)``, before it is reduced."""
@@ -110,7 +137,7 @@ class Signals:
         for one, other in permutations(range(len(members)), 2):
             pair = self.bodies[one].towards(posed[one], posed[other], self.rate)
             groups.setdefault((roles[one], roles[other]), []).append(pair)
-        return kinds + [_order_free(group) for group in groups.values()]
+        return [_order_free(group) for group in groups.values()] + kinds
 
 
 def _arena(recordings: Sequence[tuple[Array, Array | None]], layout: Layout) -> Array:

@@ -112,8 +112,7 @@ class StepFeatures:
     def statistics(self, steps: Array) -> Array:
         """``(steps, 15 * signals)``: at each scale, the window's statistics and their change."""
         windows = self.grid.windows + steps[:, None, None, None]
-        whole, before, after = (
-            self.sums.statistics(*windows[:, :, part].reshape(-1, 2).T, count)
-            for part, count in enumerate((3, 2, 2))
-        )
+        starts, stops = windows.reshape(-1, 3, 2).T
+        whole = self.sums.statistics(starts[0], stops[0])
+        before, after = (self.sums.statistics(starts[n], stops[n], count=2) for n in (1, 2))
         return np.concatenate([whole, after - before], axis=1).reshape(len(steps), -1)

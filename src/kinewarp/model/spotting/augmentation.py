@@ -13,8 +13,8 @@ _JOINT_OFFSET = 0.03  # in body sizes
 
 _OTHER_POSE = 0.5, 1.2  # how far a decoy's joints lie from a posture's, in RMS radii of the body
 
-_TREMOR = 0.002, 0.04  # the least and most jitter in a held posture, in body sizes or deviations
-_DRIFT = 5  # times the jitter, in a second
+_TREMOR = 0.002, 0.02  # the least and most jitter in a held posture, in body sizes or deviations
+_DRIFT = 2  # times the jitter, in a second
 
 
 def varied(frames: Frames, signals: Signals, random: np.random.Generator) -> Frames:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -61,6 +61,7 @@ def fit_spotter(
     # What the marks say of the actions, and of the time between them.
     signals = Signals.fit([(each.values, each.missing) for each, _ in training], layout, rate)
     traits = Traits.of(training, actions, signals)
+    signals = signals.with_postures(list(compress(traits.clips, traits.is_held)))
     training = with_background(training, traits.usual, classes, recogniser, random)
     seconds = traits.usual / rate
     quickest = np.where(traits.is_held, SHORTEST_HOLD_SECONDS, seconds)  # a pose is named at once
@@ -120,7 +121,8 @@ def _thresholds(background: Background, traits: Traits, seconds: Array) -> Array
         Background.UNKNOWN: float(np.interp(examples, (1, 5), (_FROM_ONE, _FROM_FIVE))),
         Background.ABSENT: 0.0,
     }[background]
-    return np.where(seconds > _BOUT_SECONDS, min(threshold, _OF_BOUTS), threshold)
+    thresholds = np.where(seconds > _BOUT_SECONDS, min(threshold, _OF_BOUTS), threshold)
+    return np.where(traits.is_held, 0, thresholds)
 
 
 def _fit_chains(

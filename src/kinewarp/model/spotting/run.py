@@ -16,7 +16,7 @@ from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
 _BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
 _COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
-_SENSITIVITY_BIAS = 0.6  # the background's score moves by this over the range of sensitivities
+_SENSITIVITY_BIAS = 1.2  # the background's score moves by this over the range of sensitivities
 
 
 class Detection(NamedTuple):
@@ -85,10 +85,8 @@ class Run:
         if (span := self._decoder.current) is None or span.probabilities[span.action] < 0.5:
             return None
         kept = self._chunks[0]
-        # RTW can check an action once it has lasted its usual length, and a posture at once.
-        spotter = self._spotter
-        is_whole = span.stop - span.start >= spotter.chains.lengths[span.action]
-        if (is_whole or spotter.is_held[span.action]) and not self._checked([span], kept):
+        is_whole = span.stop - span.start >= self._spotter.chains.lengths[span.action]
+        if is_whole and not self._checked([span], kept):  # by now RTW can check it
             return None
         return span.action, self._frame(span.start, kept)
 
@@ -101,11 +99,8 @@ class Run:
         return self._spotter.scorer(features, start - first, stop - first)
 
     def _checked(self, spans: list[Span], kept: Frames) -> list[Detection]:
-        checked = [(span, 1.0) for span in spans]
-        if self._spotter.thresholds.any():
-            checked = self._spotter.checked(spans, kept, self._offset, self._recogniser)
         detections, grid = [], self._grid
-        for span, confidence in checked:
+        for span, confidence in self._spotter.checked(spans, kept, self._offset, self._recogniser):
             start, stop = self._frame(span.start, kept), self._frame(span.stop, kept)
             if self._spotter.accepts(span, confidence, self._threshold) and start < stop:
                 row = (span.due + grid.look_ahead - self._offset) * grid.hop - 1

@@ -32,7 +32,7 @@ _LONGEST_PIECE = 100  # steps of a long mark in a generated scene
 _REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
 _LONGEST_REST_SECONDS = 3.0
 _LONGEST_FADE_SECONDS = 0.5
-_HOLD_SECONDS = 1, 8  # a posture may be held for longer than the longest window
+_HOLD_SECONDS = 1, 6  # a posture may be held for longer than the longest window
 
 
 @dataclass(frozen=True)

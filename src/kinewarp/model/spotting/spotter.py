@@ -18,6 +18,7 @@ LONGEST_CLIP = 128
 _TRIMS = 0, 0.15, 0.3  # the shares of a segment that RTW may cut off at each end
 _CONFIDENCE_WEIGHT = 2  # in choosing a trimming; the steps and RTW's decision each weigh 1
 _SURE, _DOUBT_WEIGHT = 0.82, 2  # each point of probability below this raises the threshold by two
+_POSTURE_PROBABILITY, _POSTURE_STEPS = 0.6, 8  # a posture that is only passed through has less
 _MOST_RAISED = 3  # times
 _BOUT_LENGTHS = 2.5  # in usual lengths; a longer segment is a bout, and is judged by a part
 
@@ -33,13 +34,16 @@ class Spotter:
     scorer: FrameScorer
     chains: ActionChains
     is_held: Array
-    """Which actions are postures."""
+    """The postures. RTW compares movements, so these are judged by their steps alone."""
     is_trimmed: Array
     """The actions whose edges RTW may move inwards, since few marks taught the scorer those."""
     repeats: Array
     """Which actions consist of repetitions."""
     thresholds: Array
-    """For each action, the share of the threshold for ``unknown`` that its segments must reach."""
+    """For each action, the share of the threshold for ``unknown`` that its segments must reach.
+
+    It is 0 for an action that RTW does not check.
+    """
     is_covered: bool
     """Whether every frame has an action, so that there is no background."""
 
@@ -48,23 +52,23 @@ class Spotter:
     ) -> list[tuple[Span, float]]:
         """Each span as RTW would name and trim it, and RTW's confidence in it.
 
-        ``frames`` begin at step ``offset``.
+        A span of an action without a threshold stays as it is. ``frames`` begin at step ``offset``.
         """
-        if not spans:
-            return []
-        tried = [self._trimmings(span) for span in spans]
-        clips = [self._clip(span, frames, offset) for some in tried for span in some]
+        results = [(span, 1.0) for span in spans]
+        tried = {n: self._trimmings(s) for n, s in enumerate(spans) if self.thresholds[s.action]}
+        if not tried:
+            return results
+        clips = [self._clip(span, frames, offset) for some in tried.values() for span in some]
         decisions, confidences = recogniser.rule(Batch.of_frames(clips))
         decisions, confidences = decisions[:, self.classes], confidences[:, self.classes]
-        results, first = [], 0
-        for span, some in zip(spans, tried, strict=True):
+        first = 0
+        for number, some in tried.items():
             rows = slice(first, first := first + len(some))
-            votes = span.probabilities[:-1] + decisions[rows]
+            votes = spans[number].probabilities[:-1] + decisions[rows]
             votes += _CONFIDENCE_WEIGHT * confidences[rows] * (len(some) > 1)
             best, action = divmod(int(votes.argmax()), len(self.actions))
-            results.append(
-                (some[best]._replace(action=action), float(confidences[rows][best, action]))
-            )
+            named = some[best]._replace(action=action)
+            results[number] = named, float(confidences[rows][best, action])
         return results
 
     def accepts(self, span: Span, confidence: float, threshold: float) -> bool:
@@ -72,6 +76,11 @@ class Spotter:
 
         ``threshold`` is the one below which a clip is ``unknown``.
         """
+        if self.is_held[span.action] and not self.is_covered:
+            is_long = span.stop - span.start >= min(
+                _POSTURE_STEPS, self.chains.lengths[span.action] / 2
+            )
+            return bool(span.probabilities[span.action] >= _POSTURE_PROBABILITY and is_long)
         least = self.thresholds[span.action]
         doubt = _DOUBT_WEIGHT * (_SURE - span.probabilities[:-1].max())
         return bool(confidence >= threshold * min(max(least, doubt), _MOST_RAISED * least))

@@ -30,6 +30,8 @@ class Traits:
     """Whether it is a posture."""
     repeats: Array
     """Whether one mark of it holds several repetitions."""
+    clips: list[list[Array]]
+    """The values of the marks that were looked at."""
 
     @classmethod
     def of(
@@ -41,13 +43,14 @@ class Traits:
         """Go by the majority of a few marks of each action."""
         from kinewarp.decode.repetition import count_repetitions  # slow to import
 
-        rate, lengths, is_held, repeats = signals.rate, [], [], []
+        rate, lengths, is_held, repeats, studied = signals.rate, [], [], [], []
         for action in actions:
             members = [(f, m) for f, marks in training for m in marks if m.label == action]
             clips = [
                 frames.values[mark.start : mark.stop][: int(_STUDIED_SECONDS * rate) + 1]
                 for frames, mark in members[:: len(members) // (_STUDIED + 1) + 1]
             ]
+            studied.append(clips)
             counted = [count_repetitions(clip, rate, signals.layout) is not None for clip in clips]
             repeats.append(np.mean(counted) >= 0.5)
             is_held.append(
@@ -55,7 +58,7 @@ class Traits:
             )
             shortest = SHORTEST_HOLD_SECONDS * rate if is_held[-1] else 1
             lengths.append(np.maximum([mark.length for _, mark in members], shortest))
-        return cls(lengths, np.array(is_held), np.array(repeats))
+        return cls(lengths, np.array(is_held), np.array(repeats), studied)
 
     @property
     def usual(self) -> Array:
