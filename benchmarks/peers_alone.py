@@ -15,7 +15,7 @@ from kinewarp.features.views import ENERGY_FRAMES, GRID_FRAMES, filters_for
 
 LARGE_BATCH = 3000
 MANY = 500
-ACTIVITY_EPISODES = 8
+ACTIVITY_EPISODES = 24
 
 
 def accuracy(episode, method=OURS):
