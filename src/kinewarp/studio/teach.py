@@ -233,7 +233,7 @@ def _packed(clip: Recording) -> dict[str, Any]:
 
 def _as_in_a_mirror(clip: Recording) -> Recording:
     """The landmarks that a camera saw, flat and mirrored as on the stage."""
-    is_seen = np.isfinite(clip.values).any(axis=0)
+    is_seen = np.atleast_1d(np.isfinite(clip.values).any(axis=0))
     columns = [c for c, name in enumerate(clip.channels) if is_seen[c] and not name.endswith(".z")]
     channels = [clip.channels[column] for column in columns]
     signs = [-1 if name.endswith(".x") else 1 for name in channels]

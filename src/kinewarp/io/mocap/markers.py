@@ -87,7 +87,7 @@ def marker_recording(
             notes.append(f"estimated from the markers: {some_of(joints, 16)}")
         tracks += [points[:, kept], *(track[:, None] for track in joints.values())]
         joint_names += [f"{bodies[place]}/" * (len(places) > 1) + name for name in [*own, *joints]]
-    points, notes = np.concatenate(tracks, axis=1), list(dict.fromkeys(notes))
+    points = np.concatenate(tracks, axis=1)
     return points_recording(
         points, joint_names, path, read_options, fps=fps, unit=unit, times=times, notes=notes
     )
