@@ -10,6 +10,9 @@ from kinewarp.core.typing import Array
 from kinewarp.features.filters import backward_difference, frames_in, trailing_means
 from kinewarp.features.window_statistics import RunningSums
 
+STRIDE = 2
+"""Window statistics change slowly, so they are computed once in this many steps."""
+
 _FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds
 _STEPS_AN_ACTION = 24  # in the shortest action, as far as those bounds allow
 _LOOK_AHEAD_SECONDS = 0.2  # leaves time to report a punch within half a second
@@ -43,14 +46,9 @@ class StepGrid:
         return cls(rate, hop, frames_in(ahead, rate / hop))
 
     @cached_property
-    def stride(self) -> int:
-        """Window statistics change slowly, so they are computed once in this many steps."""
-        return max(2, self._steps(_WINDOW_SECONDS[0]))
-
-    @cached_property
     def look_back(self) -> int:
         """How many earlier steps a step's features need."""
-        return self._steps(_WINDOW_SECONDS[-1]) + self._steps(_BAND_SECONDS[-1]) + self.stride + 2
+        return self._steps(_WINDOW_SECONDS[-1]) + self._steps(_BAND_SECONDS[-1]) + STRIDE + 2
 
     @cached_property
     def windows(self) -> Array:

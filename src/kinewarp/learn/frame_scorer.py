@@ -16,14 +16,14 @@ import numpy as np
 from kinewarp.core.typing import Array
 from kinewarp.features.filters import running_sums
 from kinewarp.features.lift import draw_frequencies, lift
-from kinewarp.features.step_features import StepFeatures, StepGrid
+from kinewarp.features.step_features import STRIDE, StepFeatures, StepGrid
 from kinewarp.learn.ridge import fit_ridge
 
 PHASES = 4
 """Each action is divided into this many consecutive parts of equal length."""
 
 _STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 384, 128
-_STATISTIC_BANDWIDTH = 1.0  # radians for a typical step's distance from the mean
+_STATISTIC_BANDWIDTH = 1.4  # radians for a typical step's distance from the mean
 _LEAST_DEVIATION = 0.05  # so that a statistic that hardly varies is not magnified
 _PENALTY = 0.4  # of the ridge, relative to the mean variance of a feature
 _SHARPNESS = 7  # of the softmax, so that scores of 1 and 0 are all but certain
@@ -70,7 +70,7 @@ class FrameScorer:
         chosen, weights = _balanced_sample(scenes)
         pairs = [(scene, steps) for scene, steps in zip(scenes, chosen, strict=True) if len(steps)]
         statistics = np.concatenate(
-            [scene.features.statistics(steps - steps % grid.stride) for scene, steps in pairs]
+            [scene.features.statistics(steps - steps % STRIDE) for scene, steps in pairs]
         )
         views = np.concatenate([scene.features.views[steps] for scene, steps in pairs])
         gains = _STATISTIC_BANDWIDTH / (statistics.std(axis=0) + _LEAST_DEVIATION)
@@ -96,11 +96,10 @@ class FrameScorer:
     def __call__(self, features: StepFeatures, start: int = 0, stop: int | None = None) -> Array:
         """``(steps, states)`` scores of the steps from ``start`` to ``stop``."""
         stop = len(features) if stop is None else stop
-        stride = self.grid.stride
-        first = start - start % stride
-        statistics = features.statistics(np.arange(first, stop, stride))
+        first = start - start % STRIDE
+        statistics = features.statistics(np.arange(first, stop, STRIDE))
         scores = lift(statistics, self.statistic_frequencies) @ self.statistic_weights
-        scores = (scores + self.intercept).repeat(stride, axis=0)[start - first : stop - first]
+        scores = (scores + self.intercept).repeat(STRIDE, axis=0)[start - first : stop - first]
         sums, edges = _lifted_sums(features, self.view_frequencies)
         for (low, high), weights in zip(pairwise(edges.tolist()), self.view_weights, strict=True):
             scores += (sums[start + high : stop + high] - sums[start + low : stop + low]) @ weights

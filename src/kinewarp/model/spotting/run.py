@@ -9,7 +9,7 @@ from kinewarp.core.typing import Array
 from kinewarp.decode.online_viterbi import HISTORY, OnlineViterbi, Span
 from kinewarp.features.filters import frames_in
 from kinewarp.features.signals import PAST_SECONDS
-from kinewarp.features.step_features import StepFeatures
+from kinewarp.features.step_features import STRIDE, StepFeatures
 from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.spotting.spotter import LONGEST_CLIP, Spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
@@ -74,9 +74,7 @@ class Run:
             rows = (np.arange(start, stop + 1) - self._offset) * grid.hop
             scored.append(Steps(kept.edges[np.minimum(rows, len(kept))], probabilities))
         detections = self._checked(spans + decoder.finish() if is_last else spans, kept)
-        self._forget(
-            kept, decoder.steps - max(self._past + grid.stride, HISTORY + 2 * LONGEST_CLIP)
-        )
+        self._forget(kept, decoder.steps - max(self._past + STRIDE, HISTORY + 2 * LONGEST_CLIP))
         return detections, scored
 
     @property
@@ -91,8 +89,8 @@ class Run:
         return span.action, self._frame(span.start, kept)
 
     def _scores(self, kept: Frames, start: int, stop: int) -> Array:
-        stride, hop = self._grid.stride, self._grid.hop
-        first = max(0, start - self._past) // stride * stride
+        hop = self._grid.hop
+        first = max(0, start - self._past) // STRIDE * STRIDE
         last = stop + self._grid.look_ahead
         frames = kept[(first - self._offset) * hop : (last - self._offset) * hop]
         features = StepFeatures.of(self._spotter.signals(frames.values, frames.missing), self._grid)

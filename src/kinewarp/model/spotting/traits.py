@@ -68,6 +68,8 @@ class Traits:
 
 def _is_posture(values: Array, signals: Signals) -> bool:
     """Whether the middle of an example hardly moves, beyond its jitter."""
+    if signals.bodies and len(signals.bodies[0].joints) == 1:
+        return False  # one point has no pose
     middle = values[len(values) // 5 : len(values) - len(values) // 5].astype(np.float64)
     if len(middle) < 3:
         return len(values) < 2
