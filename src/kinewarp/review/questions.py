@@ -1,10 +1,12 @@
 """Active learning: choosing the stretches whose labels would teach the model most.
 
-A stretch is worth asking about if the model may well be wrong there, on labels that are rare; if
-many other doubtful stretches are like it; and if nothing like it has been answered yet.
+A stretch is worth asking about if the model may well be wrong there, on labels that are rare or
+have few examples; if many other doubtful stretches are like it; and if nothing like it has been
+answered yet.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
@@ -12,13 +14,16 @@ from statistics import median
 import numpy as np
 
 from kinewarp.core.recording import ASSUMED_FPS
+from kinewarp.core.segments import NOTHING
 from kinewarp.core.typing import Array, Progress
+from kinewarp.learn.similarity import unit_rows
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW
 from kinewarp.review.records import (
     SUPERSEDED,
     Mark,
     State,
+    joined,
     overlapping,
     spread_over_groups,
     uncovered,
@@ -32,6 +37,8 @@ _MOST_ANSWERS = 600  # that they are compared with
 _NOISE = 0.1  # the variance of a label that its stretch's vector does not explain, out of 1
 _PLAUSIBLE = 0.3  # the probability of some action, from which blank time is a near miss
 _SHORTEST_MISS = 0.25  # of the longest question; a shorter one is flicker
+_OVERCONFIDENCE = 0.15  # the chance that even a guess that the model is sure of is wrong
+_NEED = 2.0  # a label's claim to questions goes as this power of 1 / its examples
 _RARITY = 0.5  # an error costs this power of 1 / the label's time, so rare labels count more
 
 
@@ -42,49 +49,49 @@ def choose_questions(state: State, fit: Fit, count: int, progress: Progress) -> 
         list(candidates(state, place, fit.predictions.get(place), seconds))
         for place in range(len(state.recordings))
     ]
-    marks, losses = _expected_losses(by_recording, fit)
+    marks, losses, shares = _expected_losses(by_recording, fit)
     if not (marks and fit.steps):  # there is no model yet, or it gives no scores
         places = fit.predictions or range(len(by_recording))
         return spread_over_groups([mark for place in places for mark in by_recording[place]], count)
+    decided = decided_marks(state)
+    counts = _example_counts(decided, state, fit)
     # Importance sampling, in which a stretch that is drawn stands for those that are not.
     size = max(_MOST_CANDIDATES, count)
+    chances = losses * (shares @ counts**-_NEED)
     luck = np.random.default_rng(0).exponential(size=len(marks))
-    rows = np.sort(np.argsort(luck / losses)[:size])
-    weights = losses[rows].clip(losses.sum() / size * (len(marks) > size))
-    marks = [marks[row] for row in rows]
-    pieces = [piece for mark in decided_marks(state) for piece in _pieces(mark, state, seconds)]
-    answered = spread_over_groups(pieces, _MOST_ANSWERS)
-    vectors = fit.steps.of([*marks, *answered], progress)
-    order = variance_reduction(vectors, weights, losses[rows], min(count, len(marks)))
-    return [marks[row] for row in order]
-
-
-def variance_reduction(vectors: Array, weights: Array, priors: Array, count: int) -> list[int]:
-    """Greedy I-optimal design for a Gaussian process with the centred cosine kernel.
-
-    Each pick most lowers the candidates' weighted posterior variance, times its prior.
-
-    Args:
-        vectors: ``(candidates + known, width)``, the candidates first.
-        weights, priors: ``(candidates,)``.
-
-    >>> vectors = np.eye(4)[[0, 1, 2, 3, 0]]  # the first is like the one that is known
-    >>> variance_reduction(vectors, np.ones(4), np.ones(4), 4)[-1]
-    0
-    """
-    vectors = vectors - vectors.mean(axis=0)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-    asked, known = vectors[: len(weights)], vectors[len(weights) :]
-    cross = known @ asked.T
-    explained = cross.T @ np.linalg.solve(known @ known.T + _NOISE * np.eye(len(known)), cross)
-    covariance = (asked @ asked.T - explained).astype(np.float32)
-    order: list[int] = []
-    for _ in range(count):
-        gains = priors * (weights @ covariance**2) / (covariance.diagonal() + _NOISE)
+    rows = np.sort(np.argsort(luck / chances)[:size])
+    weights = losses[rows] / (chances[rows] * size / chances.sum()).clip(max=1) ** (
+        len(marks) > size
+    )
+    marks, losses, shares = [marks[row] for row in rows], losses[rows], shares[rows]
+    pieces = [piece for mark in decided for piece in _pieces(mark, state, seconds)]
+    vectors = fit.steps.of([*marks, *spread_over_groups(pieces, _MOST_ANSWERS)], progress)
+    covariance, order = posterior_covariance(vectors, len(marks)), list[int]()
+    # Greedy I-optimal design: each pick most lowers the variance, weighted by the losses.
+    for _ in range(min(count, len(marks))):
+        gains = weights @ covariance**2 / (covariance.diagonal() + _NOISE)
+        gains *= losses * (shares @ counts**-_NEED)
         gains[order] = -1
         order.append(row := int(gains.argmax()))
         covariance -= np.outer(covariance[row], covariance[row]) / (covariance[row, row] + _NOISE)
-    return order
+        counts += shares[row]
+    return [marks[row] for row in order]
+
+
+def posterior_covariance(vectors: Array, count: int) -> Array:
+    """The covariance of the first ``count`` vectors' labels, once the others' are known.
+
+    The labels are a Gaussian process with the centred cosine kernel.
+
+    >>> vectors = np.eye(4)[[0, 1, 2, 3, 0]]  # the first is like the one that is known
+    >>> int(posterior_covariance(vectors, 4).diagonal().argmin())
+    0
+    """
+    vectors = unit_rows(vectors - vectors.mean(axis=0))
+    asked, known = vectors[:count], vectors[count:]
+    cross = known @ asked.T
+    explained = cross.T @ np.linalg.solve(known @ known.T + _NOISE * np.eye(len(known)), cross)
+    return (asked @ asked.T - explained).astype(np.float32)
 
 
 def question_seconds(state: State) -> float:
@@ -138,27 +145,37 @@ def _pieces(mark: Mark, state: State, seconds: float) -> list[Mark]:
     return [mark] if count == 1 else [part._replace(start=a, stop=b) for a, b in edges]
 
 
-def _expected_losses(by_recording: Sequence[list[Mark]], fit: Fit) -> tuple[list[Mark], Array]:
-    """The tracked candidates, and the errors that the model expects in each, by their cost.
+def _example_counts(decided: list[Mark], state: State, fit: Fit) -> Array:
+    """The decided bouts of each column of the scores. Background never counts as scarce."""
+    labels = next(each.scores.labels for each in fit.predictions.values() if each.scores)
+    names = Counter(state.label_of(mark) or NOTHING for mark in joined(decided))
+    counts = np.array([names[str(label)] for label in labels]) + 0.5
+    return np.r_[counts[:-1], max(counts[-1], counts[:-1].mean())]
+
+
+def _expected_losses(
+    by_recording: Sequence[list[Mark]], fit: Fit
+) -> tuple[list[Mark], Array, Array]:
+    """The tracked candidates, the cost of the errors expected in each, and its mean probabilities.
 
     In a mean of F1 over labels, a wrong frame costs both the label that it has and the one that it
     should have. Background is no label.
     """
     scores = {place: p.scores for place, p in fit.predictions.items() if p.scores}
     if not scores:
-        return [], np.zeros(0)
+        return [], np.zeros(0), np.zeros(0)
     best = {place: fit.predictions[place].classes() for place in scores}
     width = len(next(iter(scores.values())).labels)
     sizes = np.bincount(np.concatenate(list(best.values())), minlength=width)
     costs = np.r_[(sizes[:-1] + 1 + sizes[:-1].mean() / 10) ** -_RARITY, 0]
-    marks, losses = [], []
+    marks, means = [], []
     for place, each in scores.items():
         others = each.values.astype(np.float32)
-        others[np.arange(len(others)), best[place]] = 0
+        others[np.arange(len(others)), best[place]] *= _OVERCONFIDENCE
         by_step = others @ costs + others.sum(axis=1) * costs[best[place]]
-        means = fit.predictions[place].means(by_step, by_recording[place])
-        for mark, mean in zip(by_recording[place], means, strict=True):
-            if mean > 0:
-                marks.append(mark)
-                losses.append(mean * mark.length)
-    return marks, np.array(losses)
+        marks += by_recording[place]
+        means.append(fit.predictions[place].means(np.c_[by_step, each.values], by_recording[place]))
+    table = np.concatenate(means)
+    rows = np.flatnonzero(table[:, 0] > 0)
+    marks = [marks[row] for row in rows]
+    return marks, table[rows, 0] * [mark.length for mark in marks], table[rows, 1:]
