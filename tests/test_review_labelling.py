@@ -83,6 +83,16 @@ def test_questions_lead_to_an_action_that_was_never_marked(review):
     assert {mark.stretch for mark in review.state.members("seen")} == {q.stretch for q in questions}
 
 
+def test_unmarked_time_is_never_taught_as_background(review):
+    for each in TRUTH[0][:6]:
+        review.mark((0, each.start, each.stop), each.label)
+    review.refit()
+    guess = review.state.live[-1]
+    review.resize(guess.id, guess.start + 2, guess.stop)
+    taught = [mark.label for _, marks in review.model().training for mark in marks]
+    assert sorted(taught) == sorted(each.label for each in TRUTH[0][:6])
+
+
 def test_the_parts_of_a_bout_are_one_segment_and_repetitions_are_not(review):
     for start in (0, 30):
         review.mark((0, start, start + 30), "swim", is_part=True)

@@ -179,9 +179,14 @@ def split_group(state: State, group: str, leaving: Iterable[int]) -> Change:
         for mark in members:
             side = new.id if mark.id in chosen else old.id
             editor.set(mark._replace(group=side, draft=side))
-        for mark in (mark for mark in marks if mark.state == SUPERSEDED):
-            if mark.group == old.id or overlapping(members, mark.start, mark.stop):
-                editor.remove(mark)
+        # The time beside a draft teaches background, so the other guesses there become drafts too.
+        guesses = [mark for mark in marks if members and mark.is_open and mark.draft is None]
+        for mark in marks:
+            if mark.state == SUPERSEDED:
+                if mark.group == old.id or overlapping(guesses, mark.start, mark.stop):
+                    editor.remove(mark)
+            elif members and mark.is_open and mark.draft is None and mark.group != old.id:
+                editor.set(mark._replace(draft=mark.group))
     return editor.change(f"Split {group}")
 
 
@@ -218,7 +223,5 @@ def _some(marks: Sequence[Mark]) -> str:
 
 
 def _with_edges(mark: Mark, start: int, stop: int) -> Mark:
-    """The mark with a person's edges. A guess keeps its label as a draft, so that it teaches."""
-    if mark.is_open:
-        mark = mark._replace(state=PLACED, draft=mark.group if mark.draft is None else mark.draft)
+    mark = mark._replace(state=PLACED) if mark.is_open else mark
     return mark._replace(start=start, stop=stop, repetitions=None, is_part=False)

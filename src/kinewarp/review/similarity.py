@@ -2,20 +2,23 @@
 
 import threading
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
+from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.core.typing import Array, Progress
 from kinewarp.discovery import grouping, neighbourhood
 from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import Mark, State, Stretch, spread_over_groups
 
-_LANDMARKS = 512
-_CHUNK = 256
-_MOST_CLUSTERED = 500
+_LANDMARKS = 512  # clips that all others are compared with, and the most that are clustered
+_CHUNK = 256  # clips in memory at once
+_FEWEST_DRAFTS = 6  # with fewer, they are too few to be the only landmarks
+_WINDOWS, _WINDOW_SECONDS = 256, (1, 2, 4)  # the landmarks of a review without drafts
 
 
 class MarkVectors:
@@ -74,7 +77,7 @@ class MarkVectors:
     def odd_half(self, members: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
         """The unconfirmed part of the smaller, or less confirmed, of a group's two clusters."""
         vectors = self.of(members, state, progress)
-        rows = slice(None, None, len(vectors) // _MOST_CLUSTERED + 1)
+        rows = slice(None, None, len(vectors) // _LANDMARKS + 1)
         if len(sample := vectors[rows]) > 1:
             places = np.array([mark.recording for mark in members[rows]])
             sides = grouping.group(_similarity(sample), 2, places)
@@ -96,7 +99,7 @@ class MarkVectors:
             self._index = SimilarityIndex.fit(list(clips.values()), state.training["seed"])
         return self._index
 
-    def _usable(self, marks: Sequence[Mark]) -> dict:
+    def _usable(self, marks: Sequence[Mark]) -> dict[Stretch, Recording]:
         readable = (mark for mark in marks if self._recordings.is_readable(mark.recording))
         clips = {mark.stretch: self._recordings.clip(mark) for mark in readable if mark.length > 1}
         return {key: clip for key, clip in clips.items() if np.isfinite(clip.values).any()}
@@ -114,11 +117,12 @@ def _landmarks(state: State) -> list[Mark]:
     Neither changes much with the edits, so the vectors and the map are the same at each start.
     """
     marks = [mark for mark in state.marks.values() if mark.draft is not None]
-    if len(marks) < 6:
+    if len(marks) < _FEWEST_DRAFTS:
         ends = np.cumsum([origin.frames for origin in state.recordings])
-        for number, frame in enumerate(np.linspace(0, ends[-1], 256, endpoint=False).astype(int)):
+        frames = np.linspace(0, ends[-1], _WINDOWS, endpoint=False).astype(int)
+        for frame, seconds in zip(frames, cycle(_WINDOW_SECONDS)):
             origin = state.recordings[place := int(ends.searchsorted(frame, "right"))]
-            length = min(origin.frames, max(4, round((origin.fps or 30) * (1, 2, 4)[number % 3])))
+            length = min(origin.frames, max(4, round((origin.fps or ASSUMED_FPS) * seconds)))
             stop = min(int(frame - ends[place]) + origin.frames + length, origin.frames)
             marks.append(Mark(-1, place, stop - length, stop))
     return sorted(marks[:: len(marks) // _LANDMARKS + 1], key=lambda mark: mark.stretch)
