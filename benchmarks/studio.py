@@ -32,6 +32,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from served import serving
 
 ANSWERS, BATCH = 40, 10
+NEW_ACTIONS = None, "back_fist", "front_left_kick"
 EDITS = 100
 
 # Turns the wheel on every frame, out to the whole recording and back, and times the frames.
@@ -147,14 +148,14 @@ def refits(data, names, folder):
 def newcomers(data, folder):
     """PRECOG's people 1 to 4 are reviewed, and each other person is added to a copy of that.
 
-    The published labels stand in for the reviewer. In the second row, the frames of one action are
+    The published labels stand in for the reviewer. In the later rows, the frames of one action are
     cut out of the reviewed recordings, so that it is new when the others bring it.
     """
     recordings, segments = load_streams(data, "precog").whole
     truth = {each.name: some for each, some in zip(recordings, segments, strict=True)}
     people = sorted({each.subject for each in recordings})
     print("| Left out | Reviewer's names | Right | New action grouped |\n|---|---|---|---|")
-    for new in (None, "front_left_kick", "elbow_strike"):
+    for new in NEW_ACTIONS:
         root, known = folder / str(new), {}
         for recording in recordings:
             is_old, labels = recording.subject in people[:4], np.full(len(recording), "", object)
@@ -179,10 +180,8 @@ def newcomers(data, folder):
             label = true_label(review.state, mark)
             review.label([mark.id], label) if label else review.delete([mark.id])
         review.save()
-        names, first = (
-            {g.name for g in review.state.groups.values() if g.named},
-            len(review.recordings),
-        )
+        names = {group.name for group in review.state.groups.values() if group.named}
+        first = len(review.recordings)
         pairs, grouped = [], []
         for person in people[4:]:
             discover(root / person, shutil.copytree(root / "out", root / f"out_{person}"))
@@ -193,8 +192,8 @@ def newcomers(data, folder):
                 if m.recording >= first
             ]
             pairs += [pair for pair in own if not new or pair[1] != new]
-            if given := [label not in names for label, true in own if new and true == new]:
-                grouped.append(np.mean(given) > 0.5)
+            given = [label not in names for label, true in own if new and true == new]
+            grouped.append(2 * sum(given) > len(given))
         named, right = np.mean([(label in names, label == true) for label, true in pairs], axis=0)
         print(
             f"| {new} | {named:.1%} | {right:.1%} | {sum(grouped)} of {len(grouped)} |", flush=True
