@@ -1,6 +1,7 @@
 """The files that follow a review in its folder, and its downloads."""
 
 import warnings
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
@@ -47,11 +48,12 @@ def write_all(
 ) -> list[str]:
     """Write the table, the model and the report, and return a message for each that fails."""
     folder, errors = recordings.folder, []
-    for write in (
+    writers: list[Callable[[], None]] = [
         lambda: write_table(folder / TABLE_FILE, state, recordings, force=force),
         lambda: _write_model(folder / MODEL_FILE, model, force),
         lambda: _write_report(folder / REPORT_FILE, state, recordings, force),
-    ):
+    ]
+    for write in writers:
         progress("Writing files", 0, 1)
         try:
             write()

@@ -122,7 +122,7 @@ class Learner:
         """An earlier model's features serve until there are twice as many examples."""
         if not (model and model.spotter):
             return None
-        old = self.latest and self.latest.steps
+        old = self.latest.steps if self.latest else None
         is_good = old and 2 * len(old.model.example_labels) > len(model.example_labels)
         return old if is_good else StepVectors(model, self.recordings)
 

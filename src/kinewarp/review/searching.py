@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from heapq import nlargest
 
-import numpy as np
-
 from kinewarp.core.typing import Progress
 from kinewarp.review.guesses import around, marks_of
 from kinewarp.review.records import Group, Mark, State
@@ -38,11 +36,12 @@ def find_like(
         if mark.recording != query.recording or not mark.shared_frames(query.start, query.stop)
     ]
     vectors = learner.vectors.of([query, *marks], state, progress)
-    similarities = vectors[1:] @ vectors[0]
+    pairs = zip(marks, (vectors[1:] @ vectors[0]).tolist(), strict=True)
+    ranked = sorted(pairs, key=lambda pair: -pair[1])
     return [
-        Match(*marks[row].stretch, float(similarities[row]), _id(marks[row]))
-        for row in np.argsort(-similarities, kind="stable")[:count]
-        if similarities[row] > 0
+        Match(mark.recording, mark.start, mark.stop, value, mark.id if mark.id >= 0 else None)
+        for mark, value in ranked[:count]
+        if value > 0
     ]
 
 
@@ -61,7 +60,3 @@ def _spotted(query: Mark, state: State, learner: Learner, progress: Progress) ->
 
 def _score(mark: Mark) -> float:
     return mark.score or 0
-
-
-def _id(mark: Mark) -> int | None:
-    return mark.id if mark.id >= 0 else None

@@ -1,6 +1,7 @@
 """The first state of a review: from recordings alone, from labels, or from a model's answers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import count, pairwise
@@ -72,7 +73,8 @@ def first_state(
         return _adopted(state, find_labels(collection, folder / TABLE_FILE)[0], model, folder)
     if labels:
         state = with_segments(state, dict(enumerate(find_labels(collection, labels)[0])), True)
-        state = _with_checked_gaps(state, collection.recordings, progress)
+        with suppress(KinewarpError):  # labels that cannot be learned from can still be edited
+            state = _with_checked_gaps(state, collection.recordings, progress)
     if model:
         state = with_groups(state, map(str, model.labels), named=True)
         found = {}
@@ -191,17 +193,18 @@ def _with_checked_gaps(state: State, recordings: Sequence[Recording], progress: 
     for done, (source, (place, own)) in enumerate(zip(sources, marked.items(), strict=True)):
         progress("Checking the labels", done, len(marked))
         events = [Mark(NEW, place, each.start, each.stop) for each in model.spot(source)]
-        missed = list(around(events, own))
-        for span in (0, len(source)), (own[0].start, own[-1].stop):
-            if sum(m.shared_frames(*span) for m in missed) <= _MOST_MISSED * sum(
-                m.length for m in own
-            ):
-                for gap in (
-                    gap for gap in uncovered(own, *span) if gap[1] - gap[0] >= FEWEST_FRAMES
-                ):
-                    marks[number] = Mark(number := next(ids), place, *gap, state=DELETED)
-                break
+        for start, stop in _checked_gaps(own, list(around(events, own)), len(source)):
+            number = next(ids)
+            marks[number] = Mark(number, place, start, stop, state=DELETED)
     return state.with_marks(marks)
+
+
+def _checked_gaps(marks: list[Mark], missed: list[Mark], frames: int) -> list[tuple[int, int]]:
+    allowed = _MOST_MISSED * sum(mark.length for mark in marks)
+    for span in (0, frames), (marks[0].start, marks[-1].stop):
+        if sum(mark.shared_frames(*span) for mark in missed) <= allowed:
+            return [gap for gap in uncovered(marks, *span) if gap[1] - gap[0] >= FEWEST_FRAMES]
+    return []
 
 
 def _refuse_overlaps(state: State, marks: list[Mark]) -> None:

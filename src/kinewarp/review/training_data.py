@@ -73,7 +73,7 @@ def annotations_of(marks: Sequence[Mark], state: State) -> dict[int, Annotations
     for mark in (mark for mark in bouts if not mark.is_part):
         lengths[mark.group].append(mark.length)
     usual = {group: int(median(some)) for group, some in lengths.items()}
-    numbers, annotations = count(), {}
+    numbers, annotations = count(), dict[int, Annotations]()
     for place, members in groupby(bouts, lambda mark: mark.recording):
         some, frames = list(members), state.recordings[place].frames
         starts, stops = {frames, *(m.start for m in some)}, {0, *(m.stop for m in some)}

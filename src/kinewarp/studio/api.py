@@ -75,9 +75,12 @@ class Calls:
 
     def by_name(self) -> dict[str, Callable[..., Any]]:
         """The functions that the page may call."""
-        own = [self.edit, self.drop, self.certainty, self.questions, self.typical, self.map]
-        own += [self.nearest, self.why, self.like, self.accuracy, self.formats, self.export]
-        return {f.__name__: f for f in (*own, self._review.tallies, self._review.frame_f1)}
+        functions: list[Callable[..., Any]] = [
+            *(self.edit, self.drop, self.certainty, self.questions, self.typical, self.nearest),
+            *(self.map, self.why, self.like, self.accuracy, self.formats, self.export),
+            *(self._review.tallies, self._review.frame_f1),
+        ]
+        return {function.__name__: function for function in functions}
 
     def edit(self, action: str, arguments: Raw, seen: int, version: int) -> dict[str, Any]:
         """Make an edit to the revision and the guesses that the page showed, and give the news."""
