@@ -87,8 +87,9 @@ def drag(page, start, stop):
 
 
 def frame_position(page, review, place=0):
-    """A function from a frame to its place on the timeline, which shows the whole recording."""
-    box, frames = page.locator(".track").bounding_box(), review.state.recordings[place].frames
+    """A function from a frame to its place on the timeline, which shows the first 45 seconds."""
+    box = page.locator(".track").bounding_box()
+    frames = min(review.state.recordings[place].frames, 45 * 30)
 
     def at(frame, ruler=False):
         return box["x"] + box["width"] * frame / frames, box["y"] + (10 if ruler else 90)
@@ -144,6 +145,7 @@ def test_from_unnamed_groups_to_an_exported_model(opened, out, tmp_path):
         expect(page.locator(".gallery [data-state=shown]")).to_have_count(12)
 
         page.get_by_role("button", name="Merge…").first.click()
+        expect(page.locator("dialog input")).to_be_focused()
         press(page, "Enter")
         expect(page.locator(".group")).to_have_count(2)
         with saved(page):
@@ -315,9 +317,8 @@ def test_finding_more_and_dropping_a_recording(opened, tmp_path):
         page.get_by_role("button", name="Drop from the review").click()
         page.get_by_role("button", name="Drop", exact=True).click()
         expect(page.locator(".recording")).to_have_count(2)
-        page.keyboard.press("0")
         at = frame_position(page, review)
-        drag(page, at(second.stop + 25), at(second.start + 25))
+        drag(page, at(second.start + 25), at(second.stop + 10))
         page.keyboard.press("f")
         tiles = page.locator(".like .tile")
         expect(tiles).to_have_count(25)
