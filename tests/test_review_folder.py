@@ -227,6 +227,7 @@ def test_a_table_edited_during_a_review_is_left_alone(out, run):
     assert (out / "segments-by-hand-1.csv").read_text() == "my notes"
 
 
+@pytest.mark.filterwarnings("ignore:.*edited by hand")
 def test_a_folder_without_a_record_opens_when_told_where_the_recordings_are(out):
     (out / "studio.json").unlink()
     before = table(out)

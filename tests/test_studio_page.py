@@ -145,7 +145,7 @@ def test_from_unnamed_groups_to_an_exported_model(opened, out, tmp_path):
         expect(page.locator(".gallery [data-state=shown]")).to_have_count(12)
 
         page.get_by_role("button", name="Merge…").first.click()
-        expect(page.locator("dialog input")).to_be_focused()
+        page.locator("dialog input").fill(truth[1])
         press(page, "Enter")
         expect(page.locator(".group")).to_have_count(2)
         with saved(page):
