@@ -24,7 +24,7 @@ from kinewarp.features.window_statistics import RunningSums
 from kinewarp.preprocess.preprocessor import Preprocessor
 
 STEPS_A_SECOND = 10
-CLASPY_ROWS, CLASPY_COMPONENTS = 6000, 3  # its cost is quadratic in the rows
+CLASPY_ROWS, CLASPY_COMPONENTS = 3000, 3  # its cost is quadratic in the rows
 
 
 def frame_signals(recordings):
@@ -103,7 +103,7 @@ def table(title, peer, parts):
 
 
 def shortened(recordings, truth):
-    """Ten minutes, from at least four recordings spread over the set."""
+    """Five minutes, from at least four recordings spread over the set."""
     frames = round(CLASPY_ROWS / STEPS_A_SECOND * recordings[0].rate)
     count = min(len(recordings), max(4, int(frames / np.mean([len(r) for r in recordings]))))
     places = np.linspace(0, len(recordings) - 1, count).astype(int)
@@ -170,7 +170,7 @@ def main(data, parts):
         table(f"The {part} recordings", "k-means", sets)
     if "claspy" in parts:
         sets = ((name, *shortened(*load_streams(data, name).train)) for name in DISCOVERY_SETS)
-        table("Ten minutes", "CLaP", sets)
+        table("Five minutes", "CLaP", sets)
     if "cases" in parts:
         cases(data)
     if "speed" in parts:

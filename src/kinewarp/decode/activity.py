@@ -118,7 +118,9 @@ def _measured(values: Array, frames: Frames) -> tuple[Array, ...]:
         parts = layout.sum_by_mover(np.square(offsets))
     else:
         parts = _smoothed(layout.sum_by_mover(np.square(values - rest)), _ENVELOPE_SECONDS * rate)
-    is_real = ~frames.missing.all(axis=1) if frames.has_gaps else np.ones(len(values), bool)
+    is_real = np.ones(len(values), bool)
+    if frames.has_gaps:
+        is_real &= ~frames.missing.all(axis=1)
     moving = is_moving(values, smooth, offsets, is_real, rate, is_body(layout))
     return smooth, parts, np.sqrt(parts.mean(axis=1)), speed, moving
 

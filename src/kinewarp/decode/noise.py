@@ -1,25 +1,22 @@
-"""Telling movement from noise, without knowing the units.
-
-Each test judges every channel alone, and gives ``(samples, channels)`` answers.
-"""
+"""Telling movement from noise, without knowing the units."""
 
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from kinewarp.core.typing import Array
 
-_WINDOW_SECONDS = 0.5
-_OUTRUN = 9.0
+_WINDOW_SECONDS = 0.5  # over which speed is averaged
+_OUTRUN = 9.0  # times the speed of the quiet moments, which noise does not reach
 _CONTRAST = 2.0  # the log of a ratio of speeds that one channel of steady noise does not reach
 _INDEPENDENT = 6  # channels at most; their noises average out
-_ENOUGH_SAMPLES = 10_000
+_ENOUGH_SAMPLES = 10_000  # for a quantile
 _FIFTH_OF_NORMAL = 0.253  # a fifth of normal values lie within this many standard deviations
 
 
 def is_moving(
     values: Array, smooth: Array, offsets: Array, real: Array, rate: float, is_body: bool
 ) -> Array:
-    """Where something does more than noise could.
+    """``(rows,)``: where any of ``(rows, channels)``, judged alone, does more than noise could.
 
     ``offsets`` are the smoothed values less the rest pose; ``real`` marks frames that are no gap.
     """
@@ -46,7 +43,7 @@ def is_moving(
 
 
 def _live_level(bends: Array) -> Array:
-    """The size of the noise, leaving out stretches that were frozen or bridged."""
+    """The size of the noise, leaving out rows that were frozen or bridged."""
     flat = (bends < 1e-5).sum(axis=0)
     rank = flat + (len(bends) - flat) // 5
     level = np.take_along_axis(np.sort(bends, axis=0), rank.clip(0, len(bends) - 1)[None], 0)[0]

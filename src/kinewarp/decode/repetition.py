@@ -90,7 +90,7 @@ def _oscillation(values: Array, rate: float, step: int, layout: Layout) -> Array
         variances = np.bincount(layout.part_index, values.var(axis=0))[layout.part_index]
         values /= np.sqrt(variances).clip(1e-12)
     if values.shape[1] > len(values):  # pictures
-        values = np.linalg.qr(values.T, mode="r").T
+        values = values @ np.linalg.qr(values.T)[0]
     if values.shape[1] > _COMPONENTS:
         values = values @ np.linalg.eigh(values.T @ values)[1][:, -_COMPONENTS:]
     values = gaussian_filter1d(values, _SMOOTHING_SECONDS * rate, axis=0, mode="nearest")

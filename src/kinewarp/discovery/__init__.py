@@ -1,1 +1,1 @@
-"""Grouping segments without labels."""
+"""Discovery without labels: sample, group, label and name."""

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinewarp.core.frames import Frames
+from kinewarp.core.layout import layout_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Label, Segment
 from kinewarp.discovery.naming import name_groups, typical_traits
 from kinewarp.discovery.sampling import Labelled, Sample, Span
 from kinewarp.discovery.traits import measure_traits
+from kinewarp.features.arena import arena_points
 from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.store.cutting import Cuts
 
@@ -37,7 +40,8 @@ def describe(
     labels = sorted(members, key=lambda label: -len(members[label]))
     chosen = [_most_typical(cuts, members[label][:_CANDIDATES]) for label in labels]
     sample = Sample.of(cuts, [span for some in chosen for span in some], "Naming")
-    traits, layout = measure_traits(preprocessor.clips(sample.clips)), preprocessor.layout
+    clips = _without_arena(preprocessor.clips(sample.clips))
+    traits, layout = measure_traits(clips), clips[0].layout
     firsts = np.cumsum([0, *map(len, chosen)])[:-1]
     typical = [typical_traits(traits[a : a + len(b)]) for a, b in zip(firsts, chosen, strict=True)]
     names = name_groups(typical, layout, are_states=cuts.cutting.method == "changes")
@@ -47,6 +51,20 @@ def describe(
         movement = dict(zip(layout.movers, shares.tolist(), strict=True))
         described[label] = Description(name, sample.clips[first], movement)
     return described
+
+
+def _without_arena(clips: list[Frames]) -> list[Frames]:
+    """The clips without the points that never move, which are no part of a body."""
+    layout = clips[0].layout
+    if not layout.joints:
+        return clips
+    rows = np.concatenate([c.values[:: len(c) // 20 + 1, : layout.body_width] for c in clips])
+    is_arena = arena_points(rows.reshape(len(rows), -1, layout.dimensions))
+    if not is_arena.any():
+        return clips
+    kept = np.flatnonzero(~is_arena.repeat(layout.dimensions))
+    body = layout_of(tuple(layout.channels[layout.order[column]] for column in kept))
+    return [Frames.of(body.arrange(clip.values[:, kept]), clip.rate, body) for clip in clips]
 
 
 def _most_typical(cuts: Cuts, spans: list[Span]) -> list[Span]:

@@ -124,7 +124,8 @@ def discover(
     if isinstance(grouped, ActionGroups) and method == "default" and cutting is None:
         labelled = mend_all(corpus, model, labelled)
 
-    stability = {name: float(grouped.stability[number]) for number, name in names.items()}
+    of_numbers = grouped.stability[np.array(list(names))].tolist()
+    stability = dict(zip(names.values(), of_numbers, strict=True))
     return Discovery(
         corpus.recordings,
         [each.segments for each in labelled],

@@ -130,7 +130,9 @@ class StateGroups:
                 segments += found
                 means.append(unit_rows(np.add.reduceat(steps, firsts)))
         nearest = nearest_landmarks(np.concatenate(means) @ self.landmarks.T)[0]
-        shown = np.flatnonzero(~self.is_background[[each.label for each in segments]])
+        shown = np.flatnonzero(
+            ~self.is_background[np.array([each.label for each in segments], int)]
+        )
         return Labelled([segments[row] for row in shown], nearest[shown], fits)
 
     def _spells(
