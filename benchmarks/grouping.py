@@ -71,7 +71,12 @@ def by_claspy(recordings):
     clips, signals, hop = frame_signals(recordings)
     steps = [uniform_filter1d(each, hop, axis=0)[::hop] for each in signals]
     series = PCA(CLASPY_COMPONENTS, random_state=0).fit_transform(np.concatenate(steps))
-    states = AgglomerativeCLaPDetection(n_jobs=1).fit_predict(series.astype(np.float64))
+    try:
+        states = AgglomerativeCLaPDetection(n_jobs=1).fit_predict(series.astype(np.float64))
+    except ValueError as error:  # its classifier refuses the one state that it has come to
+        if "at least 2 unique labels" not in str(error):
+            raise
+        states = np.ones(len(series), int)
     return as_segments(clips, np.split(states, np.cumsum([len(s) for s in steps])[:-1]), hop)
 
 
@@ -165,7 +170,7 @@ def speed(data):
 
 
 def main(data, parts):
-    for part in {"train", "test"} & set(parts):
+    for part in (each for each in parts if each in ("train", "test")):
         sets = ((name, *getattr(load_streams(data, name), part)) for name in DISCOVERY_SETS)
         table(f"The {part} recordings", "k-means", sets)
     if "claspy" in parts:

@@ -18,6 +18,7 @@ _TRAVEL, _TURNING = 0.7, 0.7  # body sizes and radians a second: a slow walk, a 
 _SPIN = 1.0  # standard deviations of the gyroscope
 _STILL_SHAKING = 0.1  # of gravity
 _LYING, _BENT = np.radians(65), np.radians(30)
+_STRETCHED = 1.08  # an animal's size against the middle group's
 _LOW_HIPS = 0.75  # of a leg's length
 _MOST_WORDS = 3  # phrases in a name, before it gets a number
 
@@ -80,13 +81,14 @@ def _words(
         main = [pace, course or rhythm or "moving"]
     else:
         main = [part, rhythm]
+    is_whole = are_states and "tilt" not in traits and bool({"travel", "gravity"} & set(traits))
     further = [
         _direction(traits) if part in main and not rhythm else "",
         _raised(traits, layout),
         posture if posture != "standing" else "",
         pace,
         against_middle("tempo", "long_cycles", "short_cycles") if rhythm else "",
-        "" if is_still or {"gap", "gravity"} & set(traits) else part,
+        part if not (is_still or is_whole) else "",
         against_middle("seconds", "brief", "lasting"),
     ]
     return [word for word in main if word] or ["moving"], further
@@ -116,7 +118,7 @@ def _part(amounts: Array, layout: Layout) -> str:
 
 
 def _posture(traits: Traits, middle: Traits, layout: Layout) -> str:
-    """How a figure holds itself, which way up a sensor is, or what sticks out of another body."""
+    """How a figure holds itself, which way up a sensor is, or the shape of another body."""
     if "tilt" in traits:
         is_low = traits.get("hip_height", 1) < _LOW_HIPS
         if traits["tilt"] > _LYING and traits.get("hip_height", 0) < _LOW_HIPS:
@@ -127,6 +129,9 @@ def _posture(traits: Traits, middle: Traits, layout: Layout) -> str:
     if "gravity" in traits:
         axis = np.abs(traits["gravity"]).argmax()
         return f"{'xyz'[axis]}_{'up' if traits['gravity'][axis] > 0 else 'down'}"
+    if "reach" in traits and any("tail" in joint for joint in layout.joints):
+        ratio = traits["size"] / middle["size"]
+        return "stretched" if ratio > _STRETCHED else "curled" if ratio < 1 / _STRETCHED else ""
     if "reach" in traits:
         beyond = traits["reach"] - middle["reach"]
         if np.abs(beyond).max() > _STILL_RANGE:

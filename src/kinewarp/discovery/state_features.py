@@ -44,7 +44,7 @@ class StateFeatures:
         statistics = [np.concatenate(plain._statistics(run)) for run in runs]
         pooled = np.concatenate(statistics)
         weights = np.tile(np.array(_WEIGHTS)[:, None], (len(_HALF_WIDTHS), 1, signals.width))
-        if signals.sensors and len(signals.sensors.vectors):
+        if not signals.bodies and signals.sensors and len(signals.sensors.vectors):
             weights[:, 0, : len(signals.projections[0])] *= _WEARING_WEIGHT
         variances = pooled.var(axis=0, dtype=np.float64)
         gains = weights.ravel() / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)

@@ -22,8 +22,8 @@ Traits = dict[str, Any]
 """Numbers and arrays by name. Which there are depends on the kind of data.
 
 - ``seconds``; ``tempo`` in cycles a second, or 0; ``speed``; ``ranges`` of each mover.
-- A body, in body sizes: ``travel`` a second, ``turning`` in radians a second, and ``reach``,
-  each joint's distance from the centre. Several bodies: the ``gap`` between the first two.
+- A body: its ``size``, ``travel`` in sizes a second, ``turning`` in radians a second, and each
+  joint's ``reach`` from the centre. Several bodies: the ``gap`` between the first two.
 - An upright figure: its trunk's ``tilt`` in radians, and ``hip_height`` in leg lengths. In 3-D
   also each joint's ``stroke``, its farthest move as (sideways, up, forward), and its ``height``.
 - A sensor: the unit vector of ``gravity``, the ``shaking`` about it as a share of its size, and
@@ -95,6 +95,7 @@ def _one_body(points: Array, layout: Layout, rate: float, up: Array | None) -> T
         "speed": _speed((points / size).reshape(len(points), -1), rate) / points.shape[1] ** 0.5,
         "travel": np.linalg.norm(steps, axis=1).mean() * rate / lag,
         "turning": _turning(pose[earlier], pose[later], up) * rate / lag,
+        "size": size,
         "reach": np.linalg.norm(pose, axis=2).mean(axis=0),
     }
     if up is not None and layout.hips is not None and layout.top is not None:
