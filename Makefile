@@ -8,7 +8,7 @@ demo: .venv/product-installed
 	$(BIN)/kinewarp demo -o kinewarp-demo
 
 test: .venv/tools-installed
-	$(BIN)/pytest -q -rs
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rs -n logical --maxprocesses 4 --dist worksteal
 
 # MediaPipe pins protobuf and needs Python 3.11 or 3.12, so it gets an environment of its own.
 test-pose: .venv-pose/installed
@@ -32,6 +32,7 @@ check-install: .venv/tools-installed
 # The peers cap NumPy's version, so they get an environment of their own.
 bench: .venv-bench/installed
 	.venv-bench/bin/python benchmarks/peers.py $(DATA)
+	.venv-bench/bin/python benchmarks/labelling.py $(DATA)
 	.venv-bench/bin/python benchmarks/spotting.py $(DATA)
 	.venv-bench/bin/python benchmarks/cutting.py $(DATA)
 	.venv-bench/bin/python benchmarks/grouping.py $(DATA)

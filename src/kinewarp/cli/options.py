@@ -33,7 +33,8 @@ METHODS = (
 )
 # The library calls take these beside the options.
 _NOT_OPTIONS = {"clips", "labels", "recordings", "segments_of_each", "method", "seed", "groups"}
-_NOT_OPTIONS |= {"shots", "group_by", "sensitivity", "progress", "context"}
+_NOT_OPTIONS |= {"shots", "group_by", "sensitivity", "progress", "context", "mirror", "unmarked"}
+_NOT_OPTIONS |= {"seconds", "fetch", "corpus", "marked", "segments"}
 _OUTPUTS = ("output", "preview")
 PATH = click.Path(path_type=Path)
 

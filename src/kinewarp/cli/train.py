@@ -20,6 +20,12 @@ from kinewarp.core.errors import counted
 )
 @options.labels_option
 @options.takes_method
+@click.option(
+    "--unmarked",
+    type=click.Choice(["auto", "background", "unknown"]),
+    default="auto",
+    help="What the time outside the marks is. [default: judge from the marks]",
+)
 @click.option("--mirror", is_flag=True, help="Either side of the body means the same action.")
 @click.option("--no-check", is_flag=True, help="Skip the held-out test of marked recordings.")
 @options.seed_option
@@ -30,6 +36,7 @@ def train(
     settings: dict[str, Any],
     output: Path,
     labels: Path | None,
+    unmarked: str,
     mirror: bool,
     no_check: bool,
     seed: int,
@@ -42,7 +49,9 @@ def train(
     """
     options.check_outputs(output, kind="model", force=force)
     with inputs.archive(output) as archive:
-        model = archive.train(labels, method=method, seed=seed, mirror=mirror, **settings)
+        model = archive.train(
+            labels, method=method, seed=seed, unmarked=unmarked, mirror=mirror, **settings
+        )
         if model.has_context:  # a model of clips may only ever classify
             model.fit_spotter()
     model.save(output, force=force)

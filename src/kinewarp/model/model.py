@@ -314,7 +314,7 @@ def train(
     Args:
         context: Pairs of a recording and its segments that teach only those two things.
         unmarked: What the time outside the segments is: ``background``, ``unknown``, or by
-            default whichever the share that is marked suggests.
+            default whichever the marks suggest.
         mirror: Whether either side of the body means the same action.
         method: The default, or a paper's: see ``docs/papers.md`` for the names and ``options``.
 
