@@ -56,7 +56,7 @@ def held_out(state: State, recordings: Recordings, progress: Progress) -> HeldOu
     marks = [mark for mark in decided_marks(state) if recordings.is_readable(mark.recording)]
     model = train_on(recordings, annotations_of(marks, state), state)
     if not model or (result := held_out_frames(model, progress)).mean is None:
-        raise KinewarpError("Confirm two or more segments of a label to measure this.")
+        raise KinewarpError("Confirm two or more segments of a label, within longer recordings.")
     return result
 
 

@@ -51,7 +51,7 @@ function frameF1({ frame_f1: f1, protocol }) {
   ].map((value) => make("td", {}, value)));
   return [
     make("div.verdict", {}, make("b", {}, percent(sum([...scores.values()]) / scores.size)),
-      make("p", {}, `Mean frame F1 on confirmed time that was held out; ${protocol}.`),
+      make("p", {}, `Mean frame F1 of ${scores.size} of ${counted(project.groups.length, "label")}, on confirmed time that was held out; ${protocol}.`),
       make("p.soft", {}, "Stop when more answers no longer raise it. Questions are the hardest stretches, so other time may score higher.")),
     make("table.counts", {}, make("tr", {}, ["Label", "", "Frame F1", "Confirmed"].map((title) => make("th", {}, title))), project.groups.map(row)),
   ];
