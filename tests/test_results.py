@@ -12,7 +12,7 @@ import kinewarp as kw
 from kinewarp.io.exporting import FORMATS
 from kinewarp.io.label_files.ethogram import label_colours
 from kinewarp.io.segment_table import read_rows
-from kinewarp.store.sources import Outline, facts_of
+from kinewarp.store.recordings import LazyRecording, metadata_of
 
 VALUES = np.random.default_rng(0).normal(size=(200, 2))
 TAKE = kw.Recording(VALUES, 10, ["a", "b"], name="take")
@@ -58,7 +58,7 @@ def test_a_recording_whose_file_is_gone_has_durations_but_no_share():
     def load():
         raise kw.KinewarpError("take: is gone.")
 
-    budget = kw.summarise([Outline(facts_of(TAKE), len(TAKE), load)], [BOUTS])
+    budget = kw.summarise([LazyRecording(metadata_of(TAKE), len(TAKE), load)], [BOUTS])
     assert budget.total_s.tolist() == [1, 7]
     assert budget.share.isna().all()
 

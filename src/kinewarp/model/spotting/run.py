@@ -45,9 +45,8 @@ class Run:
         self._grid = grid = spotter.scorer.grid
         self._past = grid.look_back + frames_in(PAST_SECONDS, grid.rate / grid.hop) + 1
         self._threshold = known_threshold(recogniser, sensitivity)
-        self._bias = _COVERED_BIAS * spotter.is_covered + _SENSITIVITY_BIAS * (
-            USUAL_SENSITIVITY - sensitivity
-        )
+        self._bias = _SENSITIVITY_BIAS * (USUAL_SENSITIVITY - sensitivity)
+        self._bias += _COVERED_BIAS * spotter.is_covered
         self._decoder = OnlineViterbi(spotter.chains)
         self._chunks: list[Frames] = []
         self._offset = self._rows = 0  # the first step that is kept, and the rows from there on

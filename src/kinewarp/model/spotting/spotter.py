@@ -20,7 +20,8 @@ _CONFIDENCE_WEIGHT = 2  # in choosing a trimming; the steps and RTW's decision e
 _SURE, _DOUBT_WEIGHT = 0.82, 2  # each point of probability below this raises the threshold by two
 _POSTURE_PROBABILITY, _POSTURE_STEPS = 0.6, 8  # a posture that is only passed through has less
 _MOST_RAISED = 3  # times
-_BOUT_LENGTHS = 2.5  # in usual lengths; a longer segment is a bout, and is judged by a part
+_BOUT_LENGTHS = 1.6  # in usual lengths; a longer segment is a bout, and is judged by a part
+_BOUT_THRESHOLD = 0.5  # the most that is asked of such a part
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Spotter:
             votes = spans[number].probabilities[:-1] + decisions[rows]
             votes += _CONFIDENCE_WEIGHT * confidences[rows] * (len(some) > 1)
             best, action = divmod(int(votes.argmax()), len(self.actions))
+            if self._is_bout(some[best]):  # RTW saw only a part of it
+                action = some[best].action
             named = some[best]._replace(action=action)
             results[number] = named, float(confidences[rows][best, action])
         return results
@@ -77,27 +80,32 @@ class Spotter:
         ``threshold`` is the one below which a clip is ``unknown``.
         """
         if self.is_held[span.action] and not self.is_covered:
-            is_long = span.stop - span.start >= min(
-                _POSTURE_STEPS, self.chains.lengths[span.action] / 2
-            )
+            fewest = min(_POSTURE_STEPS, self.chains.lengths[span.action] / 2)
+            is_long = span.stop - span.start >= fewest
             return bool(span.probabilities[span.action] >= _POSTURE_PROBABILITY and is_long)
         least = self.thresholds[span.action]
+        if self._is_bout(span):
+            least = min(least, _BOUT_THRESHOLD)
         doubt = _DOUBT_WEIGHT * (_SURE - span.probabilities[:-1].max())
         return bool(confidence >= threshold * min(max(least, doubt), _MOST_RAISED * least))
 
     def _trimmings(self, span: Span) -> list[Span]:
         """The span, and with few marks also copies that start later or stop earlier."""
         length = span.stop - span.start
-        if not self.is_trimmed[span.action] or length > LONGEST_CLIP:
+        if not self.is_trimmed[span.action] or self._is_bout(span):
             return [span]
         cuts = sorted({int(share * length) for share in _TRIMS})
         return [span._replace(start=span.start + a, stop=span.stop - b) for a in cuts for b in cuts]
 
+    def _is_bout(self, span: Span) -> bool:
+        return bool(span.stop - span.start >= _BOUT_LENGTHS * self.chains.lengths[span.action])
+
     def _clip(self, span: Span, frames: Frames, offset: int) -> Frames:
         """The span's frames or, of a bout, a part of the usual length."""
         hop, whole = self.scorer.grid.hop, span.stop - span.start
-        usual = self.chains.lengths[span.action]
-        length = min(whole if whole < _BOUT_LENGTHS * usual else int(usual), LONGEST_CLIP)
+        length = min(
+            int(self.chains.lengths[span.action]) if self._is_bout(span) else whole, LONGEST_CLIP
+        )
         stop = span.stop - min(whole - length, length // 2) - offset
         last = min(max(stop * hop, 1), len(frames))
         return frames[max(0, min((stop - length) * hop, last - 2)) : last]
