@@ -18,6 +18,7 @@ from kinewarp.features.body import normalise_body, vertical_axis
 
 TEMPLATES = 5  # of each class, for DTW and for learning from isolated clips
 DRAWS = 3
+POSES = ("one", "two", "three", "four", "ok", "menu")
 
 
 def part(recording, start, stop):
@@ -186,6 +187,25 @@ def one_clip(data):
         print(f"One clip a label, {name}: F1 {np.mean(scores):.3f}")
 
 
+def held_poses(data):
+    """How long after a static hand pose begins the stream names it, from three clips a label."""
+    streams, delays = load_streams(data, "shrec21"), []
+    marks = [(each, mark) for each, some in zip(*streams.draws[0], strict=True) for mark in some]
+    model = kw.train([each[mark] for each, mark in marks], [mark.label for _, mark in marks])
+    for recording, truth in zip(*streams.test, strict=True):
+        for pose in (each for each in truth if each.label in POSES):
+            stream, delay = model.stream(), np.inf
+            stream.push(recording.values[max(0, pose.start - 200) : pose.start])
+            for frame in range(pose.start, pose.stop):
+                if stream.current and stream.current.label == pose.label:
+                    delay = (frame - pose.start) / recording.fps
+                    break
+                stream.push(recording.values[frame])
+            delays.append(delay)
+    print(f"Held poses: named after {np.median(delays):.2f} s (median),", end=" ")
+    print(f"{np.mean(np.array(delays) <= 1):.0%} of {len(delays)} within a second")
+
+
 def noise(data):
     """Five minutes of white or smoothed noise at the signal's size, after five clips a class."""
     print()
@@ -240,6 +260,7 @@ if __name__ == "__main__":
         annotated(folder, with_peer="--no-peer" not in sys.argv)
         isolated(folder)
         one_clip(folder)
+        held_poses(folder)
         noise(folder)
         stillness(folder)
         next_actions(folder)

@@ -145,3 +145,12 @@ def test_earlier_formats_keep_their_examples_and_nearly_their_scores(path, peopl
     scores = model.scores([people[1][each] for each in people[1].annotations[:6]])
     np.testing.assert_allclose(scores[[0, 4, 5]], np.array(released)[[0, 4, 5]], atol=0.1)
     assert (scores < np.array(released) + 0.1).all()  # the untaught may only fall further
+
+
+def test_format_3_keeps_its_scores(people):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*its answers may change")
+        model = kw.load(STORED[2])
+    assert model.example_labels == ["squat", "kick", "jumping_jack"]
+    scores = model.scores([people[1][people[1].annotations[place]] for place in (0, 4, 5)])
+    np.testing.assert_allclose(scores.max(axis=1), [0.77, 0.76, 0.77], atol=0.1)
