@@ -26,13 +26,14 @@ _MOST_CLUSTERED = 1000  # cuts; Ward's method costs their square
 _SHARPNESS = 8  # of the softmax that turns the ridge's scores into probabilities
 _LEAST_PROBABILITY = 0.02  # bounds the say of any one step
 _CHANGE_COST = 2.8  # in log probability: about one step that is clearly of another state
-_BALANCE = 0.4  # scores are divided by this power of a state's size, for the sake of rare ones
+_BALANCE = 0.5  # scores are divided by this power of a state's size, for the sake of rare ones
 _LIKENESS_WEIGHT = 0.4  # of the cosine of two states' means, beside their confusion
 _JOIN = 0.5  # the closeness from which two states are one
 _DISTINCT = 0.4  # a state is distinct if its cosine with every other is below this
 _JOINS_A_ROUND = 5  # between relabellings
 _STABLE = 0.25  # the mean score from which other recordings bear a state out
 _MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
+_TIGHT = 0.25  # a coherence; where no states reach it, there are no actions to move about between
 _LOOSE = 0.65  # of the coherence of the tighter states
 _UNSURE = 0.65  # a mean probability
 _LEARNED = 0.5  # the same, with no recording left out
@@ -116,7 +117,8 @@ def diffuse_states(features: Array, members: Array, scores: Array) -> Array:
     energies = np.square(features).sum(axis=1) @ members
     coherence = np.square(members.T @ features).sum(axis=1) / (sizes * energies).clip(1e-12)
     certainty = (np.exp(log_probabilities(scores, balance(sizes / sizes.sum()))) * members).sum(0)
-    return (coherence < _LOOSE * np.quantile(coherence, 0.75)) & (certainty < _UNSURE * sizes)
+    tight = np.quantile(coherence, 0.75)
+    return (tight > _TIGHT) & (coherence < _LOOSE * tight) & (certainty < _UNSURE * sizes)
 
 
 def balance(shares: Array) -> Array:
