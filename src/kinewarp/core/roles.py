@@ -73,13 +73,13 @@ _PATTERNS = {
     Role.CONFIDENCE: ".*(confidence|likelihood|visibility|presence|trackingstate).*"
     "|.*(score|conf|quality|tracked|state|accuracy|probability)|(score|conf|probability).*",
     Role.UNUSED: "year|month|day|hour|minute|status|success|fps"
-    "|(frame|sample|sampling)rate|batt(ery)?(level|voltage|percent)?|rssi",
+    "|(frame|sample|sampling)rate|.*batt(ery)?(level|v|mv|volts?|voltage|pct|percent)?|.*rssi",
 }
 # These are motion only where a table has nothing else.
 _SECONDARY = {
     Role.PLACE: re.compile(
         "(gps|gnss|location|geo|position)?(lat|lon|lng|long|latitude|longitude|alt|altitude|course"
-        "|bearing|[hvp]dop|[hv]acc|sats|satellites|easting|northing)|(gps|gnss).+|.+(latitude|longitude)"
+        "|bearing|[hvp]dop|[hv]acc|sats|satellites|easting|northing)|.*(gps|gnss|latitude|longitude).*"
     ),
     Role.COUNTER: re.compile("(total|num|numberof|cumulative)?steps?(count(er)?)?|pedometer.*"),
 }

@@ -68,7 +68,8 @@ _SUFFIXES = {
 }
 _WORD_SUFFIX = re.compile(rf"(?<=.)[_ ](?:({')|('.join(_SUFFIXES.values())}))$", re.IGNORECASE)
 _AXIS_SUFFIX = re.compile(r"(.+?(?:[_ .][xyz]|[XYZ])|[agm][xyz])[_ ]((?i:m?g|[cm]?m|[μu]t|px))")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_LOWER = r"[^\W\d_A-Z]"  # letters with accents and of other scripts count as lower case
+_WORD = re.compile(rf"[A-Z]+(?!{_LOWER})|[A-Z]?{_LOWER}+|\d+")
 
 
 def split_unit(name: str) -> tuple[str, str]:

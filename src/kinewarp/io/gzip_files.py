@@ -2,6 +2,8 @@
 
 import gzip
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,16 +22,22 @@ def read_gzip(path: Path, read_options: ReadOptions) -> list[Recording]:
     suffix = Path(path.stem).suffix.lower()
     if suffix == ".gz" or (suffix[1:].isalpha() and suffix not in SUFFIXES):
         raise NotARecordingError(f"{path}: does not hold a table. Unpack it first.")
+    with unpacked(path, path.stem if suffix in SUFFIXES else f"{path.stem}.csv") as inner:
+        if (reader := reader_of(inner)) is None:
+            raise NotARecordingError(f"{path}: does not hold a recording. Unpack it first.")
+        recordings = reader(inner, read_options)
+    return [each.replace(name=each.name.replace(str(inner), str(path))) for each in recordings]
+
+
+@contextmanager
+def unpacked(path: Path, name: str) -> Iterator[Path]:
+    """A temporary unpacked copy of this name. Errors about it name the packed file."""
     with TemporaryDirectory() as folder:
-        inner = Path(folder, path.stem if suffix in SUFFIXES else f"{path.stem}.csv")
-        _unpack(path, inner)
+        _unpack(path, inner := Path(folder, name))
         try:
-            if (reader := reader_of(inner)) is None:
-                raise NotARecordingError(f"{path}: does not hold a recording. Unpack it first.")
-            recordings = reader(inner, read_options)
+            yield inner
         except KinewarpError as error:
             raise type(error)(str(error).replace(str(inner), str(path))) from None
-    return [each.replace(name=each.name.replace(str(inner), str(path))) for each in recordings]
 
 
 def _unpack(path: Path, target: Path) -> None:

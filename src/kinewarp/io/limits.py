@@ -7,7 +7,7 @@ from kinewarp.core.errors import KinewarpError
 MOST_FRAMES = 100_000_000
 MOST_JOINTS = 2_000
 DEEPEST = 200
-"""ScaleCheck of a hierarchy."""
+"""Levels of a hierarchy."""
 
 _ALWAYS_ALLOWED = 128 * 2**20
 _MOST_GROWTH = 200

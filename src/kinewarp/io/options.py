@@ -26,6 +26,8 @@ class ReadOptions:
             where the file does not state it: ``time:ms``.
         subject_column: A table's column that says who moves, by name or number.
         background: The label, or labels, that mean no action, such as ``0``.
+        keep: Columns of a table that are channels even where they look like flags or codes.
+            Commands that use a model give its channels.
     """
 
     fps: float | None = None
@@ -39,6 +41,12 @@ class ReadOptions:
     time_column: str | int | None = None
     subject_column: str | int | None = None
     background: str | int | Sequence[str | int] | None = None
+    keep: Sequence[str] | None = None
+
+    @property
+    def named_channels(self) -> frozenset[str]:
+        """The lower-case names of the columns that are never set aside."""
+        return frozenset(name.lower() for name in (*(self.channels or ()), *(self.keep or ())))
 
     def is_background(self, label: object) -> bool:
         """Whether ``background`` names a label, in any letter case and with 0.0 as 0."""

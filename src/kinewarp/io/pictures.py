@@ -88,10 +88,12 @@ def recording_of(pictures: Iterable[Array], read_options: ReadOptions, name: str
 
 
 def read_options_for(layout: Layout, read_options: ReadOptions) -> ReadOptions:
-    """Read video as a model's examples were read, unless the user says otherwise."""
+    """Read video and tables as a model's examples were read, unless the user says otherwise."""
     if read_options.pixels or read_options.pose:
         return read_options
-    return replace(read_options, pixels=layout.pixel_kind, pose=pose_of(layout))
+    pixels, pose = layout.pixel_kind, pose_of(layout)
+    keep = layout.channels if layout.named and not (pixels or pose) else None
+    return replace(read_options, pixels=pixels, pose=pose, keep=keep)
 
 
 def _fit(boxes: Array, count: int, shape: tuple[int, ...]) -> bool:

@@ -233,7 +233,8 @@ def _folder_rows(folder: Path, read: Callable[[Path], list[Row]]) -> list[Row]:
     rows = []
     for path in paths:
         below = path.relative_to(folder)
-        renamed = {path.stem: below.with_suffix("").as_posix()}
+        below = below.with_suffix("") if path.suffix.lower() == ".gz" else below
+        renamed = {below.stem: below.with_suffix("").as_posix()}
         rows += [
             replace(
                 row,

@@ -78,6 +78,16 @@ class Cleaner:
         """End the run: the rows that were waiting, and a break. Later frames start a new run."""
         return self._close(self.count - 1)
 
+    @property
+    def corrected_late(self) -> bool:
+        """Whether a sensor's unit showed only after some rows had been given out."""
+        return any(each.late_choice for each in self._corrections)
+
+    def settle_as(self, earlier: "Cleaner") -> None:
+        """Use from the start the units that an earlier pass over the same frames found."""
+        for own, other in zip(self._corrections, earlier._corrections, strict=True):
+            own.settle_as(other)
+
     def _chunk(self, values: Array, times: Array | None) -> list[Frames | Break]:
         numbers = np.arange(self.count, self.count + len(values))
         self.count += len(values)

@@ -46,6 +46,8 @@ class Correction(ABC):
     """If set, only so many of the latest blocks count, and a break forgets them."""
     corrects_examples = True
     """Whether training data that differs from the rest is corrected too."""
+    holds_throughout = False
+    """Whether a file's last choice is right for its start too, so that it is read again."""
 
     @property
     def block_seconds(self) -> float:
@@ -117,7 +119,20 @@ class OnlineCorrection:
     def __init__(self, correction: Correction, rate: float, source: str) -> None:
         self._correction, self._source, self._noted = correction, source, set[str]()
         self._size = block_rows(rate, correction.block_seconds)
+        self._prior, self._used = correction.prior, set[int]()
         self._restart()
+
+    @property
+    def late_choice(self) -> int:
+        """The choice now, if it holds throughout but earlier rows got another; otherwise 0."""
+        choice = int((self._prior + self._sums[-1]).argmin())
+        return choice if self._correction.holds_throughout and self._used - {choice} else 0
+
+    def settle_as(self, earlier: "OnlineCorrection") -> None:
+        """Start with the late choice of an earlier pass over the same frames, and keep to it."""
+        self._noted = earlier._noted
+        if choice := earlier.late_choice:
+            self._prior = np.where(np.arange(len(self._prior)) == choice, 0, np.inf)
 
     def push(self, frames: Frames | None, closing: int | None = None) -> Frames | None:
         """The corrected rows; all that are left if the run ends at frame ``closing``."""
@@ -144,7 +159,7 @@ class OnlineCorrection:
         assert frames.ready is not None
         self._waiting, choices = None, self._choices(frames.values)
         costs = self._correction.costs(frames.values[None, : self._size])[0]
-        choices[: self._size] = (self._correction.prior + costs).argmin()
+        choices[: self._size] = (self._prior + costs).argmin()
         decided = frames.ready[self._size - 1] if len(frames) >= self._size else closing
         frames = self._corrected(replace(frames, ready=frames.ready.clip(decided)), choices)
         return self._correction.flagged(frames) if choices[0] else frames
@@ -165,11 +180,13 @@ class OnlineCorrection:
         totals = sums[-count - 1 :] - (sums[: count + 1] if correction.memory else 0)
         self._sums, self._partial = sums[count:].copy(), values[count * size :].copy()
         self._count += count
-        return (correction.prior + totals).argmin(axis=1).repeat(size)[earlier : len(values)]
+        return (self._prior + totals).argmin(axis=1).repeat(size)[earlier : len(values)]
 
     def _corrected(self, frames: Frames, choices: Array) -> Frames:
         if not choices.any():
+            self._used.add(0)
             return frames
+        self._used.update(np.unique(choices).tolist())
         values = frames.values.copy()
         for choice in (np.flatnonzero(np.bincount(choices)[1:]) + 1).tolist():
             rows = choices == choice

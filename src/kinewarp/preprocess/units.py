@@ -62,6 +62,7 @@ class UnitCorrection(Correction):
     clip_range: Array
     """``(2, statistics)``: the least and the most in the examples."""
     block_range: Array
+    holds_throughout = True
 
     @property
     def feels_gravity(self) -> bool:

@@ -110,6 +110,9 @@ def read_journal_line(line: bytes) -> tuple[int, str, Change]:
 def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     for origin in content["recordings"]:
         origin["read_options"] = origin.pop("wishes")
+        origin["is_closed_up"] = True
+        if not {"pose", "pixels"} & set(origin["read_options"]):
+            origin["read_options"]["keep"] = content["channels"]  # some would now be set aside
     for group in content["groups"]:
         group["key"] = _version_1_key(group["id"])
     return content | {

@@ -121,6 +121,20 @@ class Recordings:
         return (255 * (signal / max(np.quantile(signal, 0.995), 1e-9)).clip(0, 1)).astype("u1")
 
     def _read(self, place: int) -> Recording:
+        origin, path, found = self.origins[place], self.path(place), self.as_in_file(place)
+        if found is not None and origin.is_closed_up and len(found) > origin.frames:
+            rows = listed_frames(found)
+            found = found.replace(values=found.values[rows], times=None, annotations=())
+        if found is None or len(found) != origin.frames:
+            raise KinewarpError(
+                f"{path}: has changed since it was added, when it had {origin.frames} frames. "
+                "Put the earlier file back, or run 'kinewarp discover' into this folder again."
+            )
+        values = conform(found.replace(name=str(path)), self.layout).values
+        return self._as_reviewed(place, values, found.times)
+
+    def as_in_file(self, place: int) -> Recording | None:
+        """A recording as its file gives it now; None if the file no longer has it."""
         origin, path = self.origins[place], self.path(place)
         if not path.exists():
             raise KinewarpError(
@@ -132,16 +146,7 @@ class Recordings:
         if isinstance(outcomes[0], KinewarpError) and len(outcomes) == 1:
             raise KinewarpError(str(outcomes[0]))
         members = {each.name: each for each in outcomes if isinstance(each, Recording)}
-        found = members.get(origin.name)
-        if found is not None and len(found) > origin.frames:
-            found = _without_left_out_rows(found)
-        if found is None or len(found) != origin.frames:
-            raise KinewarpError(
-                f"{path}: has changed since it was added, when it had {origin.frames} frames. "
-                "Put the earlier file back, or run 'kinewarp discover' into this folder again."
-            )
-        values = conform(found.replace(name=str(path)), self.layout).values
-        return self._as_reviewed(place, values, found.times)
+        return members.get(origin.name)
 
     def _as_reviewed(self, place: int, values: Array, times: Array | None) -> Recording:
         origin, path = self.origins[place], str(self.path(place))
@@ -203,8 +208,6 @@ def _identity(origin: Origin) -> tuple[object, ...]:
     return *what, origin.frames, origin.fps, sorted(origin.read_options.items())
 
 
-def _without_left_out_rows(recording: Recording) -> Recording:
-    """The frames as reviews of format 1 count them: without the rows that a tracker left out."""
-    rows = np.flatnonzero(~np.isnan(recording.values).all(axis=1))
-    times = rows / recording.rate if recording.times is None else recording.times[rows]
-    return recording.replace(values=recording.values[rows], times=times, annotations=())
+def listed_frames(recording: Recording) -> Array:
+    """The frames that reviews of format 1 count: all but those that a tracker left out."""
+    return np.flatnonzero(~np.isnan(recording.values).all(axis=1))

@@ -92,6 +92,8 @@ class Origin:
         fingerprint: A hash of part of the file, by which it is known under another name.
         video: The video that the user gave for it, if any.
         video_offset: The video's time in seconds at the recording's first frame.
+        is_closed_up: Whether its frames may be counted as in format 1, without the rows that a
+            tracker left out.
     """
 
     name: str
@@ -104,6 +106,7 @@ class Origin:
     fingerprint: str = ""
     video: str = ""
     video_offset: float = 0.0
+    is_closed_up: bool = False
 
     def has_content_of(self, other: "Origin") -> bool:
         """Whether the two are the same data, wherever their files are."""

@@ -23,6 +23,7 @@ from kinewarp.review.questions import choose_questions
 from kinewarp.review.recordings import Recordings, relative_path
 from kinewarp.review.records import Change, Mark, State, Stretch
 from kinewarp.review.refitting import Learner
+from kinewarp.review.renumbering import open_gaps
 from kinewarp.review.searching import Match, find_like
 from kinewarp.review.starting import first_state
 from kinewarp.review.table_edits import take_over_table
@@ -72,6 +73,7 @@ class Review:
         if len(self.recordings.missing()) == len(self.recordings):
             self.recordings.recording(0)  # raises, and says what is missing
         take_over_table(self.journal, self.recordings)
+        open_gaps(self.journal)
 
     @property
     def state(self) -> State:

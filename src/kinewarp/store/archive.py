@@ -79,7 +79,7 @@ class Archive(Corpus):
         labels: PathLike | None,
         *,
         needs_labels: bool = True,
-        rate_of: Callable[[Path], float | None] = lambda _: None,
+        rate_of: Callable[[Path], float | None] | None = None,
     ) -> list[Timeline]:
         """Each recording with its labels, for the writers, which read its values as they go.
 
@@ -87,7 +87,8 @@ class Archive(Corpus):
         """
         lost = self.map_all(Job("Reading", lost_runs))
         for recording in self.recordings:
-            recording.fps = recording.fps or rate_of(self.collection.paths[recording.name])
+            if rate_of and not recording.fps:
+                recording.fps = rate_of(self.collection.paths[recording.name])
         segments = [recording.annotations for recording in self.recordings]
         if labels or needs_labels:
             segments = self.find_labels(labels)

@@ -104,8 +104,16 @@ def motion_of(
             motion = _with_gaps(motion, rows)
             motion.notes.extend(gap_notes(rows, numbers[0], counter.first))
     own = rate_of(motion.times, table.fps)
-    notes = motion.notes + rate_notes(fps, own)
-    return replace(motion, fps=fps or own, times=None if fps else motion.times, notes=notes)
+    times = _times_at(fps, motion.times, own) if fps else motion.times
+    return replace(motion, fps=fps or own, times=times, notes=motion.notes + rate_notes(fps, own))
+
+
+def _times_at(fps: float, times: Array | None, own: float | None) -> Array | None:
+    """The times under a given rate. If it agrees with the clock, the clock's gaps are kept."""
+    if times is None or not own or rate_notes(fps, own):
+        return None
+    missing_frames = (times[-1] - times[0]) * own - (len(times) - 1)
+    return times * (own / fps) if missing_frames > 2 else None
 
 
 def rate_of(times: Array | None, stated: float | None) -> float | None:

@@ -13,6 +13,9 @@ _MOST_SENSORS = 20  # a full-body suit has 17
 _SAMPLE = 500  # frames
 # A joint keeps its distance to some other joint within this share. Readings do not.
 _RIGID = 0.2
+_ALIKE = 0.1  # the share by which accelerometers' usual lengths differ
+_LEAST_COUNTS = 30  # for 1 g
+_TURN = 0.25  # radians, on average; a joint seen from afar moves less
 
 
 def with_sensor_units(values: Sequence[Array], channels: tuple[str, ...]) -> tuple[str, ...]:
@@ -41,6 +44,10 @@ def _sensor_unit(vectors: Array, following: Array) -> str:
     unit = next((u for u, g in _GRAVITY.items() if (np.abs(lengths / g - 1.2) < 0.45).all()), "")
     if unit and (np.abs(lengths / _GRAVITY[unit] - 1) < 0.05).all():
         return unit
+    # Raw counts have any scale. Like distant joints they have one length, but they also turn.
+    is_alike = lengths.min() > _LEAST_COUNTS and np.ptp(lengths) < _ALIKE * lengths.mean()
+    turns = (np.linalg.norm(centred, axis=2).mean(axis=0) > _TURN * lengths).any()
+    unit = unit or "a.u." * bool(is_alike and turns)
     swings = (np.square(centred).sum(axis=(0, 2)) > 0.8 * np.square(vectors).sum(axis=(0, 2))).all()
     is_smooth = np.square(following - vectors).sum() < np.square(centred).sum()  # not mere noise
     if not (is_smooth if swings else unit):

@@ -1,7 +1,10 @@
 """Telling a label file's format, and a label file from a recording."""
 
+import gzip
 import json
+import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +16,7 @@ from kinewarp.io.label_files import (
     boris_project,
     caltech,
     elan,
+    events,
     headerless,
     intervals,
     label_studio,
@@ -28,8 +32,9 @@ LABEL_SUFFIXES = (".eaf", ".vtt", ".boris", ".annot", ".jsonl")
 """The suffixes that only label files have."""
 
 _TEXTS = (".csv", ".tsv", ".txt", ".dat", ".lab")
-_SPREADSHEETS = (".xlsx", ".xls", ".ods")
+_BINARY_TABLES = (".xlsx", ".xls", ".ods", ".parquet")
 _OPENING_BYTES = 60_000
+_OPENING_ROWS = 100
 _JSON_KEYS = ('"start', '"onset"', '"begin', '"segments"', '"annotations"', '"behaviors_conf"')
 _RESULT_HEADINGS = (
     {"recording", "label", "count", "total_s"},
@@ -40,7 +45,9 @@ _RESULT_HEADINGS = (
 def read_label_file(path: Path, chosen: Sequence[str], duration_of: DurationOf) -> list[Row]:
     """The rows of one file in any format. ``chosen`` are the tiers or raters asked for."""
     suffix = path.suffix.lower()
-    texts = _sheets(path) if suffix in _SPREADSHEETS else [read_text(path)]
+    if suffix == ".gz" and not path.stem.lower().endswith(".gz"):
+        return _packed_rows(path, chosen, duration_of)
+    texts = _tables_as_text(path) if suffix in _BINARY_TABLES else [read_text(path)]
     if suffix == ".eaf":
         rows = elan.read_elan(texts[0], path, chosen)
     elif suffix == ".vtt":
@@ -70,21 +77,23 @@ def is_label_text(text: str) -> bool:
 
 def is_label_file(path: Path, *, is_expected: bool = False) -> bool:
     """Whether a file holds labels. If that ``is_expected``, a doubtful table counts too."""
-    suffix = path.suffix.lower()
+    is_packed = path.suffix.lower() == ".gz"
+    suffix = (Path(path.stem) if is_packed else path).suffix.lower()
     if not path.is_file() or suffix in LABEL_SUFFIXES:
         return path.is_file()
-    if suffix not in (*_TEXTS, *_SPREADSHEETS, ".json"):
+    if suffix not in (*_TEXTS, ".json", *(() if is_packed else _BINARY_TABLES)):
         return False
     try:
-        with path.open("rb") as file:
+        with gzip.open(path) if is_packed else path.open("rb") as file:
             opening = file.read(_OPENING_BYTES)
         whole_lines = opening if len(opening) < _OPENING_BYTES else opening.rpartition(b"\n")[0]
         if suffix == ".json":
             keys = opening.replace(b"\0", b"").decode("ascii", "ignore").strip().lower()
             return keys == "[]" or any(key in keys for key in _JSON_KEYS)
-        texts = _sheets(path) if suffix in _SPREADSHEETS else [_decoded(whole_lines, path)]
-    except KinewarpError:  # it is no text: the reader of recordings will say so
-        return False
+        is_binary = suffix in _BINARY_TABLES
+        texts = _tables_as_text(path, _OPENING_ROWS) if is_binary else [_decoded(whole_lines, path)]
+    except (KinewarpError, gzip.BadGzipFile, EOFError, zlib.error):
+        return False  # it is no text: the reader of recordings will say so
     return any(
         not _is_result(text) and _reader_of(text, path, is_expected=is_expected) for text in texts
     )
@@ -113,8 +122,12 @@ def _reader_of(
             return partial(boris.read_table, grid, path, duration_of)
         if intervals.is_table(grid):
             return partial(intervals.read_table, grid, path)
+        if events.is_table(grid):
+            return partial(events.read_table, grid, path)
         if per_frame.is_table(grid):
             return partial(per_frame.read_table, grid, path)
+    if is_expected and (column := per_frame.lone_column(text, str(path))):
+        return partial(per_frame.read_table, column, path)
     if found := headerless.find_table(text, str(path), is_expected=is_expected):
         return partial(headerless.read_table, found, path)
     return None
@@ -145,7 +158,19 @@ def _json_rows(document: Any, path: Path, chosen: Sequence[str]) -> list[Row]:
     return table.read_entries(document, path)
 
 
-def _sheets(path: Path) -> list[str]:
-    from kinewarp.io.tables.spreadsheet import sheets_of  # which imports this module
+def _packed_rows(path: Path, chosen: Sequence[str], duration_of: DurationOf) -> list[Row]:
+    from kinewarp.io.gzip_files import unpacked  # which imports this module
 
+    with unpacked(path, path.stem) as inner:
+        rows = read_label_file(inner, chosen, duration_of)
+    return [replace(row, place=row.place.replace(str(inner), str(path))) for row in rows]
+
+
+def _tables_as_text(path: Path, most_rows: int | None = None) -> list[str]:
+    """Each sheet of a workbook, or the first rows of a Parquet table, as delimited text."""
+    from kinewarp.io.tables.parquet import parquet_frame  # these import this module
+    from kinewarp.io.tables.spreadsheet import sheets_of
+
+    if path.suffix.lower() == ".parquet":
+        return [parquet_frame(path, most_rows).to_csv(index=False)]
     return list(sheets_of(path).values())

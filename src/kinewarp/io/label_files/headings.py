@@ -20,7 +20,7 @@ _FILLERS = (
     "time timestamp t at point number no nr hh mm of bout event segment interval label behavior "
     "action activity gesture"
 )
-_CLOCK = re.compile(r"(t|time|timestamp|frame|sample)(_(s|sec|seconds|ms))?")
+CLOCK_HEADING = re.compile(r"(t|time|timestamp|frame|sample)(_(s|sec|seconds|ms))?")
 _GLUED = re.compile(r"^(t|time|frame)?_?(start|begin|onset|end|stop|offset)(time|frame|sec)?")
 
 # Each list is in order of preference.
@@ -68,7 +68,7 @@ def columns_of(names: Sequence[str]) -> Columns:
         if meaning := time_heading(name):
             columns.times.setdefault(meaning[1], {}).setdefault(meaning[0], place)
             del free[place]
-    clocks = [place for place, name in free.items() if _CLOCK.fullmatch(name)]
+    clocks = [place for place, name in free.items() if CLOCK_HEADING.fullmatch(name)]
     if clocks and columns.times and not any("start" in each for each in columns.times.values()):
         columns.times.setdefault(unit_in(free.pop(clocks[0]).split("_")), {})["start"] = clocks[0]
     # A unit that only one edge states, as in 'start, duration (s)', holds for the other too.

@@ -21,6 +21,8 @@ Cells = Sequence[tuple[str, Sequence[str]]]
 
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 _NAMING = re.compile(r"name|.*_id")
+_SHORTEST_BOUTS = 0.1  # seconds
+_TIMECODE = re.compile(r"(\d\d:){2}\d\d[:;]\d\d")
 _EPOCH = 1e9  # seconds or milliseconds since 1970 are above this; 11 days in ms are below
 
 
@@ -39,7 +41,12 @@ def is_table(grid: Grid) -> bool:
 
 def read_table(grid: Grid, path: Path) -> list[Row]:
     """The rows of a table with a header."""
-    names, cells = grid.names, grid.rows()
+    return read_cells(grid, grid.rows(), path)
+
+
+def read_cells(grid: Grid, cells: Cells, path: Path) -> list[Row]:
+    """The rows that cells give under a table's headings."""
+    names = grid.names
     columns = columns_of(names)
     timing = (n for edges in columns.times.values() for n in edges.values())
     taken = {*timing, columns.recording, *columns.media, *columns.details.values()}
@@ -144,6 +151,10 @@ def _spans(
         if edge not in edges:
             return None
         text, name = row[edges[edge]], names[edges[edge]]
+        if _TIMECODE.fullmatch(text):
+            raise KinewarpError(
+                f"{place}: {name} is a timecode ({text}). Export the times as seconds or frames."
+            )
         plain = text if ":" in text else text.replace(thousands, "")
         found = None if _DATE.match(text) else number(plain, name, place, whole=unit == "frame")
         if _DATE.match(text) or (found or 0) > _EPOCH:
@@ -160,6 +171,12 @@ def _spans(
             duration = value(place, row, "duration")
             end = None if duration is None else start + duration
         spans.append(None if start is None or end is None else (round(start, 9), round(end, 9)))
+    lengths = [stop - start for start, stop in filter(None, spans) if stop > start]
+    if unit == "ms" and len(lengths) > 1 and max(lengths) < _SHORTEST_BOUTS:
+        raise KinewarpError(
+            f"{cells[0][0]}: {names[edges['start']]} is in ms by its heading, but then no bout "
+            "lasts a tenth of a second. If the times are seconds, head them start_s and stop_s."
+        )
     return spans
 
 

@@ -26,6 +26,7 @@ COLUMNS = ("recording", "frame", "time_s", "label", "segment")
 """``segment`` counts a recording's segments from 1, which tells apart two that touch."""
 
 _SAMPLE_ROWS = 2000
+_SAMPLE_CHARACTERS = 20_000
 _FRAME = re.compile(r"(frames?|samples?)(_?(id|idx|index|no|nr|num|number))?")
 _INDEX = re.compile(r"|unnamed_0|index|scorer")  # as pandas and SimBA head the rows' numbers
 _TIME = re.compile(r"(t|time|timestamp|seconds)(_[a-z]+)?")
@@ -53,6 +54,20 @@ def is_table(grid: Grid) -> bool:
     # Columns with only zeros so far could be a sensor's at rest, unless words head them.
     are_words = all(re.fullmatch(r"\D{3,}", names[place]) for place in values)
     return any(map(_ONE.fullmatch, cells)) or (are_words and bool(cells - {""}))
+
+
+def lone_column(text: str, source: str) -> Grid | None:
+    """The table of a text that has just a label on each line, in long runs."""
+    lines = [line.strip() for line in text[:_SAMPLE_CHARACTERS].splitlines()]
+    changes = sum(one != other for one, other in pairwise(lines))
+    if (
+        changes >= len(lines) / 5
+        or len(lines) < 2
+        or any(set(line) & set(",;\t") for line in lines)
+    ):
+        return None
+    has_header = lines[0] != lines[1] and not is_time(lines[0])
+    return Grid(text, source, "\t", has_header - 1, ("label",))
 
 
 def read_table(grid: Grid, path: Path) -> list[Row]:

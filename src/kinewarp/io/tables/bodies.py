@@ -36,6 +36,7 @@ _HEADS = {"nose", "snout", "head"}
 _TRACKS = ("track", "body", "skeleton", "individual", "instance", "identity", "particle")
 _BODIES = (*_TRACKS, *_ANIMALS.split("|"), "person", "player", "user", "subject", "actor")
 _OF_A_BODY = (Role.CHANNEL, Role.CONFIDENCE)
+_MOST_SORTED = 12  # bodies; more runs of ids are taken for clips
 _MOST_LAG = 12  # rows
 _SAMPLE = 5000  # rows, in which to count how often a body is seen
 
@@ -68,6 +69,9 @@ def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
     columns = [column for column in table.columns if is_body_column(column)]
     ids = next((column for column in columns if _tells_apart(column, wish)), None)
     points = points_of(table)
+    ids = ids or next(
+        (column for column in columns if points and _is_sorted_by(column, table)), None
+    )
     frame = frame_column(table) if points and (ids or len(points) >= FEWEST_JOINTS) else None
     if frame is None:
         if wish and ids is None and _owners_of(table)[0] is None:  # refuse any but the one body
@@ -204,6 +208,20 @@ def _tells_apart(column: Column, wish: str | None) -> bool:
     distinct = len(column.codes[1])
     is_track = "".join(words_of(column.name)).startswith(_TRACKS)
     return distinct > 1 and (len(column.starts()) > distinct + 1 or is_track or bool(wish))
+
+
+def _is_sorted_by(ids: Column, table: Table) -> bool:
+    """Whether a tracker's table has one body's rows after another's, over the same frames.
+
+    Clips that follow one another have labels, or are many, or end at different frames.
+    """
+    frame = frame_column(table)
+    if ids.role != Role.IDENTIFIER or table.having(Role.LABEL) or not frame:
+        return False
+    if frame.role != Role.FRAME or not frame.is_numeric:  # takes have clocks that start again
+        return False
+    lasts = frame.values[np.asarray(ids.starts()) - 1]
+    return 1 < len(lasts) <= _MOST_SORTED and bool(np.median(lasts) > 0.95 * lasts.max())
 
 
 def _are_apart(places: Array, moments: Array) -> bool:

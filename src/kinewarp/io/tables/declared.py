@@ -17,7 +17,7 @@ def with_declared_roles(
     columns: Sequence[Column], read_options: ReadOptions, source: str
 ) -> list[Column]:
     """The columns with the roles that the options give. Other columns lose those roles."""
-    asked = {name.lower() for name in read_options.channels or ()}
+    asked = read_options.named_channels
     declared = {c: replace(c, role=Role.CHANNEL) for c in columns if c.name.lower() in asked}
     taken = []
     if read_options.label_column is not None:

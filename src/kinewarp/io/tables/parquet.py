@@ -1,6 +1,7 @@
 """Parquet tables, read as data frames are."""
 
 from pathlib import Path
+from typing import Any
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.extras import load_extra
@@ -12,15 +13,20 @@ from kinewarp.io.tables.shapes import frame_table, recordings_of
 
 def read_parquet(path: Path, read_options: ReadOptions) -> list[Recording]:
     """The recordings in a Parquet file."""
+    return recordings_of(frame_table(parquet_frame(path), str(path), read_options), read_options)
+
+
+def parquet_frame(path: Path, most_rows: int | None = None) -> Any:
+    """A Parquet file, or its first rows, as a data frame."""
     arrow, parquet = (load_extra(name, "parquet", path) for name in ("pyarrow", "pyarrow.parquet"))
     try:
         with parquet.ParquetFile(path) as file:
             check_expansion(path, 8 * file.metadata.num_rows * file.metadata.num_columns)
-            frame = file.read().to_pandas()
+            first = next(file.iter_batches(most_rows), None) if most_rows else None
+            return (file.read() if first is None else first).to_pandas()
     except KinewarpError:
         raise
     except (arrow.ArrowException, ValueError, KeyError, TypeError) as error:
         raise KinewarpError(
             f"{path}: is damaged, or is not Parquet ({error}). Save it again, or as CSV."
         ) from None
-    return recordings_of(frame_table(frame, str(path), read_options), read_options)

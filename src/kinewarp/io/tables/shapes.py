@@ -82,7 +82,7 @@ def with_a_row_a_frame(table: Table, read_options: ReadOptions) -> Table:
 def with_final_roles(table: Table, read_options: ReadOptions) -> Table:
     """Name the bodies and joints, and set aside the columns that are not motion."""
     table = with_rig_names(with_bodies_named(table, read_options), read_options.rig)
-    keep = frozenset(name.lower() for name in read_options.channels or ())
+    keep = read_options.named_channels
     table = with_content_roles(with_lone_hands_placed(table), keep)
     return _without_derived(with_behaviours(table), keep)
 
