@@ -18,8 +18,13 @@ _OUTLIER = 0.01  # added to each probability, so that a few odd steps cannot bre
 _PHASE_FLOOR = 0.05  # added to each phase's score, so that weak ones say little about order
 _CHANGE_COST, _COST_POWER = 0.75, 0.6  # in nats, times this power of the usual lengths in steps
 _SURPRISE = 0.5  # the extra share of that cost for each nat by which a change is unusual
-_UNBROKEN_COST = 4  # the factor on it for restarting an action that is one continuous bout
+_UNBROKEN_COST = 4  # the extra share for restarting an action that is one continuous bout
 _SHORTEST_SHARE = 0.4  # of a short performance's length
+_WAIT_SHARE = 0.3  # of an action's usual length
+_PROMPT = 4  # steps taken off the wait, so that a short action has none
+_UNBROKEN_WAIT = 10  # steps at least, in which a bout that faltered may go on
+LONGEST_WAIT = 30
+"""The most steps between a segment's end and its becoming final."""
 LONGEST_DWELL = 20
 """The most steps that a phase can be required to last."""
 
@@ -32,6 +37,8 @@ class ActionChains:
     """``(actions,)`` usual lengths in steps."""
     dwells: Array
     """``(actions, phases)``: the fewest steps in each phase."""
+    waits: Array
+    """``(actions,)``: the steps after its end in which a segment may still be revised."""
     costs: Array
     """``(actions + 1, actions + 1)``: of going from one action, or the background, to another."""
 
@@ -54,7 +61,9 @@ class ActionChains:
         dwell = np.round((_SHORTEST_SHARE * short - 2) / (PHASES - 2)).clip(1, LONGEST_DWELL)
         dwells = np.repeat(dwell.astype(int)[:, None], PHASES, axis=1)
         dwells[:, [0, -1]] = 1  # so that an action begins and ends as soon as that is likely
-        return cls(usual[:-1], dwells, costs)
+        waits = np.round(_WAIT_SHARE * usual[:-1]) - _PROMPT
+        waits = waits.clip(_UNBROKEN_WAIT * is_unbroken, LONGEST_WAIT).astype(int)
+        return cls(usual[:-1], dwells, waits, costs)
 
     def emissions(self, scores: Array, bias: float = 0) -> tuple[Array, Array]:
         """``(steps, states)`` log likelihoods, and ``(steps, actions + 1)`` probabilities.

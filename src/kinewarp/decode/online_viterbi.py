@@ -12,13 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.decode.action_chains import ActionChains
+from kinewarp.decode.action_chains import LONGEST_WAIT, ActionChains
 
-_WAIT_SHARE = 0.3  # of an action's usual length
-_PROMPT = 4  # steps taken off the wait, so that a short action has none
-_LONGEST_WAIT = 30  # steps
 _SUMMARY = 40  # the last steps of a segment, whose probabilities stand for it
-HISTORY = 4 * _LONGEST_WAIT + _SUMMARY
+HISTORY = 4 * LONGEST_WAIT + _SUMMARY
 """How many steps a decision can look back."""
 _LATE_START = 0.5  # of an entry's cost, for each phase that a run begins after
 
@@ -138,7 +135,7 @@ class OnlineViterbi:
             # Where the path now overlaps a final segment, only a long remainder counts.
             if action == len(lengths) or stop - first < min(stop - start, lengths[action]) / 2:
                 continue
-            wait = min(max(round(_WAIT_SHARE * lengths[action]) - _PROMPT, 0), _LONGEST_WAIT)
+            wait = self._chains.waits[action]
             due = now if until is None else max(now, min(due, stop + wait))
             if until is None or due <= until:
                 spans.append(self._span(action, first, stop, int(due)))

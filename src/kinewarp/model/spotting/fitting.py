@@ -24,9 +24,11 @@ from kinewarp.model.spotting.traits import SHORTEST_HOLD_SECONDS, Traits
 
 _FEW, _PLENTY = 2, 12  # marks of each action in recordings; plenty need no generated variations
 _SPLICED_STEPS, _COPIED_STEPS = 3000, 1500  # generated where marks are few
+_FROM_CLIPS = 5000  # steps, spliced where isolated clips are all there is
 _LEAST_SPLICED = 0.15  # of those; even many marks do not show every order of actions
 _LEAST_BACKGROUND = 0.02  # of the marked steps; less is only the slack between marks
 _SLACK = 0.1  # a smaller share of time that is unmarked, or unexplained, is ignored
+_LASTING_SECONDS = 3  # a longer example may be a sample of an activity, and not all of it
 _BOUT_SECONDS = 8  # a longer action has no fixed course for RTW to check
 
 # What RTW must find of a segment, as shares of the threshold for ``unknown``.
@@ -78,7 +80,7 @@ def fit_spotter(
     copies = maker.copies(examples, int(_COPIED_STEPS * scarcity), random)
 
     def fitted(background: Background, guessed: Sequence[Scene] = ()) -> Spotter:
-        size = int(_SPLICED_STEPS * max(scarcity, _LEAST_SPLICED))
+        size = int(_SPLICED_STEPS * max(scarcity, _LEAST_SPLICED)) if in_context else _FROM_CLIPS
         scenes = [*real, *copies, maker.spliced(examples, size, background.value, random), *guessed]
         is_scarce, is_covered = scarcity > 0.5, background is Background.ABSENT
         has_course = ~(traits.is_held | traits.repeats) & (seconds <= _BOUT_SECONDS)
@@ -90,6 +92,7 @@ def fit_spotter(
             chains,
             is_held=traits.is_held,
             is_trimmed=has_course & (is_scarce and not is_covered),
+            may_last=traits.repeats | (seconds > _LASTING_SECONDS),
             repeats=traits.repeats,
             thresholds=_thresholds(background, traits, seconds),
             is_covered=is_covered,
@@ -121,7 +124,8 @@ def _thresholds(background: Background, traits: Traits, seconds: Array) -> Array
         Background.UNKNOWN: float(np.interp(examples, (1, 5), (_FROM_ONE, _FROM_FIVE))),
         Background.ABSENT: 0.0,
     }[background]
-    thresholds = np.where(seconds > _BOUT_SECONDS, min(threshold, _OF_BOUTS), threshold)
+    is_bout = (seconds > _BOUT_SECONDS) & (traits.repeats | (background is Background.TAUGHT))
+    thresholds = np.where(is_bout, min(threshold, _OF_BOUTS), threshold)
     return np.where(traits.is_held, 0, thresholds)
 
 

@@ -38,6 +38,8 @@ class Spotter:
     """The postures. RTW compares movements, so these are judged by their steps alone."""
     is_trimmed: Array
     """The actions whose edges RTW may move inwards, since few marks taught the scorer those."""
+    may_last: Array
+    """The actions whose examples may be only parts of longer bouts."""
     repeats: Array
     """Which actions consist of repetitions."""
     thresholds: Array
@@ -92,13 +94,14 @@ class Spotter:
     def _trimmings(self, span: Span) -> list[Span]:
         """The span, and with few marks also copies that start later or stop earlier."""
         length = span.stop - span.start
-        if not self.is_trimmed[span.action] or self._is_bout(span):
+        if not self.is_trimmed[span.action] or self._is_bout(span) or length > LONGEST_CLIP:
             return [span]
         cuts = sorted({int(share * length) for share in _TRIMS})
         return [span._replace(start=span.start + a, stop=span.stop - b) for a in cuts for b in cuts]
 
     def _is_bout(self, span: Span) -> bool:
-        return bool(span.stop - span.start >= _BOUT_LENGTHS * self.chains.lengths[span.action])
+        is_long = span.stop - span.start >= _BOUT_LENGTHS * self.chains.lengths[span.action]
+        return bool(is_long and self.may_last[span.action])
 
     def _clip(self, span: Span, frames: Frames, offset: int) -> Frames:
         """The span's frames or, of a bout, a part of the usual length."""

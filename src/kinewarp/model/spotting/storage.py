@@ -8,7 +8,7 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.serialising import flatten, unflatten
 from kinewarp.core.typing import Array
-from kinewarp.decode.action_chains import LONGEST_DWELL, ActionChains
+from kinewarp.decode.action_chains import LONGEST_DWELL, LONGEST_WAIT, ActionChains
 from kinewarp.features.body_signals import BodySignals
 from kinewarp.features.sensor_signals import SensorSignals
 from kinewarp.features.signals import Signals
@@ -46,6 +46,7 @@ def restored_spotter(
         grid.rate == spotter.signals.rate == sample.rate
         and 1 <= grid.hop <= 1 + grid.rate
         and 1 <= dwells.min() <= dwells.max() <= LONGEST_DWELL
+        and spotter.chains.waits.max() <= LONGEST_WAIT
         and len(spotter.actions) == len(dwells) == len(spotter.repeats) == len(spotter.thresholds)
         and set(spotter.classes.tolist()) <= set(range(recogniser.class_count))
     ):
