@@ -175,7 +175,9 @@ def main(data, parts):
         table(f"The {part} recordings", "k-means", sets)
     if "claspy" in parts:
         sets = ((name, *shortened(*load_streams(data, name).train)) for name in DISCOVERY_SETS)
-        table("Five minutes", "CLaP", sets)
+        # Five minutes of long activities hold too few labels to score.
+        varied = (s for s in sets if len({each.label for some in s[2] for each in some}) > 2)
+        table("Five minutes", "CLaP", varied)
     if "cases" in parts:
         cases(data)
     if "speed" in parts:
