@@ -101,10 +101,23 @@ def poorly_represented(cuts: Cuts, labelled: Sequence[Labelled], sample: list[Sp
     fits = np.concatenate([labelled[place].fits for place in cuts.originals])
     spans = [(place, cut) for place in cuts.originals for cut in cuts.segments[place]]
     odd = [
-        spans[row]
+        row
         for row in np.argsort(fits, kind="stable")[: (fits < _ODD * np.median(fits)).sum()]
         if not any(spans[row][1].overlap(span) for span in drawn[spans[row][0]])
     ]
-    # The very oddest, and some of all the rest, so that one rare action leaves room for another.
-    worst, rest = odd[: _MOST_ODD // 2], odd[_MOST_ODD // 2 :]
-    return worst + rest[:: 2 * len(rest) // _MOST_ODD + 1]
+    return [spans[odd[rank]] for rank in spread_over_values(fits[odd], _MOST_ODD)]
+
+
+def spread_over_values(values: Array, count: int) -> list[int]:
+    """The places of at most ``count`` of some rising values, taken in turns from ten equal bins.
+
+    Each rare action is odd to its own degree, so the less rare cannot crowd out the rarest.
+
+    >>> spread_over_values(np.array([0.1] * 50 + [0.3] * 2), 4)
+    [0, 1, 50, 51]
+    """
+    if len(values) <= count:
+        return list(range(len(values)))
+    firsts = np.searchsorted(values, np.linspace(values[0], values[-1], 10, endpoint=False))
+    turns = np.arange(len(values)) - firsts.repeat(np.diff(firsts, append=len(values)))
+    return sorted(np.argsort(turns, kind="stable")[:count].tolist())
