@@ -5,8 +5,11 @@ import pytest
 from reviewed import write_people
 
 import kinewarp as kw
+from kinewarp.core.typing import no_progress
+from kinewarp.datasets.demo_files import as_csv
 from kinewarp.evaluation.frame_metrics import frame_f1
 from kinewarp.review.review import Review
+from kinewarp.review.shortlist import shortlist
 
 OPTIONS = {"count": 9, "actions": ["wave", "kick", "bow"]}
 PEOPLE = [kw.generate(seed=seed, **OPTIONS) for seed in range(2)]
@@ -122,6 +125,47 @@ def test_a_model_starts_a_review_with_its_guesses(recordings, tmp_path):
     review = Review(tmp_path / "out", recordings, model=tmp_path / "start.kw")
     assert {mark.state for mark in review.state.live} == {"guessed"}
     assert frame_f1(review.state.segments(), TRUTH) > 0.8
+
+
+def test_a_starting_models_examples_go_on_teaching(recordings, tmp_path):
+    teacher = kw.generate(8, seed=7, actions=["wave", "kick", "squat", "punch"])
+    kw.train([teacher], [teacher.annotations]).save(given := tmp_path / "given.kw")
+    review = Review(tmp_path / "out", recordings, model=given)
+    given.unlink()
+    review.confirm([review.state.members("wave")[0].id])
+    review.rename("squat", "crouch")  # the recordings have neither a squat nor a punch
+    review.merge(["punch"], "kick")
+
+    def answers():
+        found = Review(review.folder).model().classify([teacher[s] for s in teacher.annotations])
+        return dict(zip((each.label for each in teacher.annotations), found, strict=True))
+
+    assert answers() == {"wave": "wave", "kick": "kick", "squat": "crouch", "punch": "kick"}
+    review.discard("crouch")
+    assert review.model().labels == ["kick", "wave"]
+    review.undo()
+    assert answers()["squat"] == "crouch"
+
+
+def test_many_hours_are_learned_and_searched_in_parts(recordings, tmp_path, monkeypatch):
+    monkeypatch.setattr("kinewarp.review.training_data._LONGEST_WHOLE", 100)
+    monkeypatch.setattr("kinewarp.review.shortlist._SEARCHED_SECONDS", 100)
+    person = kw.generate(90, seed=0, actions=OPTIONS["actions"])
+    (source := tmp_path / "long.csv").write_bytes(as_csv(person))
+    review, marked = (
+        Review(tmp_path / "out", source),
+        person.annotations[:3] + person.annotations[-3:],
+    )
+    for each in marked:
+        review.mark((0, each.start, each.stop), each.label)
+    query = review.state.members("bow")[0]
+    searched = shortlist(query, review.state, review.recordings, no_progress)
+    assert sum(stop - start for _, start, stop in searched) < len(person) / 2
+    found = [kw.Segment(m.start, m.stop) for m in review.find_like(*query.stretch, 8)]
+    assert [max(person.annotations, key=each.overlap).label for each in found] == ["bow"] * 8
+    assert sum(len(frames) for frames, _ in review.model().training) < len(person) / 4
+    review.refit()
+    assert frame_f1(review.state.segments(), [person.annotations]) > 0.8
 
 
 def test_a_recording_in_which_nothing_moves_opens(tmp_path):

@@ -228,12 +228,18 @@ def test_labelling_from_nothing_with_keys(opened, discovered, tmp_path):
         page.keyboard.press("Space")
         assert [review.state.label_of(mark) for mark in review.state.live] == ["nothing"]
 
-        at = frame_position(page, review)
+        at, held = frame_position(page, review), []
+        page.route("**/api/edit?*", lambda route: held.append(route), times=1)  # a busy server
         for each in truth[:4]:
             key = str(ACTIONS.index(each.label) + 1)
             for frame in (each.start, each.stop):
                 page.mouse.click(*at(frame + 0.5, ruler=True))
                 page.keyboard.press(key)
+        while not held:
+            page.wait_for_timeout(20)
+        expect(page.locator("#status")).to_contain_text("Saving")
+        held[0].continue_()
+        expect(page.locator("#status .saved")).to_be_visible()
         expect(page.locator(".recording").last).not_to_contain_text("0 segments")
         marked = [
             m for m in review.state.live if m.state == "confirmed" and review.state.is_action(m)

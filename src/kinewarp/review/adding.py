@@ -11,13 +11,14 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import Segment
+from kinewarp.core.segments import NOTHING, UNKNOWN, Segment
 from kinewarp.core.typing import Array, Progress
+from kinewarp.model.model import Model
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
-from kinewarp.review.guesses import same_cut
+from kinewarp.review.guesses import marks_of, same_cut
 from kinewarp.review.locations import with_inputs, with_origins, with_shared_channels
 from kinewarp.review.recordings import Recordings, absolute_path
-from kinewarp.review.records import Mark, State, spread_over_groups
+from kinewarp.review.records import Mark, State, overlapping, spread_over_groups
 from kinewarp.review.refitting import Learner, predict
 from kinewarp.review.starting import with_segments
 
@@ -95,9 +96,11 @@ def _labelled(
     if model and members:
         samples = (spread_over_groups(marks, _MOST_TESTED) for marks in members.values())
         scores = [np.median(model.scores(map(recordings.clip, some)), axis=0) for some in samples]
-        are_new = new_actions(
-            np.array(scores), known_threshold(model.recogniser, USUAL_SENSITIVITY)
-        )
+        threshold = known_threshold(model.recogniser, USUAL_SENSITIVITY)
+        are_new = new_actions(np.array(scores), threshold)
+        known = [mark for marks in compress(members.values(), ~are_new) for mark in marks]
+        for place, segment in _missed(known, spotted, model, recordings, _UNLIKE * threshold):
+            spotted[place].append(segment)
     for name, marks in compress(members.items(), are_new):
         name, new = _free_name(name or "group", state), defaultdict(list)
         for mark in marks:
@@ -105,6 +108,27 @@ def _labelled(
         state = with_segments(state, new, False)
     # In a review with no drafts, the next refit labels the new recordings like all the others.
     return with_segments(state, spotted, False) if are_drafts else replace(state, fitted_at=-1)
+
+
+def _missed(
+    cuts: Sequence[Mark],
+    spotted: Mapping[int, list[Segment]],
+    model: Model,
+    recordings: Recordings,
+    least: float,
+) -> list[tuple[int, Segment]]:
+    """The cuts that spotting passed over, each with its nearest label if that scores ``least``.
+
+    A model with one or two examples of an action misses some of what discovery finds.
+    """
+    found = {place: marks_of(some, place, defaultdict(int)) for place, some in spotted.items()}
+    cuts = [cut for cut in cuts if not overlapping(found[cut.recording], cut.start, cut.stop)]
+    answers = model.recognise(list(map(recordings.clip, cuts)), sensitivity=1) if cuts else []
+    return [
+        (cut.recording, Segment(cut.start, cut.stop, answer.label, answer.score))
+        for cut, answer in zip(cuts, answers, strict=True)
+        if (answer.score or 0) >= least and answer.label not in (UNKNOWN, NOTHING)
+    ]
 
 
 def _is_unchanged(old: State, state: State, place: int) -> bool:

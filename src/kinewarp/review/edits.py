@@ -163,7 +163,8 @@ def merge(state: State, groups: Iterable[str], into: str) -> Change:
         if m.group in new or m.draft in new:
             editor.set(m._replace(group=new.get(m.group, m.group), draft=new.get(m.draft, m.draft)))
     editor.groups = {number: group for number, group in state.groups.items() if number not in new}
-    editor.groups[target.id] = target._replace(named=True)
+    inherits = tuple(label for group in (target, *gone) for label in group.inherits)
+    editor.groups[target.id] = target._replace(named=True, inherits=inherits)
     return editor.change(f"Merge {', '.join(group.name for group in gone)} into {into}")
 
 

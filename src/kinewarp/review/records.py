@@ -75,12 +75,16 @@ class Mark(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A label. ``named`` tells whether a person chose the name, and ``key`` is its digit key."""
+    """A label. ``named`` tells whether a person chose the name, and ``key`` is its digit key.
+
+    It ``inherits`` the examples of some labels of the model that the review started from.
+    """
 
     id: int
     name: str
     named: bool = False
     key: int | None = None
+    inherits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

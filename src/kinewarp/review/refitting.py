@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,13 +14,14 @@ from kinewarp.core.scores import Scores
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array, Progress
 from kinewarp.model.marking import Marked
-from kinewarp.model.model import Model, train_marked
+from kinewarp.model.model import Model, load, train_marked
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
+from kinewarp.review.inheritance import START_FILE, inherited_names, train_further
 from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import Mark, State
 from kinewarp.review.similarity import MarkVectors
 from kinewarp.review.step_vectors import StepVectors
-from kinewarp.review.training_data import annotations_of, training_marks
+from kinewarp.review.training_data import annotations_of, in_pieces, training_marks
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Learner:
     def __init__(self, recordings: Recordings) -> None:
         self.recordings, self.vectors = recordings, MarkVectors(recordings)
         self._lock = threading.RLock()
-        self._annotations: dict[int, Annotations] = {}
+        self._learned: tuple[dict[int, Annotations], dict[str, str]] = {}, {}
         self._model: Model | None = None
         self._predictions: dict[int, Prediction] = {}
         self.latest: Fit | None = None
@@ -98,12 +100,23 @@ class Learner:
             marks = training_marks(state, lambda some: self.vectors.of(some, state, progress))
             readable = set(filter(self.recordings.is_readable, {m.recording for m in marks}))
             annotations = annotations_of([m for m in marks if m.recording in readable], state)
-            if annotations != self._annotations:
+            names = inherited_names(state)
+            if (annotations, names) != self._learned:
                 progress("Learning", 0, 1)
-                model = train_on(self.recordings, annotations, state)
+                if names and self._start:
+                    marked = _marked(self.recordings, annotations)
+                    model = train_further(self._start, names, marked, self.recordings.layout)
+                else:
+                    model = train_on(self.recordings, annotations, state)
                 self._model = model and model.fit_spotter()
-                self._annotations, self._predictions = annotations, {}
+                self._learned, self._predictions = (annotations, names), {}
             return self._model
+
+    @cached_property
+    def _start(self) -> Model | None:
+        """The model that the review started from, unless its copy was deleted."""
+        path = self.recordings.folder / START_FILE
+        return load(path) if path.exists() else None
 
     def fit(self, state: State, progress: Progress) -> Fit:
         """Train, and predict for every recording that can be read."""
@@ -133,16 +146,25 @@ def train_on(
     """Train with a review's method on some of its recordings; None if no action is marked."""
     if not any(mark.is_action for marks in annotations.values() for mark in marks):
         return None
-    marked = [Marked(_with_rate(recordings.outline(n)), marks) for n, marks in annotations.items()]
-    return train_marked(marked, **state.training)
+    return train_marked(_marked(recordings, annotations), **state.training)
+
+
+def _marked(recordings: Recordings, annotations: Mapping[int, Annotations]) -> list[Marked]:
+    wholes = (Marked(_with_rate(recordings.outline(n)), marks) for n, marks in annotations.items())
+    return [piece for whole in wholes for piece in in_pieces(whole)]
 
 
 def predict(
-    model: Model, recordings: Recordings, place: int, sensitivity: float = USUAL_SENSITIVITY
+    model: Model,
+    recordings: Recordings,
+    place: int,
+    sensitivity: float = USUAL_SENSITIVITY,
+    frames: slice | None = None,
 ) -> Prediction | None:
-    """A model's answer for one recording, or None if that one cannot be read or used."""
+    """A model's answer for a recording or some of its frames, or None if it cannot be used."""
     try:
-        recording = _with_rate(recordings.recording(place))
+        recording = recordings.recording(place)
+        recording = _with_rate(recording[frames] if frames else recording)
         if not model.method.labels_frames:
             return Prediction(model.spot(recording, sensitivity=sensitivity), None)
         segments, scores = model.spot_with_scores(recording, sensitivity=sensitivity)

@@ -8,6 +8,7 @@ from kinewarp.core.typing import Progress
 from kinewarp.review.guesses import around, marks_of
 from kinewarp.review.records import Group, Mark, State
 from kinewarp.review.refitting import Learner, predict, train_on
+from kinewarp.review.shortlist import shortlist
 from kinewarp.review.training_data import annotations_of
 
 _QUERY = "query"
@@ -50,12 +51,14 @@ def _spotted(query: Mark, state: State, learner: Learner, progress: Progress) ->
     recordings = learner.recordings
     alone = replace(state, groups={0: Group(0, _QUERY)})
     model = train_on(recordings, annotations_of([query._replace(group=0)], alone), state)
-    for place in range(len(recordings)):
-        progress("Searching", place, len(recordings))
-        if model and (prediction := predict(model, recordings, place, sensitivity=1)):
-            live = [mark for mark in state.by_recording[place] if mark.is_live]
-            for event in marks_of(prediction.segments, place, {_QUERY: 0}):
-                yield from (m for m in around([event], live) if 2 * m.length > event.length)
+    stretches = shortlist(query, state, recordings, progress)
+    live = [[mark for mark in marks if mark.is_live] for marks in state.by_recording]
+    for done, (place, start, stop) in enumerate(stretches):
+        progress("Searching", done, len(stretches))
+        if model and (prediction := predict(model, recordings, place, 1, slice(start, stop))):
+            for found in marks_of(prediction.segments, place, {_QUERY: 0}):
+                event = found._replace(start=start + found.start, stop=start + found.stop)
+                yield from (m for m in around([event], live[place]) if 2 * m.length > event.length)
 
 
 def _score(mark: Mark) -> float:

@@ -43,6 +43,14 @@ class MarkVectors:
             rows = [self._known.get(mark.stretch, blank) for mark in marks]
             return np.array(rows).reshape(len(marks), len(blank))
 
+    def prepare(self, state: State, progress: Progress) -> None:
+        """Encode the segments ahead of a search, and forget stretches that are no segment."""
+        with self._lock:
+            wanted = {mark.stretch for mark in state.marks.values()}
+            self._known = {key: each for key, each in self._known.items() if key in wanted}
+        for start in range(0, len(state.live), _CHUNK):
+            self.of(state.live[start : start + _CHUNK], state, progress)
+
     def cleaned(self, marks: Sequence[Mark], state: State, progress: Progress) -> list[Frames]:
         """The marks' frames as the index sees them: without gaps, and with the same channels."""
         with self._lock:

@@ -25,6 +25,7 @@ from kinewarp.preprocess.gaps import missing_share
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW, checked_name, confirmed
 from kinewarp.review.guesses import around, marks_of
+from kinewarp.review.inheritance import START_FILE
 from kinewarp.review.journal import is_review
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
 from kinewarp.review.recordings import Recordings, fingerprint, origin_of, relative_path, store_of
@@ -76,7 +77,8 @@ def first_state(
         with suppress(KinewarpError):  # labels that cannot be learned from can still be edited
             state = _with_checked_gaps(state, collection.recordings, progress)
     if model:
-        state = with_groups(state, map(str, model.labels), named=True)
+        state = _with_inheritance(state, list(map(str, model.labels)))
+        model.save(folder / START_FILE)
         found = {}
         for place, recording in enumerate(collection.recordings):
             progress("Labelling", place, len(collection.recordings))
@@ -226,6 +228,15 @@ def with_groups(state: State, names: Iterable[str], *, named: bool) -> State:
         if name.casefold() not in {group.name.casefold() for group in groups.values()}:
             group = new_group(groups, name, named=named)
             groups[group.id] = group
+    return replace(state, groups=groups)
+
+
+def _with_inheritance(state: State, labels: Sequence[str]) -> State:
+    """Give each of a starting model's labels a group, which inherits its examples."""
+    groups = dict(with_groups(state, labels, named=True).groups)
+    for number, group in groups.items():
+        own = (each for each in labels if checked_name(each).casefold() == group.name.casefold())
+        groups[number] = group._replace(inherits=tuple(own))
     return replace(state, groups=groups)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count, groupby
+from itertools import count, groupby, pairwise
 from statistics import median
 
 import numpy as np
@@ -11,6 +11,8 @@ from kinewarp.core.annotations import Annotations, Source
 from kinewarp.core.annotations import Mark as Span
 from kinewarp.core.segments import NOTHING
 from kinewarp.core.typing import Array
+from kinewarp.model.budget import MARGIN_SECONDS
+from kinewarp.model.marking import Marked
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import NEW
 from kinewarp.review.records import (
@@ -26,6 +28,7 @@ from kinewarp.review.records import (
 
 _EXAMPLES_A_LABEL = 30  # drafts fill a label up to this many; more would outvote a correction
 _MOST_EXEMPLARS = 500  # confirmed segments that drafts are compared with, to bound the cost
+_LONGEST_WHOLE, _PIECE = 50_000, 10_000  # frames; training takes 4 kB a frame of its longest piece
 
 Vectors = Callable[[Sequence[Mark]], Array]
 """Gives ``(marks, width)`` unit vectors, whose products are similarities."""
@@ -89,6 +92,25 @@ def annotations_of(marks: Sequence[Mark], state: State) -> dict[int, Annotations
         source = Source(len(annotations), None, share, len(spans), is_complete=False)
         annotations[place] = Annotations(tuple(spans), frames, source)
     return annotations
+
+
+def in_pieces(whole: Marked) -> list[Marked]:
+    """A recording as it is or, if its marks lie far apart, cut between them.
+
+    Training keeps all from a piece's first mark to its last, so this leaves out the long
+    unmarked gaps, which teach little and would take most of the memory.
+    """
+    recording, annotations = whole
+    if annotations.marks[-1].stop - annotations.marks[0].start <= _LONGEST_WHOLE:
+        return [whole]
+    cuts, margins = [0], 2 * MARGIN_SECONDS * recording.rate
+    for mark, later in pairwise(annotations):
+        if later.start - mark.stop > margins or mark.stop - cuts[-1] > _PIECE:
+            cuts.append((mark.stop + later.start) // 2)
+    return [
+        Marked(recording[start:stop].replace(name=recording.name), annotations[start:stop])
+        for start, stop in pairwise([*cuts, len(recording)])
+    ]
 
 
 def drafts_in(state: State, place: int) -> list[Mark]:

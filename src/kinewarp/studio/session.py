@@ -5,7 +5,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning
@@ -44,6 +44,7 @@ class Session:
         self._last_edit = time.monotonic()
         self._refitted = self._saved = -1
         self._tabled: State | None = None
+        self._compared: State | None = None
 
     def __enter__(self) -> Self:
         self._threads = [threading.Thread(target=f, daemon=True) for f in (self._work, self._write)]
@@ -122,6 +123,7 @@ class Session:
         while not self.stop.is_set():
             self._edited.clear()
             self._attempt("refit", self._refit)
+            self._attempt("comparison", self._compare)
             self._edited.wait(_POLL_SECONDS)
 
     def _discover(self) -> None:
@@ -147,6 +149,18 @@ class Session:
         finally:
             self._refitted = revision
         return True
+
+    def _compare(self) -> None:
+        """While there is nothing to refit, prepare for Find more like this, Why and the map."""
+
+        def until_an_edit(*_: object) -> None:
+            if self._edited.is_set():
+                raise CancelledError
+
+        if (state := self.review.state) is not self._compared:
+            with suppress(KinewarpError):  # whatever needs the comparison reports that
+                self.review.learner.vectors.prepare(state, until_an_edit)
+            self._compared = state
 
     def _write(self) -> None:
         while not self.stop.wait(_POLL_SECONDS):
