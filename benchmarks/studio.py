@@ -229,9 +229,11 @@ def serving_hours(out):
             frames = page.evaluate(ZOOMING)
             yield "Zooming, ms a frame: median, 95th percentile", quantiles(frames, 0.95)
             yield "Edit while it refits: median, slowest", timed_edits(studio, state.live[1::2])
-            start, mark = time.perf_counter(), state.live[0]
-            studio.post("like", mark.stretch, 24).raise_for_status()
-            yield "Find more like this", f"{time.perf_counter() - start:.1f} s"
+            for when in "while it refits", "after that":
+                start = time.perf_counter()
+                studio.post("like", state.live[0].stretch, 24).raise_for_status()
+                yield f"Find more like this, {when}", f"{time.perf_counter() - start:.1f} s"
+                studio.settled()
             if (status := Path(f"/proc/{studio.process.pid}/status")).exists():
                 peak = next(line for line in status.read_text().splitlines() if "VmHWM" in line)
                 yield "The server's peak memory", f"{int(peak.split()[1]) / 1000:.0f} MB"

@@ -168,6 +168,20 @@ def test_many_hours_are_learned_and_searched_in_parts(recordings, tmp_path, monk
     assert frame_f1(review.state.segments(), [person.annotations]) > 0.8
 
 
+@pytest.mark.filterwarnings("ignore:No example has data")
+def test_a_first_mark_teaches_though_one_animals_point_is_lost_there(tmp_path):
+    values = np.random.default_rng(0).normal(size=(900, 12)).cumsum(axis=0) + 50 * np.arange(12)
+    values[:400, :2] = np.nan
+    names = [
+        f"rat{n}/{point}.{x}" for n in "12" for point in ("nose", "neck", "tail") for x in "xy"
+    ]
+    np.savez(tmp_path / "rats.npz", frames=values, offsets=[0, 900], channels=names, fps=30)
+    review = Review(tmp_path / "out", tmp_path / "rats.npz")
+    review.mark((0, 30, 90), "chase")
+    assert review.model().labels == ["chase"]
+    assert review.learner.fit(review.state, no_progress).predictions
+
+
 def test_a_recording_in_which_nothing_moves_opens(tmp_path):
     np.save(tmp_path / "still.npy", np.ones((300, 3)))
     review = Review(tmp_path / "out", tmp_path / "still.npy", fps=30)

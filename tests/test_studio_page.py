@@ -235,9 +235,9 @@ def test_labelling_from_nothing_with_keys(opened, discovered, tmp_path):
             for frame in (each.start, each.stop):
                 page.mouse.click(*at(frame + 0.5, ruler=True))
                 page.keyboard.press(key)
+        expect(page.locator("#status")).to_contain_text("Saving")
         while not held:
             page.wait_for_timeout(20)
-        expect(page.locator("#status")).to_contain_text("Saving")
         held[0].continue_()
         expect(page.locator("#status .saved")).to_be_visible()
         expect(page.locator(".recording").last).not_to_contain_text("0 segments")

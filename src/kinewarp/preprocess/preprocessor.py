@@ -4,6 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,11 @@ class Preprocessor:
         template = Template(layout, _samples(recordings, layout))
         idle = idle_hand(recordings, layout)
         unseen = np.isnan(template.samples).all(axis=0) & ~idle
+        # Interchangeable bodies must keep the same points, or they would no longer match as such.
+        alike = [b.columns for b in layout.bodies if b.interchangeable]
+        alike = [columns for columns in alike if not unseen[columns].all()]
+        for one, other in permutations(alike, 2):
+            unseen[one] |= unseen[other]
         if (unseen | idle).all() or not (layout.named or layout.joints):
             return cls(template)
         if unseen.any():

@@ -123,6 +123,8 @@ class Session:
         while not self.stop.is_set():
             self._edited.clear()
             self._attempt("refit", self._refit)
+            if time.monotonic() - self._last_edit > _QUIET_SECONDS:
+                self._save_all()
             self._attempt("comparison", self._compare)
             self._edited.wait(_POLL_SECONDS)
 
@@ -166,8 +168,6 @@ class Session:
         while not self.stop.wait(_POLL_SECONDS):
             if self._review and not self._is_discovering:
                 self._save_table()
-                if time.monotonic() - self._last_edit > _QUIET_SECONDS:
-                    self._save_all()
 
     def _save_table(self) -> None:
         state = self.review.journal.state

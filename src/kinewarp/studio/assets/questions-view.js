@@ -82,7 +82,7 @@ function card(group) {
   button.classList.toggle("selected", group.id === current.group);
   button.dataset.role = group.id === current.group ? "best guess" : group.name === second ? "second guess" : "";
   fill(caption, dot(group.colour), make("b.name", {}, group.name.split(/(?<=_)/).map((part) => [part, make("wbr")])), group.key && key(group.key));
-  arrange(button, [example ? small.show(example, group.colour) : make("div.screen"), caption]);
+  arrange(button, [example ? small.show(example, group.colour) : make("div.screen.soft.blank", {}, "No example yet"), caption]);
   return button;
 }
 
