@@ -22,9 +22,10 @@ from kinewarp.io.reading import Source
 from kinewarp.review.journal import WORK_FOLDER
 from kinewarp.review.records import Mark, Origin, State
 from kinewarp.store.cache import digest, read_entry, write_entry
-from kinewarp.store.recordings import LazyRecording, RecordingStore, metadata_of
+from kinewarp.store.recordings import MEMORY_BYTES, LazyRecording, RecordingStore, metadata_of
 
 _MOST_OPEN = 32  # recordings; each may hold a file descriptor
+_OPEN_VALUES = 12_000_000  # in the open recordings together, unless two of them have more
 _FINGERPRINT_BYTES = 65_536  # enough to tell two trials apart, without reading a whole video
 
 
@@ -34,9 +35,11 @@ class Recordings:
     def __init__(self, folder: Path, state: State) -> None:
         self.folder, self.origins, self._videos = folder, state.recordings, state.videos
         self.layout = layout_of(tuple(state.channels))
-        self._store = store_of(folder)
+        self._store = store_of(folder, memory=0)  # ``recording`` keeps those in use
         self._outlines: dict[int, Recording] = {}
-        self.recording = lru_cache(_MOST_OPEN)(self._read)
+        largest = max((origin.frames for origin in self.origins), default=0) * len(state.channels)
+        most_open = min(max(2, _OPEN_VALUES // max(1, largest)), _MOST_OPEN)
+        self.recording = lru_cache(most_open)(self._read)
         self._videos_in = lru_cache(1)(self._list_videos)
         self.activity = lru_cache(_MOST_OPEN)(self._activity)
 
@@ -155,9 +158,9 @@ class Recordings:
         )
 
 
-def store_of(folder: Path) -> RecordingStore:
-    """The cache of recordings in a review's folder."""
-    return RecordingStore(folder / WORK_FOLDER / "recordings")
+def store_of(folder: Path, memory: int = MEMORY_BYTES) -> RecordingStore:
+    """The cache of recordings in a review's folder. It keeps ``memory`` bytes of them open."""
+    return RecordingStore(folder / WORK_FOLDER / "recordings", memory)
 
 
 def origin_of(
