@@ -28,6 +28,7 @@ from kinewarp.model.training_data import (
     numbered_after,
     preprocessor_for,
 )
+from kinewarp.preprocess.clips import JoinedClips
 from kinewarp.preprocess.filling import bridge
 from kinewarp.preprocess.preprocessor import Preprocessor
 
@@ -205,7 +206,7 @@ def _corrected(
     for correction in (each for each in standard.corrections if each.corrects_examples):
         examples, noted = examples_in(excerpts), set[str]()
         are_foreign = [each.source in foreign for each in examples]
-        choices = correction.choose([each.frames for each in examples], are_foreign)
+        choices = correction.choose(JoinedClips.of([each.frames for each in examples]), are_foreign)
         votes = Counter(zip((each.source for each in examples), choices.tolist(), strict=True))
         chosen = dict(sorted(votes, key=lambda vote: (votes[vote], -vote[1])))
         for place, (frames, annotations) in enumerate(excerpts):

@@ -13,7 +13,8 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import Correction, end_to_end
+from kinewarp.preprocess.clips import JoinedClips
+from kinewarp.preprocess.corrections import Correction
 
 _EXAMPLES = 64  # whose postures are kept
 _FRAMES = 5  # of each clip
@@ -60,12 +61,11 @@ class AxisCorrection(Correction):
         """The ``misfits`` of each block's first row."""
         return self.misfits(blocks[:, 0])
 
-    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+    def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """An upright clip is left alone, unless it has other channels than the examples."""
         line, choices = _body_line(self.layout), np.zeros(len(clips), int)
         assert line is not None
-        frames, starts = end_to_end(clips)
-        lines = np.add.reduceat(frames[:, : len(line)] @ line, starts)
+        lines = clips.means(line.T @ clips.rows[:, : len(line)].T).T
         doubtful = lines @ self._up < _UPRIGHT * np.sqrt(np.square(lines).sum(axis=1))
         doubtful |= self._some_lie | np.array(is_foreign or False)
         for place in np.flatnonzero(doubtful).tolist():

@@ -11,6 +11,7 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning
 from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
+from kinewarp.preprocess.clips import JoinedClips
 
 BLOCK_SECONDS = 0.5
 """A stream's evidence is weighed this often."""
@@ -27,14 +28,6 @@ def blocks_of(frames: Frames) -> Array:
     """``(blocks, rows, channels)``, without the last rows. A short clip is one block."""
     size = min(len(frames), block_rows(frames.rate))
     return frames.values[: len(frames) // size * size].reshape(len(frames) // size, size, -1)
-
-
-def end_to_end(clips: Sequence[Frames]) -> tuple[Array, Array]:
-    """The rows of all the clips, and the row at which each starts."""
-    if len(clips) == 1:
-        return clips[0].values, np.zeros(1, int)
-    lengths = np.array([len(clip.values) for clip in clips])
-    return np.concatenate([clip.values for clip in clips]), lengths.cumsum() - lengths
 
 
 class Correction(ABC):
@@ -75,14 +68,9 @@ class Correction(ABC):
         """A clip, or the start of a run, that was corrected."""
         return frames
 
-    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+    @abstractmethod
+    def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """The best choice for each whole clip. A foreign one came with other channel names."""
-        choices = []
-        for clip in clips:
-            blocks = blocks_of(clip)
-            costs = self.costs(blocks[self.studies(np.arange(len(blocks)))])
-            choices.append(int((self.prior + costs.sum(axis=0)).argmin()))
-        return np.array(choices, int)
 
     def studies(self, blocks: Array) -> Array:
         """Which of some numbered blocks are evidence. A settled choice needs little more."""
@@ -100,17 +88,20 @@ class Correction(ABC):
             warnings.warn(f"{source}: {note}", KinewarpWarning, stacklevel=2)
         return values
 
+    def correct(self, clips: JoinedClips, sources: Sequence[Recording]) -> None:
+        """Replace each clip with its best reading. Each note is given once."""
+        names, noted = [source.channels for source in sources], set[str]()
+        wanted = clips.layout.channels
+        are_alike = names.count(wanted) == len(names)
+        choices = self.choose(clips, () if are_alike else [each != wanted for each in names])
+        for place in choices.nonzero()[0].tolist():
+            values = self.undo(clips[place].values, int(choices[place]), sources[place].name, noted)
+            clips[place] = self.flagged(clips[place]).with_values(values)
+
     def corrected(self, clips: Sequence[Frames], sources: Sequence[Recording]) -> list[Frames]:
-        """Each clip as its best choice reads it. Each note is given once."""
-        wanted, noted = clips[0].layout.channels, set[str]()
-        choices = self.choose(clips, [source.channels != wanted for source in sources])
-        clips = list(clips)
-        for place in np.flatnonzero(choices).tolist():
-            choice, clip = int(choices[place]), clips[place]
-            clips[place] = self.flagged(clip).with_values(
-                self.undo(clip.values, choice, sources[place].name, noted)
-            )
-        return clips
+        """``correct`` for a list of clips."""
+        self.correct(joined := JoinedClips.of(clips), sources)
+        return list(joined)
 
 
 class OnlineCorrection:

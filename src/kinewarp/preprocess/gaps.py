@@ -12,8 +12,15 @@ LARGEST_VALUE = 1e15
 
 def may_have_gaps(values: Array, layout: Layout) -> bool:
     """A quick test of arranged values that never misses a gap."""
-    in_range = values.max() <= LARGEST_VALUE and values.min() >= -LARGEST_VALUE  # not with NaN
-    return not (in_range and values[:, : layout.body_width].all())
+    in_range = np.vdot(values, values) < LARGEST_VALUE**2  # not with NaN
+    return not in_range or bool(layout.joints and (values[:, : layout.body_width] == 0).any())
+
+
+def rows_with_gaps(values: Array, layout: Layout, at_origin: Array) -> Array:
+    """The numbers of the rows in which ``find_gaps`` finds any. Only suspect rows are searched."""
+    suspect = ~(np.abs(values) <= LARGEST_VALUE) | (values == 0)
+    rows = np.unique(np.flatnonzero(suspect) // values.shape[1])
+    return rows[find_gaps(values[rows], layout, at_origin).any(axis=1)]
 
 
 def find_gaps(values: Array, layout: Layout, at_origin: Array | None = None) -> Array:

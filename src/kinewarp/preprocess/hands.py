@@ -17,7 +17,8 @@ from kinewarp.core.layout import Layout
 from kinewarp.core.matching import take_channels
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import Correction, end_to_end
+from kinewarp.preprocess.clips import JoinedClips
+from kinewarp.preprocess.corrections import Correction
 
 _ROOT = re.compile(r"(wrist|palm|hand)(_cent(re|er))?$")
 _PARTS = (_ROOT, *map(re.compile, ("thumb", "index|fore_?finger", "pinky|little|small")))
@@ -49,14 +50,14 @@ class HandCorrection(Correction):
         if (joints := _hand_joints(layout)) is None:
             return None
         (*_, wrist), thumb, *fingers = joints
-        frames, starts = end_to_end(examples)
-        points = frames[:, : layout.body_width].reshape(len(frames), -1, layout.dimensions)
+        clips = JoinedClips.of(examples)
+        points = clips.rows[:, : layout.body_width].reshape(len(clips.rows), -1, layout.dimensions)
         bases = [
             finger[np.square(points[:, finger] - points[:, [wrist]]).sum(2).mean(0).argmin()]
             for finger in fingers
         ]
         plain = cls(layout, (wrist, bases[0], bases[1]), np.array(thumb))
-        sides = np.add.reduceat(plain.chirality(frames), starts) >= 0
+        sides = clips.means(plain.chirality(clips.rows)) >= 0
         usual = sides.mean() >= 0.5
         of_label = defaultdict(list)
         for label, side in zip(labels or (), sides, strict=False):
@@ -98,12 +99,9 @@ class HandCorrection(Correction):
         means = self.chirality(np.concatenate(rows)).reshape(len(blocks), -1).mean(axis=1)
         return np.c_[np.zeros(len(blocks)), means]
 
-    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+    def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """By each clip's mean chirality."""
-        frames, starts = end_to_end(clips)
-        lengths = np.diff(starts, append=len(frames))
-        means = np.add.reduceat(self.chirality(frames), starts) / lengths
-        return (means + self.prior[1] < 0).astype(int)
+        return (clips.means(self.chirality(clips.rows)) + self.prior[1] < 0).astype(int)
 
     def flagged(self, frames: Frames) -> Frames:
         """Marked as the other hand's, whose paths may run the other way round."""

@@ -13,13 +13,14 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.matching import commonest_layout, joint_layout
-from kinewarp.core.recording import Recording
+from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.core.typing import Array
 from kinewarp.preprocess.axes import AxisCorrection
 from kinewarp.preprocess.cleaner import Cleaner, runs_in, single
+from kinewarp.preprocess.clips import JoinedClips
 from kinewarp.preprocess.clock import is_uneven
 from kinewarp.preprocess.corrections import Correction
-from kinewarp.preprocess.gaps import LARGEST_VALUE, find_gaps, may_have_gaps
+from kinewarp.preprocess.gaps import LARGEST_VALUE, find_gaps, may_have_gaps, rows_with_gaps
 from kinewarp.preprocess.hands import HandCorrection, idle_hand, take_either_hand
 from kinewarp.preprocess.template import SAMPLE_FRAMES, Template
 from kinewarp.preprocess.units import unit_corrections
@@ -28,6 +29,7 @@ from kinewarp.preprocess.wearing import wear_corrections
 FEWEST_FRAMES = 2
 """The shortest clip that can show a movement."""
 _MOST_STUDIED = 2000  # examples, for the corrections
+_BLOCK_VALUES = 1 << 14  # arranged at a time: a whole copy's fresh memory would cost more
 
 
 @dataclass(frozen=True)
@@ -99,15 +101,15 @@ class Preprocessor:
         cls, clips: Sequence[Recording], labels: Sequence[Hashable] | None = None
     ) -> tuple["Preprocessor", list[Frames]]:
         """A preprocessor for some example clips, and the clips as it cleans them."""
-        frames = cls.for_channels(clips).clips(clips)
+        frames = cls.for_channels(clips).joined(clips)
         # Other rigs may have other axes, so the commonest one sets the standard.
         rig = commonest_layout(clip.layout for clip in clips).keys
         usual = [place for place, clip in enumerate(clips) if clip.layout.keys == rig]
         fitted = cls.of([frames[i] for i in usual], labels and [labels[i] for i in usual])
         for correction in fitted.corrections:
             if correction.corrects_examples:
-                frames = correction.corrected(frames, clips)
-        return fitted, frames
+                correction.correct(frames, clips)
+        return fitted, list(frames)
 
     @classmethod
     def fit(cls, clips: Sequence[Recording]) -> "Preprocessor":
@@ -130,24 +132,30 @@ class Preprocessor:
 
     def clips(self, recordings: Sequence[Recording], rate: float | None = None) -> list[Frames]:
         """Each recording as one clip at ``rate`` or its own, with all gaps interpolated."""
-        layout = self.layout
-        arranged = [_arranged(each, layout) for each in recordings]
-        are_whole = not may_have_gaps(np.concatenate(arranged), layout)
-        clips = [
-            Frames.of(values, each.rate, layout)
-            if (are_whole or not may_have_gaps(values, layout))
-            and not is_uneven(each.times)
-            and rate in (None, each.rate)
-            else self._mended(each, rate)
-            for values, each in zip(arranged, recordings, strict=True)
-        ]
-        for correction in self.corrections:
-            clips = correction.corrected(clips, recordings)
-        return clips
+        return list(self.joined(recordings, rate))
 
     def __call__(self, recordings: Sequence[Recording]) -> list[Array]:
         """The values of ``clips``."""
-        return [clip.values for clip in self.clips(recordings)]
+        return self.joined(recordings).values()
+
+    def joined(self, recordings: Sequence[Recording], rate: float | None = None) -> JoinedClips:
+        """``clips``, end to end. Only those with gaps or another clock go through the cleaner."""
+        layout, lengths = self.layout, [len(each.values) for each in recordings]
+        rates = [each.fps or ASSUMED_FPS for each in recordings]
+        clips = JoinedClips(_all_arranged(recordings, layout), lengths, rates, layout)
+        places = {
+            place
+            for place, each in enumerate(recordings)
+            if (each.times is not None and is_uneven(each.times)) or (rate and rate != each.rate)
+        }
+        if may_have_gaps(clips.rows, layout):
+            rows = rows_with_gaps(clips.rows, layout, self.template.at_origin)
+            places.update(np.unique(clips.starts.searchsorted(rows, "right") - 1).tolist())
+        if places:
+            clips = clips.replaced({i: self._mended(recordings[i], rate) for i in sorted(places)})
+        for correction in self.corrections:
+            correction.correct(clips, recordings)
+        return clips
 
     def _mended(self, clip: Recording, rate: float | None) -> Frames:
         # Only a pause in the clock breaks a clip, and it is closed up.
@@ -224,6 +232,18 @@ def _samples(recordings: Sequence[Recording], layout: Layout) -> Array:
         rows = np.unique(gaps[:, unseen & ~gaps.all(axis=0)].argmin(axis=0))
         samples = np.vstack([samples, np.where(gaps[rows], np.nan, values[rows])])
     return samples
+
+
+def _all_arranged(recordings: Sequence[Recording], layout: Layout) -> Array:
+    """The arranged rows of all the recordings, in a new array."""
+    if [each.channels for each in recordings].count(layout.channels) < len(recordings):
+        return np.concatenate([_arranged(each, layout) for each in recordings])
+    rows = single(np.concatenate([each.values for each in recordings]))
+    if not layout.is_arranged:
+        order, size = np.array(layout.order), _BLOCK_VALUES // len(layout.order) + 1
+        for start in range(0, len(rows), size):
+            rows[start : start + size] = rows[start : start + size].take(order, axis=1)
+    return rows
 
 
 def _arranged(recording: Recording, layout: Layout, rows: slice = slice(None)) -> Array:

@@ -18,7 +18,8 @@ from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import is_position
-from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, block_rows, end_to_end
+from kinewarp.preprocess.clips import JoinedClips
+from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, block_rows
 
 LONE_CHANNELS = "the channels"
 """The name of the sensor that holds all channels outside vectors."""
@@ -89,15 +90,14 @@ class UnitCorrection(Correction):
         statistics = _statistics(frames, starts * blocks.shape[1], self.columns, self.reference)
         return self._costs(statistics, self.block_range)
 
-    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+    def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """Each clip is one piece of evidence."""
-        frames, starts = end_to_end(clips)
         if self.reference is None or self.feels_gravity:  # the level alone clears nearly all clips
-            squares = np.add.reduceat(np.square(frames.T[self.columns]).sum(axis=0), starts)
-            levels, (least, most) = squares / [len(clip.values) for clip in clips], self._near
+            levels = clips.means(np.square(clips.rows.T[self.columns]).sum(axis=0))
+            least, most = self._near
             if least <= levels.min() and levels.max() <= most:
                 return np.zeros(len(clips), int)
-        statistics = _statistics(frames, starts, self.columns, self.reference)
+        statistics = _statistics(clips.rows, clips.starts, self.columns, self.reference)
         return self._costs(statistics, self.clip_range).argmin(axis=1)
 
     def apply(self, values: Array, choice: int) -> Array:
@@ -149,7 +149,8 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
     sensors = sensors_of(examples[0].layout)
     if not sensors:
         return []
-    frames, starts = end_to_end(examples)
+    clips = JoinedClips.of(examples)
+    frames, starts = clips.rows, clips.starts
     steady = [
         c
         for name, c in sensors.items()

@@ -15,7 +15,8 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of, end_to_end
+from kinewarp.preprocess.clips import JoinedClips
+from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of
 from kinewarp.preprocess.units import LONE_CHANNELS, sensors_of
 
 _SIGNS = np.array(list(product([1, -1], repeat=3)), np.float32)
@@ -70,17 +71,17 @@ class WearCorrection(Correction):
         costs[moves, 1:] += self.handicap
         return costs
 
-    def choose(self, clips: Sequence[Frames], is_foreign: Sequence[bool] | None = None) -> Array:
+    def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """Only a clip whose mean is unlike every reference's is studied."""
-        frames, starts = end_to_end(clips)
-        means = np.add.reduceat(frames.T[self.accelerometer], starts, axis=1).T
-        means /= np.array([len(clip) for clip in clips])[:, None] * self.gravity * _WIDTHS[0]
+        means = clips.means(clips.rows.T[self.accelerometer]).T / (self.gravity * _WIDTHS[0])
         known = self.references[:, :3]
         nearest = (np.square(known).sum(axis=1) - 2 * means @ known.T).min(axis=1)
         nearest += np.square(means).sum(axis=1)
-        places = np.flatnonzero(nearest > max(1, self.handicap)).tolist()
         choices = np.zeros(len(clips), int)
-        choices[places] = super().choose([clips[place] for place in places])
+        for place in np.flatnonzero(nearest > max(1, self.handicap)).tolist():
+            blocks = blocks_of(clips[place])
+            costs = self.costs(blocks[self.studies(np.arange(len(blocks)))])
+            choices[place] = (self.prior + costs.sum(axis=0)).argmin()
         return choices
 
     def apply(self, values: Array, choice: int) -> Array:
