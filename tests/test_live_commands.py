@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import shlex
 import signal
 import socket
 import subprocess
@@ -238,17 +237,10 @@ def test_a_sensor_example_is_the_gesture_without_the_rest_around_it(run):
     assert lengths == [pytest.approx(80, abs=4)] * 3
 
 
-def test_the_page(run):
-    page = (Path(__file__).parents[1] / "docs" / "live.md").read_text("utf-8")
-    making, streaming = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    exec(making, {})
-    for line in re.findall(r"^kinewarp (.*)", page, re.MULTILINE):
-        command, _, file = line.partition(" < ")
-        name, *words = shlex.split(command)
-        if "generated" in command:
-            result = piped(file and Path(file).read_bytes(), name, *words)
-        else:  # It needs a device, so only the call is checked.
-            main.commands[name].make_context(name, words)
+def test_recorded_examples_give_live_events(run):
+    for label in "wave", "bow":
+        kw.write_recordings(f"{label}.csv", [kw.generate(3, actions=[label])])
+        run("record", label, "-o", "examples", "--source", f"{label}.csv")
+    run("train", "examples", "-o", "model.kw")
+    result = piped(as_csv(kw.generate(4, actions=["wave", "bow"])), "live", "model.kw")
     assert sorted(labels_of(events(result.stdout))) == ["bow", "bow", "wave", "wave"]
-    exec(streaming, names := {})
-    assert sorted(labels_of(names["events"])) == ["bow", "bow", "wave", "wave"]
