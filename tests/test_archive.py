@@ -186,9 +186,10 @@ def test_video_is_decoded_once(tmp_path, reads):
     np.savez(tmp_path / "video.npz", values=pictures, frame_shape=(8, 8), fps=25)
     loaded = [Archive(tmp_path / "video.npz", cache=tmp_path / "cache") for _ in range(2)]
     loaded[0].segment()
-    (recording,) = loaded[1].load()
+    loaded[1].map_all(corpus.READING)
+    values = loaded[1].recordings[0].values
     assert reads == ["video"]
-    np.testing.assert_array_equal(recording.values, kw.read(tmp_path / "video.npz").values)
+    np.testing.assert_array_equal(values, kw.read(tmp_path / "video.npz").values)
 
 
 def test_a_file_that_changes_in_mid_run_is_named(folder, people):

@@ -7,9 +7,12 @@ import kinewarp as kw
 from kinewarp import Segment
 from kinewarp.cli.evaluate import held_out_text
 from kinewarp.evaluation.cross_validation import cross_validate
+from kinewarp.evaluation.evaluate import evaluate_files
 from kinewarp.evaluation.held_out import HeldOut, held_out_frames
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.evaluation.tables import score_table
+from kinewarp.model.model import recognise_frames, spot_frames
+from kinewarp.preprocess.preprocessor import Preprocessor
 
 TRUTH = [[Segment(0, 10, "a"), Segment(20, 50, "b")], [Segment(0, 10, "a")]]
 
@@ -63,9 +66,24 @@ def test_copies_stay_on_one_side(change, shots):
     assert result.protocol.endswith("copies kept together")
 
 
-def test_named_groups_stay_on_one_side():
+def test_named_groups_stay_on_one_side(tmp_path):
     clips, segments = random_labels(lambda walk: walk[6:])
-    assert cross_validate(clips, segments, group_by=r"pair(\d+)").best_guess_accuracy < 0.45
+    for clip, some in zip(clips, segments, strict=True):
+        kw.write_recordings(tmp_path / str(some[0].label) / f"{clip.name}.npz", clip)
+    result, _ = evaluate_files(kw.Archive(tmp_path), group_by=r"pair(\d+)")
+    assert result.protocol.startswith("leave one of 16 groups out")
+    assert result.best_guess_accuracy < 0.45
+
+
+def test_clean_frames_get_the_answers_of_their_recording(model, people):
+    values = people[0].values.copy()
+    values[np.random.default_rng(0).random(values.shape) < 0.1] = np.nan
+    recording, preprocessor = people[0].replace(values=values), model.recogniser.preprocessor
+    (run,) = Preprocessor(preprocessor.template).runs(recording)
+    assert spot_frames(model, run, 0.5) == model.spot(recording) != []
+    clips = [recording[each] for each in recording.annotations]
+    found = recognise_frames(model, Preprocessor(preprocessor.template).clips(clips), 0.5)
+    assert [each.label for each in found] == model.classify(clips)
 
 
 def test_unknown_counts_as_an_error(clips, labels):

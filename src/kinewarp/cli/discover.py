@@ -23,12 +23,7 @@ from kinewarp.core.errors import counted
 @click.option(
     "--groups", type=click.IntRange(1), metavar="K", help="How many groups. [default: choose]"
 )
-@click.option(
-    "--seconds",
-    type=click.FloatRange(0, min_open=True),
-    metavar="S",
-    help="The rough length of the segments wanted. [default: choose]",
-)
+@options.seconds_option
 @click.option(
     "--cutting",
     type=click.Choice(["excursions", "changes"]),

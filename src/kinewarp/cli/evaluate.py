@@ -1,7 +1,7 @@
 """The ``evaluate`` command, and the tables of scores that it and ``train`` print."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,38 +55,21 @@ def evaluate(
     it, and marked recordings are also labelled as 'spot' would label them. With --truth, INPUT is
     one table of segments, such as a model's or a second rater's.
     """
-    from kinewarp.evaluation.cross_validation import cross_validate_clips
-    from kinewarp.evaluation.folds import groups_by_name
-    from kinewarp.evaluation.held_out import held_out_frames
-    from kinewarp.evaluation.tables import score_table
-    from kinewarp.model.methods import method_named
-    from kinewarp.store.corpus import Job
-    from kinewarp.store.training import train_on
-
     if truth is not None:
         if len(inputs.paths) > 1 or shots or group_by or labels:
             raise click.UsageError(
                 "--truth takes one table, and no --shots, --group-by or --labels."
             )
+        from kinewarp.evaluation.tables import score_table
+
         scores = score_table(inputs.paths[0], truth, **inputs.read_options)
         click.echo(json.dumps(asdict(scores), indent=2) if as_json else _scores_text(scores))
         return
+    from kinewarp.evaluation.evaluate import evaluate_files
+
     with inputs.archive() as archive:
-        archive.map_all(Job("Reading", len), alike=True)
-        if group_by is not None:
-            groups = groups_by_name([each.name for each in archive.recordings], group_by)
-            for recording, group in zip(archive.recordings, groups, strict=True):
-                recording.subject = group
-        model = train_on(archive, archive.find_labels(labels), method=method, seed=seed, **settings)
-        frames = clips = None
-        if model.has_context and model.method.labels_frames and not shots:
-            frames = held_out_frames(model, archive.progress, sensitivity)
-        if frames is None or 1 < len(model.labels) < len(model.example_labels):
-            # Each fold chooses the method's options anew, from its own examples.
-            unsettled = replace(model.settings, method=method_named(method, settings))
-            clips = cross_validate_clips(
-                model.training, unsettled, shots, sensitivity, archive.progress
-            )
+        settings |= {"shots": shots, "group_by": group_by, "sensitivity": sensitivity}
+        clips, frames = evaluate_files(archive, labels, method=method, seed=seed, **settings)
     if as_json:
         result = asdict(clips) if clips else {}
         result |= {"frames": asdict(frames) | {"mean": frames.mean}} if frames else {}

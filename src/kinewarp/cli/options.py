@@ -34,7 +34,7 @@ METHODS = (
 # The library calls take these beside the options.
 _NOT_OPTIONS = {"clips", "labels", "recordings", "segments_of_each", "method", "seed", "groups"}
 _NOT_OPTIONS |= {"shots", "group_by", "sensitivity", "progress", "context", "mirror", "unmarked"}
-_NOT_OPTIONS |= {"seconds", "fetch", "corpus", "marked", "segments"}
+_NOT_OPTIONS |= {"seconds", "fetch", "corpus", "marked", "segments", "archive"}
 _OUTPUTS = ("output", "preview")
 PATH = click.Path(path_type=Path)
 
@@ -112,6 +112,12 @@ sensitivity_option = click.option(
     show_default=True,
     help="Higher finds more, and errs more.",
 )
+seconds_option = click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="S",
+    help="The rough length of the segments wanted. [default: choose]",
+)
 model_argument = click.argument("model_path", metavar="MODEL", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 labels_option = click.option(
@@ -132,7 +138,7 @@ class Inputs:
     paths: Sequence[Path]
     read_options: dict[str, Any]
     jobs: int
-    scheduler: str | None = None
+    scheduler: str | None
     is_cached: bool = False
 
     @contextmanager
@@ -182,28 +188,39 @@ def takes_inputs(command: Command) -> Command:
         metavar="N",
         help="How many processes work.",
     )
+    @click.option(
+        "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers share the files."
+    )
     @wraps(command)
-    def bundled(
-        paths: Sequence[Path], read_options: dict[str, Any], jobs: int, **rest: Any
-    ) -> None:
-        command(inputs=Inputs(paths, read_options, jobs), **rest)
+    def bundled(**given: Any) -> None:
+        fields = [given.pop(name) for name in ("paths", "read_options", "jobs", "scheduler")]
+        command(inputs=Inputs(*fields), **given)
 
     return bundled
 
 
 def takes_archive(command: Command) -> Command:
-    """As ``takes_inputs``, for a command that works file by file."""
+    """As ``takes_inputs``, for a command that caches each file's results beside its output."""
 
     @takes_inputs
-    @click.option(
-        "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers share the files."
-    )
     @click.option("--no-cache", is_flag=True, help="Neither reuse nor keep each file's results.")
     @wraps(command)
-    def bundled(inputs: Inputs, scheduler: str | None, no_cache: bool, **rest: Any) -> None:
-        command(inputs=replace(inputs, scheduler=scheduler, is_cached=not no_cache), **rest)
+    def bundled(inputs: Inputs, no_cache: bool, **rest: Any) -> None:
+        command(inputs=replace(inputs, is_cached=not no_cache), **rest)
 
     return bundled
+
+
+def takes_page(command: Command) -> Command:
+    """Add --port and --no-browser, for a command that serves a page."""
+    port = click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=0,
+        metavar="N",
+        help="[default: a free one]",
+    )
+    return port(click.option("--no-browser", is_flag=True, help="Only print the address.")(command))
 
 
 def takes_method(command: Command) -> Command:

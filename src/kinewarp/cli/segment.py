@@ -18,12 +18,7 @@ from kinewarp.cli.options import Inputs
     help="The default chooses between excursions from rest and changes of motion. "
     "jardim is that paper's speed rule.",
 )
-@click.option(
-    "--seconds",
-    type=click.FloatRange(0, min_open=True),
-    metavar="S",
-    help="The rough length of the segments wanted. [default: choose]",
-)
+@options.seconds_option
 @options.force_option
 def segment(
     inputs: Inputs, method: str, seconds: float | None, output: Path | None, force: bool

@@ -39,10 +39,7 @@ from kinewarp.cli.terminal import note
     metavar="DIR",
     help="Where to keep the review of recordings. [default: DIR/kinewarp-studio]",
 )
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]"
-)
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.takes_page
 @options.takes_read_options
 def studio(
     target: Path,

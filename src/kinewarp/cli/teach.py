@@ -23,10 +23,7 @@ from kinewarp.core.errors import counted
 @map_option
 @options.sensitivity_option
 @click.option("--osc-out", metavar="[HOST:]PORT", help="Also send each event there as OSC.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]"
-)
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.takes_page
 @options.takes_read_options
 def teach(
     folder: Path,

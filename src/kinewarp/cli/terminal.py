@@ -86,6 +86,9 @@ def note(text: str) -> None:
 @contextmanager
 def progress_bars() -> Iterator["Progress"]:
     """A callback that draws a bar for each stage, on a terminal only."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield lambda *_: None
+        return
     from rich import progress
     from rich.console import Console
 
@@ -99,9 +102,6 @@ def progress_bars() -> Iterator["Progress"]:
             tasks[stage] = bars.add_task(stage)
         bars.update(tasks[stage], completed=done, total=total)
 
-    if not console.is_terminal:
-        yield update
-        return
     with bars:
         yield update
 

@@ -12,11 +12,11 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_o
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.core.typing import Array, Progress, no_progress
-from kinewarp.evaluation.folds import Groups, groups_by_name, groups_in, stratified_folds
+from kinewarp.evaluation.folds import Groups, groups_in, stratified_folds
 from kinewarp.model.gathering import gather, usual_fps
 from kinewarp.model.marking import marked_recordings
 from kinewarp.model.methods import method_named
-from kinewarp.model.model import Model
+from kinewarp.model.model import Model, recognise_frames
 from kinewarp.model.model_file import Settings
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.model.training_data import Example, Excerpt, canonical, examples_in
@@ -52,20 +52,13 @@ def cross_validate(
     segments_of_each: Sequence[Sequence[Segment]],
     *,
     shots: int | None = None,
-    group_by: str | None = None,
     method: str = "default",
     seed: int = 0,
     sensitivity: float = USUAL_SENSITIVITY,
     progress: Progress = no_progress,
     **options: Any,
 ) -> CrossValidation:
-    """``cross_validate_clips`` for the labelled segments of recordings.
-
-    What the regular expression ``group_by`` finds in a recording's name stands for its subject.
-    """
-    if group_by is not None:
-        found = groups_by_name([each.name for each in recordings], group_by)
-        recordings = [r.replace(subject=group) for r, group in zip(recordings, found, strict=True)]
+    """``cross_validate_clips`` for the labelled segments of recordings."""
     marked = marked_recordings(recordings, segments_of_each)
     settings = Settings(method_named(method, options), seed, usual_fps(marked))
     training = gather(marked, settings.fps)
@@ -98,8 +91,7 @@ def cross_validate_clips(
     accuracies, guessed = [], 0
     for done, (taught, tested) in enumerate(splits, 1):
         model = Model.fit(canonical(_isolated(examples[i], i) for i in taught.tolist()), settings)
-        clips = [examples[i].frames.to_recording(settings.fps, "clip") for i in tested]
-        found = model.recognise(clips, sensitivity=sensitivity)
+        found = recognise_frames(model, [examples[i].frames for i in tested], sensitivity)
         answers = np.array([places[str(each.label)] for each in found])
         guesses = [places[str(e.label if e.best_guess is None else e.best_guess)] for e in found]
         np.add.at(confusion, (classes[tested], answers), 1)

@@ -11,7 +11,7 @@ from kinewarp.core.segments import Label, Segment, is_nothing
 from kinewarp.core.typing import Array, Progress, no_progress
 from kinewarp.evaluation.folds import groups_in, stratified_folds
 from kinewarp.evaluation.frame_metrics import frame_f1_by_label
-from kinewarp.model.model import Model
+from kinewarp.model.model import Model, spot_frames
 from kinewarp.model.spotting.background import with_background
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.model.training_data import Excerpt, canonical, examples_in
@@ -67,8 +67,7 @@ def held_out_frames(
         trial = Model.fit(canonical(rest), model.settings)
         for (frames, _), marks, own in zip(training, known, folds, strict=True):
             if spans := list(_tested(marks, own == fold, taught)):
-                recording = frames.to_recording(frames.rate, "held out")
-                found.append(trial.spot(recording, sensitivity=sensitivity))
+                found.append(spot_frames(trial, frames, sensitivity))
                 truth.append(spans)
     progress("Testing frames", _FOLDS, _FOLDS)
     scores = frame_f1_by_label(found, truth, scored=truth)

@@ -17,7 +17,7 @@ from kinewarp.io.label_files.rows import Row
 from kinewarp.io.labels import find_labels, labels_in
 from kinewarp.io.segment_table import holds_labels, read_rows
 from kinewarp.store.archive import Archive
-from kinewarp.store.corpus import Job
+from kinewarp.store.corpus import READING
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def score_table(found: PathLike, truth: PathLike, **read_options: Any) -> TableS
         unit = _seconds_a_unit([*ours, *theirs], fps)
         return _scores(*sides, (_totals(sides[0], unit), _totals(sides[1], unit)), unit is not None)
     archive = Archive(truth, **read_options)
-    archive.map_all(Job("Reading", len))
+    archive.map_all(READING)
     segments = labels_in(found, archive.collection, background)
     both = with_usual_spellings(segments + find_labels(archive.collection, None, background)[0])
     sides = both[: len(segments)], both[len(segments) :]

@@ -14,7 +14,7 @@ FLOW_SHAPE = (CELLS, CELLS * PLANES)
 FLOW_SIZE = 48
 """Pictures are shrunk until their longer side is at most this."""
 
-# ScaleCheck are in standard deviations of a picture.
+# These levels are in standard deviations of a picture.
 _NOISE = 0.03
 _FAINT_EDGE = 0.2
 _CELL_WIDTH = 0.55  # the standard deviation of a cell's weights, in cells

@@ -14,7 +14,7 @@ from kinewarp.io.label_files.names import relative_path
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline, timelines_of, with_shared_labels
 from kinewarp.io.media_names import VIDEO_SUFFIXES
-from kinewarp.io.recording_writers import as_csv, as_npz, fit_one_npz
+from kinewarp.io.recording_writers import csv_blocks, fit_one_npz, write_npz
 from kinewarp.io.segment_table import Background, holds_labels, read_rows
 
 RECORDING_FORMATS = ("csv", "npz")
@@ -138,22 +138,25 @@ def export_recordings(
     if name not in RECORDING_FORMATS:
         raise KinewarpError(f"{path}: recordings are written as csv or npz. Choose one of those.")
     recordings = [each.recording for each in timelines if each.recording]
-    sources = [each.file for each in timelines]
-    exporter = Exporter(path, f"{name} recording", [*inputs, *filter(None, sources)], force)
+    read = [each.file for each in timelines if each.file]
+    exporter = Exporter(path, f"{name} recording", [*inputs, *read], force)
 
-    def encode(places: Sequence[int]) -> bytes:
-        labelled = (timelines[place].with_recording() for place in places)
-        some = [recording.replace(annotations=segments) for recording, segments in labelled]
-        return as_npz(some) if name == "npz" else as_csv(some[0])
+    def write(file: Path, some: Sequence[Timeline]) -> None:
+        sources, segments = zip(*(each.with_recording() for each in some), strict=True)
+        with exporter.writing(file, some[0].file) as partial:
+            if name == "npz":
+                write_npz(partial, sources, segments)
+            else:
+                with partial.open("wb") as output:
+                    output.writelines(csv_blocks(sources[0], segments[0]))
 
     fits = fit_one_npz(recordings) if name == "npz" else len(recordings) == 1
     if path.suffix and not path.is_dir() and fits:
-        exporter.check([path])
-        exporter.write(path, encode(range(len(recordings))), sources[0])
+        write(path, timelines)
         return path
     exporter.use_folder(f".{name}")
     files = [exporter.root / f"{relative_path(each.name)}.{name}" for each in recordings]
     exporter.check(files)
-    for place, file in enumerate(files):
-        exporter.write(file, encode([place]), sources[place])
+    for file, timeline in zip(files, timelines, strict=True):
+        write(file, [timeline])
     return exporter.root

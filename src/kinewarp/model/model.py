@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout, layout_of
 from kinewarp.core.matching import conform, shared_layout, warn_of_sharing
 from kinewarp.core.recording import ASSUMED_FPS, Recording, as_recording, as_recordings
@@ -27,6 +28,7 @@ from kinewarp.model.model_file import Contents, Settings, pack, unpack
 from kinewarp.model.rigs import on_shared_joints
 from kinewarp.model.spotting.fitting import fit_spotter
 from kinewarp.model.spotting.order import Order
+from kinewarp.model.spotting.run import Run
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.stream import Stream
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
@@ -111,7 +113,7 @@ class Model:
 
     def classify(self, clips: Clips, *, sensitivity: float = USUAL_SENSITIVITY) -> list[Label]:
         """The label of each clip, or ``unknown``."""
-        return [label for label, *_ in self._answers(as_recordings(clips), sensitivity)]
+        return [label for label, *_ in self._answers(self._scored(clips), sensitivity)]
 
     def recognise(
         self,
@@ -125,15 +127,11 @@ class Model:
         Beside ``unknown``, the segment's ``best_guess`` is the label that came nearest.
         """
         recordings = as_recordings(clips)
-        answers = zip(recordings, self._answers(recordings, sensitivity, progress), strict=True)
-        return [
-            Segment(0, len(clip), label, score, best_guess=guess if label == UNKNOWN else None)
-            for clip, (label, score, guess) in answers
-        ]
+        return self._segments(recordings, self._scored(recordings, progress), sensitivity)
 
     def scores(self, clips: Clips) -> Array:
         """``(clips, labels)`` scores from 0 to 1. All are low for a clip unlike any example."""
-        return self._scored(as_recordings(clips), no_progress)[1]
+        return self._scored(clips)[1]
 
     def spot(
         self, recording: Recording | ArrayLike, *, sensitivity: float = USUAL_SENSITIVITY
@@ -215,36 +213,42 @@ class Model:
         """Write a .kw file. Only ``force`` replaces a file that Kinewarp did not write there."""
         write_file(path, self.to_bytes(), kind="model", force=force)
 
-    def _answers(
-        self, clips: Sequence[Recording], sensitivity: float, progress: Progress = no_progress
-    ) -> list[tuple[Label, float, Label]]:
-        least = known_threshold(self.recogniser, sensitivity)
-        decisions, scores = self._scored(clips, progress)
+    def _segments(self, clips: Sequence[Sized], scored: Array, sensitivity: float) -> list[Segment]:
+        answers = zip(clips, self._answers(scored, sensitivity), strict=True)
+        return [
+            Segment(0, len(clip), label, score, best_guess=guess if label == UNKNOWN else None)
+            for clip, (label, score, guess) in answers
+        ]
+
+    def _answers(self, scored: Array, sensitivity: float) -> list[tuple[Label, float, Label]]:
+        """Each clip's label or ``unknown``, its score, and the best guess."""
+        least, (decisions, scores) = known_threshold(self.recogniser, sensitivity), scored
         best = decisions.argmax(axis=1)
         guesses = [self.labels[place] for place in best.tolist()]
         pairs = zip(guesses, scores[np.arange(len(best)), best].tolist(), strict=True)
         return [(guess if score >= least else UNKNOWN, score, guess) for guess, score in pairs]
 
-    def _scored(self, clips: Sequence[Recording], progress: Progress) -> Array:
-        places_of: dict[Model, list[int]] = defaultdict(list)
+    def _scored(self, given: Clips, progress: Progress = no_progress) -> Array:
+        """``(2, clips, labels)``: the recogniser's decisions and confidences."""
+        clips, places_of = as_recordings(given), defaultdict[Model, list[int]](list)
         for place, clip in enumerate(clips):
             places_of[self._for_rig(clip.layout, clip.name)].append(place)
         scores = np.zeros((2, len(clips), len(self.labels)), np.float32)
         for model, places in places_of.items():
-            scores[:, places] = model._by_hand([clips[place] for place in places], progress)
+            some, preprocessor = [clips[place] for place in places], model.recogniser.preprocessor
+            if any(isinstance(each, HandCorrection) for each in preprocessor.corrections):
+                scores[:, places] = model._scored_frames(preprocessor.clips(some))
+            else:
+                scores[:, places] = model.recogniser(some, progress)
         return scores
 
-    def _by_hand(self, clips: Sequence[Recording], progress: Progress) -> Array:
-        """The recogniser's decisions and confidences, or for the other hand its twin's."""
-        preprocessor = self.recogniser.preprocessor
-        if not any(isinstance(each, HandCorrection) for each in preprocessor.corrections):
-            return np.asarray(self.recogniser(clips, progress))
-        frames = preprocessor.clips(clips)
+    def _scored_frames(self, clips: Sequence[Frames]) -> Array:
+        """As ``_scored``, for clean clips. Those of the other hand go to that hand's model."""
         scores = np.zeros((2, len(clips), len(self.labels)), np.float32)
-        for side in {each.other_hand for each in frames}:
-            places = [place for place, each in enumerate(frames) if each.other_hand == side]
+        for side in {each.other_hand for each in clips}:
+            places = [place for place, each in enumerate(clips) if each.other_hand == side]
             rule = (self._other_hand if side else self).recogniser.rule
-            scores[:, places] = rule(Batch.of_frames([frames[place] for place in places]))
+            scores[:, places] = rule(Batch.of_frames([clips[place] for place in places]))
         return scores
 
     @cached_property
@@ -358,6 +362,21 @@ def load(path: PathLike) -> Model:
     if contents.recogniser is None:
         return Model.fit(contents.training, contents.settings)
     return Model(contents.training, contents.settings, contents.recogniser, contents.spotter)
+
+
+def recognise_frames(model: Model, clips: Sequence[Frames], sensitivity: float) -> list[Segment]:
+    """``Model.recognise`` for clips that are clean already, and in the model's channels."""
+    for correction in model.recogniser.preprocessor.corrections:
+        clips = correction.corrected(clips)
+    return model._segments(clips, model._scored_frames(clips), sensitivity)
+
+
+def spot_frames(model: Model, frames: Frames, sensitivity: float) -> list[Segment]:
+    """``Model.spot`` for a run that is clean already, and in the model's channels and rate."""
+    frames = model.recogniser.preprocessor.corrected_run(frames)
+    spotter, recogniser = model._labellers(frames.other_hand)
+    found, _ = Run(spotter, recogniser, sensitivity).push(frames, is_last=True)
+    return [Segment(e.start, e.stop, spotter.actions[e.action], e.score) for e in found]
 
 
 def _distinct(labels: Iterable[Label]) -> list[Label]:

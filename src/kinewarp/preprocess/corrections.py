@@ -88,17 +88,18 @@ class Correction(ABC):
             warnings.warn(f"{source}: {note}", KinewarpWarning, stacklevel=2)
         return values
 
-    def correct(self, clips: JoinedClips, sources: Sequence[Recording]) -> None:
+    def correct(self, clips: JoinedClips, sources: Sequence[Recording] = ()) -> None:
         """Replace each clip with its best reading. Each note is given once."""
         names, noted = [source.channels for source in sources], set[str]()
         wanted = clips.layout.channels
         are_alike = names.count(wanted) == len(names)
         choices = self.choose(clips, () if are_alike else [each != wanted for each in names])
         for place in choices.nonzero()[0].tolist():
-            values = self.undo(clips[place].values, int(choices[place]), sources[place].name, noted)
+            name = sources[place].name if sources else "A clip"
+            values = self.undo(clips[place].values, int(choices[place]), name, noted)
             clips[place] = self.flagged(clips[place]).with_values(values)
 
-    def corrected(self, clips: Sequence[Frames], sources: Sequence[Recording]) -> list[Frames]:
+    def corrected(self, clips: Sequence[Frames], sources: Sequence[Recording] = ()) -> list[Frames]:
         """``correct`` for a list of clips."""
         self.correct(joined := JoinedClips.of(clips), sources)
         return list(joined)

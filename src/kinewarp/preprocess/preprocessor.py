@@ -19,7 +19,7 @@ from kinewarp.preprocess.axes import AxisCorrection
 from kinewarp.preprocess.cleaner import Cleaner, runs_in, single
 from kinewarp.preprocess.clips import JoinedClips
 from kinewarp.preprocess.clock import is_uneven
-from kinewarp.preprocess.corrections import Correction
+from kinewarp.preprocess.corrections import Correction, OnlineCorrection
 from kinewarp.preprocess.gaps import LARGEST_VALUE, find_gaps, may_have_gaps, rows_with_gaps
 from kinewarp.preprocess.hands import HandCorrection, idle_hand, take_either_hand
 from kinewarp.preprocess.template import SAMPLE_FRAMES, Template
@@ -129,6 +129,13 @@ class Preprocessor:
         cleaner = Cleaner(*parts, self.corrections, zero_is_lost=self.zero_is_lost, **limits)
         times = recording.times if is_uneven(recording.times) else None
         return runs_in(cleaner.push(recording.values, times) + cleaner.flush())
+
+    def corrected_run(self, frames: Frames) -> Frames:
+        """A clean run, with the corrections that a stream of it would get."""
+        run: Frames | None = replace(frames, ready=frames.edges[:-1])
+        for correction in self.corrections:
+            run = OnlineCorrection(correction, frames.rate, "A recording").push(run, len(frames))
+        return run or frames
 
     def clips(self, recordings: Sequence[Recording], rate: float | None = None) -> list[Frames]:
         """Each recording as one clip at ``rate`` or its own, with all gaps interpolated."""

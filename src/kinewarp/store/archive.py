@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kinewarp.core.errors import some_of
 from kinewarp.core.segments import Segment
@@ -13,12 +12,12 @@ from kinewarp.core.typing import PathLike
 from kinewarp.io.label_files.time_budget import lost_runs
 from kinewarp.io.label_files.timeline import Timeline, timelines_of
 from kinewarp.io.labels import find_labels
-from kinewarp.io.reading import Collection
-from kinewarp.model.model import Model
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.store.cache import digest
-from kinewarp.store.corpus import Corpus, Job
-from kinewarp.store.training import train_on
+from kinewarp.store.corpus import READING, Corpus, Job
+
+if TYPE_CHECKING:
+    from kinewarp.model.model import Model
 
 
 class Archive(Corpus):
@@ -46,7 +45,9 @@ class Archive(Corpus):
         cuts = cut_all(self, method, seconds)
         return [[each for some in parts for each in some] for parts in cuts.parts(cuts.moving())]
 
-    def spot(self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY) -> list[list[Segment]]:
+    def spot(
+        self, model: "Model", *, sensitivity: float = USUAL_SENSITIVITY
+    ) -> list[list[Segment]]:
         """Find the model's actions in each recording."""
         model.fit_spotter()  # once for all workers
         key = self.cache and digest(model.to_bytes()), sensitivity
@@ -54,7 +55,7 @@ class Archive(Corpus):
         return self.map_all(job, layout=model.layout)
 
     def classify(
-        self, model: Model, *, sensitivity: float = USUAL_SENSITIVITY
+        self, model: "Model", *, sensitivity: float = USUAL_SENSITIVITY
     ) -> list[list[Segment]]:
         """One segment for each recording."""
         key = self.cache and digest(model.to_bytes()), sensitivity
@@ -62,17 +63,12 @@ class Archive(Corpus):
         job = Job("Recognising", function, key, is_batched=True)
         return [[answer] for answer in self.map_all(job, layout=model.layout)]
 
-    def train(self, labels: PathLike | None = None, **options: Any) -> Model:
+    def train(self, labels: PathLike | None = None, **options: Any) -> "Model":
         """Learn from a segments table, label columns or folders. It takes ``train``'s options."""
-        self.map_all(Job("Reading", len), alike=True)
-        return train_on(self, self.find_labels(labels), **options)
+        from kinewarp.store.training import train_on  # slow to import
 
-    def load(self, *, alike: bool = False) -> Collection:
-        """Read all into memory, for work that needs it there."""
-        values = self.map_all(Job("Loading", attrgetter("values")), alike=alike)
-        pairs = zip(self.recordings, values, strict=True)
-        self.collection.recordings = [each.replace(values=some) for each, some in pairs]
-        return self.collection
+        self.map_all(READING, alike=True)
+        return train_on(self, self.find_labels(labels), **options)
 
     def timelines(
         self,

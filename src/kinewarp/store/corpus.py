@@ -41,6 +41,10 @@ class Job:
     """Whether ``function`` takes all the recordings of a file, and gives a result for each."""
 
 
+READING = Job("Reading", len)
+"""The job that only finds the usable recordings."""
+
+
 def warn_of_skipped(note: str) -> None:
     """Give a warning for a note about a skipped file, and ignore other notes."""
     if note.startswith("Skipped"):
