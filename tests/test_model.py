@@ -154,3 +154,11 @@ def test_format_3_keeps_its_scores(people):
     assert model.example_labels == ["squat", "kick", "jumping_jack"]
     scores = model.scores([people[1][people[1].annotations[place]] for place in (0, 4, 5)])
     np.testing.assert_allclose(scores.max(axis=1), [0.77, 0.76, 0.77], atol=0.1)
+
+
+def test_labels_that_differ_only_in_case_are_one_but_single_letters_are_not(clips):
+    with pytest.warns(kw.KinewarpWarning, match="'WAVE' as 'Wave'"):
+        model = kw.train(clips[:5], ["Wave", "WAVE", "Wave", "a", "A"])
+    assert model.example_labels == ["Wave", "Wave", "Wave", "a", "A"]
+    with pytest.warns(kw.KinewarpWarning, match="'wave' as 'Wave'"):
+        assert model.add(clips[5:7], ["wave", "wave"]).labels == ["A", "Wave", "a"]

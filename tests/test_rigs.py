@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 import kinewarp as kw
 from kinewarp.core.units import conversion
+from kinewarp.preprocess.preprocessor import Preprocessor
 
 SHARED_BY_MOST = ["*_shoulder", "*_elbow", "*_wrist", "*_hip", "*_knee", "*_ankle"]
 
@@ -193,6 +194,21 @@ def test_a_sensor_at_rest_is_not_a_change_of_unit():
     assert [each.label for each in model.spot(session)] == list("abc")
     with pytest.warns(kw.KinewarpWarning, match="multiplied by 57.3"):
         assert model.classify(gyroscope(1, 1 / 57.3)) == list("abc")
+
+
+def test_a_gentle_movement_is_not_a_change_of_unit():
+    names = ["user_acc_x", "user_acc_y", "user_acc_z", "gyro_x", "gyro_y", "gyro_z"]
+    clips = [c.replace(values=np.tile(c.values, 2), channels=names) for c in gyroscope(0)]
+    preprocessor = Preprocessor.fit(clips)
+    gentle = [each.replace(values=each.values / 7) for each in clips]
+    np.testing.assert_allclose(preprocessor(gentle)[0], preprocessor(clips)[0] / 7, atol=1e-5)
+
+
+def test_a_vigorous_movement_is_not_a_change_of_unit():
+    preprocessor, clip = Preprocessor.fit(imu(0)), imu(1)[0]
+    level = np.linalg.norm(clip.values, axis=1).mean()
+    (values,) = preprocessor([clip.replace(values=clip.values * 6.4 / level)])
+    assert np.linalg.norm(values, axis=1).mean() == pytest.approx(6.4)
 
 
 def test_a_stream_that_begins_at_rest_still_finds_another_unit():

@@ -1,6 +1,8 @@
 """Notes, progress bars, tables and errors on the terminal."""
 
+import atexit
 import errno
+import gc
 import os
 import stat
 import sys
@@ -16,6 +18,8 @@ from kinewarp.core.errors import KinewarpError, KinewarpWarning
 if TYPE_CHECKING:
     from kinewarp.core.typing import Progress
 
+_COLLECTION_OBJECTS = 20_000  # made between two garbage collections; Python's default is 700
+
 
 class Commands(click.Group):
     """Shows faults in the input as one message, and each warning once as a note."""
@@ -26,6 +30,10 @@ class Commands(click.Group):
 
     def main(self, *args: Any, **options: Any) -> Any:
         """Run, and report a failure of the system, such as a full standard output, in one line."""
+        # Searching the imported libraries for garbage, on the way and at exit, took a quarter of
+        # a short command's time.
+        gc.set_threshold(_COLLECTION_OBJECTS)
+        atexit.register(gc.freeze)
         try:
             return super().main(*args, **options)
         except OSError as error:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from kinewarp.core.annotations import Annotations, Mark, Source
 from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
+from kinewarp.core.labels import usual_spellings
 from kinewarp.core.recording import Recording, as_recordings
 from kinewarp.core.segments import UNKNOWN, Label, Segment
 from kinewarp.preprocess.preprocessor import fingerprint
@@ -35,22 +36,37 @@ class Marked(NamedTuple):
 
 
 def marked_recordings(
-    clips: Clips, labels: Labels, context: Context = (), unmarked: str = "auto"
+    clips: Clips,
+    labels: Labels,
+    context: Context = (),
+    unmarked: str = "auto",
+    known: Sequence[Label] = (),
 ) -> list[Marked]:
-    """The recordings that have any mark. The examples are numbered in the order given."""
+    """The recordings that have any mark. The examples are numbered in the order given.
+
+    Args:
+        known: The labels that a model has already, whose spelling is kept.
+    """
     if unmarked not in _UNMARKED:
         raise KinewarpError(f"unmarked is {unmarked!r}. Choose from {some_of(_UNMARKED)}.")
     recordings, numbers = as_recordings(clips), count()
+    given = _segments(recordings, labels)
+    spellings = _spellings([*given, *(segments for _, segments in context)], known)
+
+    def mark(segment: Segment, recording: Recording, example: int | None) -> Mark:
+        made = _mark(segment, recording, example)
+        return replace(made, label=spellings[made.label]) if made.label in spellings else made
+
     pairs = [
-        (recording, [_mark(each, recording, next(numbers)) for each in segments])
-        for recording, segments in zip(recordings, _segments(recordings, labels), strict=True)
+        (recording, [mark(each, recording, next(numbers)) for each in segments])
+        for recording, segments in zip(recordings, given, strict=True)
     ]
     pairs = _without_slips(pairs)
     for recording, marks in pairs:
         resolved, clashes = _without_overlaps(marks)
         _report_clashes(clashes, len(marks), recording.name)
         marks[:] = resolved
-    around = [(r, _without_overlaps([_mark(s, r, None) for s in some])[0]) for r, some in context]
+    around = [(r, _without_overlaps([mark(s, r, None) for s in some])[0]) for r, some in context]
     subjects: dict[str | None, int | None] = {None: None}
     marked = []
     for number, (recording, marks) in enumerate(_joined(pairs, around)):
@@ -85,6 +101,22 @@ def _segments(recordings: Sequence[Recording], labels: Labels) -> list[Sequence[
         return given
     pairs = zip(recordings, given, strict=True)
     return [[Segment(0, len(clip), _checked(label, clip))] for clip, label in pairs]
+
+
+def _spellings(segments: Sequence[Sequence[Segment]], known: Sequence[Label]) -> dict[object, str]:
+    """The labels that differ from another only in case, and their usual spelling, as in files.
+
+    Single letters stay distinct, as handwriting needs.
+    """
+    labels = [each.label for some in segments for each in some]
+    words = [str(each) for each in labels if isinstance(each, str) and len(each) > 1]
+    kept = {each.casefold(): each for each in known if isinstance(each, str)}
+    usual = {word: kept.get(word.casefold(), to) for word, to in usual_spellings(words).items()}
+    slips = {word: to for word, to in usual.items() if word != to and word not in known}
+    if slips:
+        changes = some_of(f"{word!r} as {to!r}" for word, to in slips.items())
+        warnings.warn(f"Labels differ only in case: took {changes}.", KinewarpWarning, stacklevel=4)
+    return slips
 
 
 def _mark(segment: Segment, recording: Recording, example: int | None) -> Mark:

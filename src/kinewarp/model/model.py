@@ -184,7 +184,7 @@ class Model:
 
     def add(self, clips: Clips, labels: Labels) -> Self:
         """Learn more examples, of old labels or new. It takes what ``train`` takes."""
-        marked = marked_recordings(clips, labels)
+        marked = marked_recordings(clips, labels, known=self.labels)
         training = gather(marked, self.settings.fps, self.training)
         return self._refit(training)
 

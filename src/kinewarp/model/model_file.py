@@ -203,6 +203,6 @@ def _earlier_contents(description: dict[str, Any], array: _Arrays) -> Contents:
         (recording, [Segment(*fields) for fields in entry["segments"]])
         for recording, entry in zip(recordings[len(labels) :], entries[len(labels) :], strict=True)
     ]
-    marked = marked_recordings(recordings[: len(labels)], labels, context)
+    marked = marked_recordings(recordings[: len(labels)], labels, context, known=labels)
     settings = _settings(description, usual_fps(marked))
     return Contents(gather(marked, settings.fps), settings, is_outdated=True)

@@ -68,9 +68,9 @@ class Correction(ABC):
         """A clip, or the start of a run, that was corrected."""
         return frames
 
-    @abstractmethod
     def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """The best choice for each whole clip. A foreign one came with other channel names."""
+        return np.zeros(len(clips), int)
 
     def studies(self, blocks: Array) -> Array:
         """Which of some numbered blocks are evidence. A settled choice needs little more."""

@@ -63,6 +63,10 @@ class UnitCorrection(Correction):
     clip_range: Array
     """``(2, statistics)``: the least and the most in the examples."""
     block_range: Array
+    others: Array
+    """The columns of the other sensors."""
+    others_least: float
+    """Their least mean square in an example."""
     holds_throughout = True
 
     @property
@@ -93,12 +97,17 @@ class UnitCorrection(Correction):
     def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
         """Each clip is one piece of evidence."""
         if self.reference is None or self.feels_gravity:  # the level alone clears nearly all clips
-            levels = clips.means(np.square(clips.rows.T[self.columns]).sum(axis=0))
-            least, most = self._near
+            levels, (least, most) = _mean_squares(clips, self.columns), self._near
             if least <= levels.min() and levels.max() <= most:
                 return np.zeros(len(clips), int)
         statistics = _statistics(clips.rows, clips.starts, self.columns, self.reference)
-        return self._costs(statistics, self.clip_range).argmin(axis=1)
+        choices = self._costs(statistics, self.clip_range).argmin(axis=1)
+        if self.reference is None and choices.any():
+            # A gentle movement reads little on every sensor, so it gets no slack to grow by.
+            shifts = np.log(self.factors).take(choices, mode="clip")
+            is_over = (shifts > 0) & (statistics[:, _LEVEL] + shifts > self.clip_range[1, _LEVEL])
+            choices[is_over & (_mean_squares(clips, self.others) < self.others_least)] = 0
+        return choices
 
     def apply(self, values: Array, choice: int) -> Array:
         """The values with this sensor's multiplied."""
@@ -130,6 +139,8 @@ class UnitCorrection(Correction):
         outside = np.maximum(bounds[0] - tried, tried - bounds[1])
         if self.feels_gravity:  # only a small reading may be that of a sensor without gravity
             outside[:, shifts < 0, _ACTIVITY] = 0
+            # Vigorous movement reads large too, so it gets half the slack to shrink below gravity.
+            outside[..., _LEVEL] *= 1 + ((above < 0) & (shifts < 0))
         fits = (outside < _SLACK).all(axis=2)
         is_far = outside[:, 0, :_ROUGHNESS].max(axis=1) > _FAR
         # A range that is wider than a factor cannot show that factor.
@@ -178,7 +189,13 @@ def unit_corrections(examples: Sequence[Frames]) -> list[UnitCorrection]:
                 "place" if _is_place(name) and not own else next(k for k in _FACTORS if k in name)
             )
             factors = np.r_[1, _FACTORS[kind], np.reciprocal(_FACTORS[kind])]
-            corrections.append(UnitCorrection(name, columns, factors, reference, *ranges))
+            others = np.setdiff1d(np.concatenate(list(sensors.values())), columns)
+            least = _mean_squares(clips, others).min() if reference is None else 0
+            corrections.append(
+                UnitCorrection(
+                    name, columns, factors, reference, ranges[0], ranges[1], others, least
+                )
+            )
     return corrections
 
 
@@ -199,6 +216,10 @@ def sensors_of(layout: Layout) -> dict[str, Array]:
 
 def _block_seconds(reference: Array | None) -> float:
     return _LONE_SECONDS if reference is None else BLOCK_SECONDS
+
+
+def _mean_squares(clips: JoinedClips, columns: Array) -> Array:
+    return clips.means(np.square(clips.rows.T[columns]).sum(axis=0))
 
 
 def _moments(frames: Array, starts: Array, columns: Array) -> tuple[Array, Array, Array]:

@@ -3,6 +3,7 @@
 Either one changes the signs of some axes. Each of the eight patterns of signs is scored by a
 kernel density estimate of the training data's moving blocks, in which gravity's direction counts
 most. Still blocks are ignored: an untaught posture looks like a taught one that is upside down.
+So are isolated clips, since one movement is too little evidence.
 """
 
 import re
@@ -15,7 +16,6 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
-from kinewarp.preprocess.clips import JoinedClips
 from kinewarp.preprocess.corrections import BLOCK_SECONDS, Correction, blocks_of
 from kinewarp.preprocess.units import LONE_CHANNELS, sensors_of
 
@@ -70,19 +70,6 @@ class WearCorrection(Correction):
         costs[moves] = -_log_densities(descriptors[moves], self.references)
         costs[moves, 1:] += self.handicap
         return costs
-
-    def choose(self, clips: JoinedClips, is_foreign: Sequence[bool] = ()) -> Array:
-        """Only a clip whose mean is unlike every reference's is studied."""
-        means = clips.means(clips.rows.T[self.accelerometer]).T / (self.gravity * _WIDTHS[0])
-        known = self.references[:, :3]
-        nearest = (np.square(known).sum(axis=1) - 2 * means @ known.T).min(axis=1)
-        nearest += np.square(means).sum(axis=1)
-        choices = np.zeros(len(clips), int)
-        for place in np.flatnonzero(nearest > max(1, self.handicap)).tolist():
-            blocks = blocks_of(clips[place])
-            costs = self.costs(blocks[self.studies(np.arange(len(blocks)))])
-            choices[place] = (self.prior + costs.sum(axis=0)).argmin()
-        return choices
 
     def apply(self, values: Array, choice: int) -> Array:
         """The values with the device's axes reversed."""
