@@ -105,6 +105,30 @@ def test_memory_does_not_grow_with_the_recordings(tmp_path, monkeypatch):
     assert peaks[2] - peaks[1] < 2 * recording.values.nbytes
 
 
+def test_scores_come_from_files_and_back_from_the_cache(folder, people, model, tmp_path, reads):
+    segments, scores = model.spot_with_scores(people[0])
+    for _ in range(2):
+        found = Archive(folder, cache=tmp_path / "cache").spot_with_scores(model)[0]
+        assert (found[0], found[1].labels) == (segments, scores.labels)
+        np.testing.assert_array_equal(found[1].values, scores.values)
+    assert len(reads) == len(people)
+
+
+@pytest.mark.parametrize("output", ["all.npz", "each"])
+def test_converting_holds_one_recording_at_a_time(run, output):
+    values = np.random.default_rng(0).normal(size=(500, 30))
+    peaks = []
+    for count in (2, 2, 12):  # the first run also imports
+        for number in range(count):
+            save(kw.Recording(values, 30), Path(f"in/{number}.npz"))
+        tracemalloc.start()
+        run("convert", "in", "-o", output, "--to", "csv" if output == "each" else "npz")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] - peaks[1] < 3 * values.nbytes
+    np.testing.assert_allclose(kw.read_all(output).recordings[11].values, values, atol=1e-6)
+
+
 def test_a_repeated_run_reads_nothing(folder, tmp_path, reads, small_sample):
     first = kw.discover(folder, cache=tmp_path / "cache")
     assert len(reads) == 4
@@ -154,7 +178,7 @@ def test_damaged_entries_are_worked_out_again(folder, tmp_path, reads):
     expected = Archive(folder, cache=tmp_path / "cache").segment()
     cut, flipped, pickled, _ = (tmp_path / "cache").iterdir()
     cut.write_bytes(cut.read_bytes()[:-30])
-    flipped.write_bytes(flipped.read_bytes().replace(b'segment": [', b'segment":[1', 1))
+    flipped.write_bytes(flipped.read_bytes().replace(b'Segment": [', b'Segment":[1', 1))
     with pickled.open("wb") as file:
         np.savez(file, tree=np.array([{}], object))
     reads.clear()

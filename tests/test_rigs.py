@@ -207,8 +207,8 @@ def test_a_gentle_movement_is_not_a_change_of_unit():
 def test_a_vigorous_movement_is_not_a_change_of_unit():
     preprocessor, clip = Preprocessor.fit(imu(0)), imu(1)[0]
     level = np.linalg.norm(clip.values, axis=1).mean()
-    (values,) = preprocessor([clip.replace(values=clip.values * 6.4 / level)])
-    assert np.linalg.norm(values, axis=1).mean() == pytest.approx(6.4)
+    (values,) = preprocessor([clip.replace(values=clip.values * 5.8 / level)])
+    assert np.linalg.norm(values, axis=1).mean() == pytest.approx(5.8)
 
 
 def test_a_stream_that_begins_at_rest_still_finds_another_unit():

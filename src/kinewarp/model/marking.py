@@ -111,7 +111,7 @@ def _spellings(segments: Sequence[Sequence[Segment]], known: Sequence[Label]) ->
     labels = [each.label for some in segments for each in some]
     words = [str(each) for each in labels if isinstance(each, str) and len(each) > 1]
     kept = {each.casefold(): each for each in known if isinstance(each, str)}
-    usual = {word: kept.get(word.casefold(), to) for word, to in usual_spellings(words).items()}
+    usual = {word: kept.get(to.casefold(), to) for word, to in usual_spellings(words).items()}
     slips = {word: to for word, to in usual.items() if word != to and word not in known}
     if slips:
         changes = some_of(f"{word!r} as {to!r}" for word, to in slips.items())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kinewarp.core.errors import some_of
+from kinewarp.core.scores import Scores
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import PathLike
 from kinewarp.io.label_files.time_budget import lost_runs
@@ -50,18 +51,23 @@ class Archive(Corpus):
     ) -> list[list[Segment]]:
         """Find the model's actions in each recording."""
         model.fit_spotter()  # once for all workers
-        key = self.cache and digest(model.to_bytes()), sensitivity
-        job = Job("Spotting", partial(model.spot, sensitivity=sensitivity), key)
-        return self.map_all(job, layout=model.layout)
+        return self._apply(model, "Spotting", partial(model.spot, sensitivity=sensitivity))
+
+    def spot_with_scores(
+        self, model: "Model", *, sensitivity: float = USUAL_SENSITIVITY
+    ) -> list[tuple[list[Segment], Scores]]:
+        """What ``spot`` gives, and each label's probability at each step of each recording."""
+        model.fit_spotter()
+        return self._apply(
+            model, "Scoring", partial(model.spot_with_scores, sensitivity=sensitivity)
+        )
 
     def classify(
         self, model: "Model", *, sensitivity: float = USUAL_SENSITIVITY
     ) -> list[list[Segment]]:
         """One segment for each recording."""
-        key = self.cache and digest(model.to_bytes()), sensitivity
-        function = partial(model.recognise, sensitivity=sensitivity)
-        job = Job("Recognising", function, key, is_batched=True)
-        return [[answer] for answer in self.map_all(job, layout=model.layout)]
+        recognise = partial(model.recognise, sensitivity=sensitivity)
+        return [[each] for each in self._apply(model, "Recognising", recognise, is_batched=True)]
 
     def train(self, labels: PathLike | None = None, **options: Any) -> "Model":
         """Learn from a segments table, label columns or folders. It takes ``train``'s options."""
@@ -99,3 +105,10 @@ class Archive(Corpus):
         if unlabelled := [recording.name for recording, some in pairs if not some]:
             self.tell(f"No labels for {some_of(unlabelled)}")
         return segments
+
+    def _apply(
+        self, model: "Model", stage: str, method: "partial[Any]", *, is_batched: bool = False
+    ) -> list[Any]:
+        """Map one of a model's methods over the recordings that have its channels."""
+        key = self.cache and digest(model.to_bytes()), method.keywords
+        return self.map_all(Job(stage, method, key, is_batched), layout=model.layout)

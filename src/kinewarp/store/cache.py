@@ -18,16 +18,17 @@ from typing import Any
 
 import numpy as np
 
+from kinewarp.core.scores import Scores
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.io.arrays import DAMAGE
 
 _ENTRY = re.compile(r"[0-9a-f]{64}\.(entry|npy)")
-_SEGMENT_FIELDS = [field.name for field in fields(Segment)]
+_RECORDS: dict[str, Any] = {"Segment": Segment, "Scores": Scores}
 
 
 class Cache:
-    """Keeps lists, tuples and dictionaries of plain values, arrays and segments."""
+    """Keeps lists, tuples and dictionaries of plain values, arrays, segments and scores."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
@@ -109,8 +110,9 @@ def _tagged(value: Any, arrays: dict[str, Array]) -> Any:
         name = str(len(arrays))
         arrays[name] = value
         return {"array": name}
-    if isinstance(value, Segment):
-        return {"segment": [_tagged(getattr(value, name), arrays) for name in _SEGMENT_FIELDS]}
+    if isinstance(value, Segment | Scores):
+        parts = [_tagged(getattr(value, field.name), arrays) for field in fields(value)]
+        return {type(value).__name__: parts}
     if isinstance(value, dict):
         return {"dict": [[key, _tagged(each, arrays)] for key, each in value.items()]}
     if isinstance(value, list | tuple):
@@ -123,4 +125,6 @@ def _restored(tagged: dict[str, Any], arrays: Any) -> Any:
     ((kind, content),) = tagged.items()
     if kind == "array":
         return arrays[content]
-    return Segment(*content) if kind == "segment" else {"dict": dict, "tuple": tuple}[kind](content)
+    if kind in _RECORDS:
+        return _RECORDS[kind](*content)
+    return {"dict": dict, "tuple": tuple}[kind](content)
