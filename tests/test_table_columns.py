@@ -386,3 +386,33 @@ def test_a_subject_column_does_not_hide_bodies_side_by_side(read):
     names = [f"{body}:{part}.{a}" for body in ("ann", "bo") for part in JOINTS[:2] for a in "xyz"]
     text = text_of(["id", "subject", *names], *numbered(POINTS, lambda _: "pair 3"))
     assert_allclose(read(text, body="bo").values, POINTS[:, 2:].reshape(12, -1))
+
+
+def test_accelerometers_in_fast_strokes_are_no_skeleton():
+    random = np.random.default_rng(0)
+    waves = np.sin(np.arange(ROWS)[:, None] * random.uniform(0.2, 0.5, 12) + random.random(12))
+    in_mg = 1000 * (waves * np.repeat([1.4, 1.1, 0.9, 0.8], 3) + np.tile([0, 0.6, 0.8], 4))
+    assert np.median(np.linalg.norm(in_mg[:, :3], axis=1)) > 1700
+    assert not kw.Recording(in_mg, 30, POSE).joints
+
+
+def test_a_constant_setting_is_no_channel_but_a_sensor_at_rest_is(read):
+    recording = read(table(f"{XYZ},load_cell,gain", lambda _, v: f"{v},0.25,12.5"))
+    assert recording.channels == (*ACCELERATION, "load_cell")
+
+
+@pytest.mark.parametrize("mark", ["-", "-nan", "-NaN"])
+def test_a_lone_dash_among_numbers_is_a_gap(read, mark):
+    values = read(table(f"{XYZ},u", lambda n, v: f"{v},{mark if n == 61 else np.sin(n)}")).values
+    assert_allclose(values[:, 3], np.where(np.arange(ROWS) == 61, np.nan, np.sin(np.arange(ROWS))))
+
+
+@pytest.mark.parametrize("to", ["segments", "json", "audacity", "frames", "onehot"])
+def test_exported_labels_are_no_recording_under_any_name(tmp_path, people, to):
+    segments = [kw.Segment(10, 40, "1"), kw.Segment(40, 70, "2"), kw.Segment(90, 120, "1")]
+    written = kw.write_segments(tmp_path / "labels.out", people[:1], [segments], to=to)
+    renamed = written.rename(tmp_path / "take.txt")
+    with pytest.raises(kw.KinewarpError, match="not a recording"):
+        kw.read(renamed)
+    found = kw.read_segments(renamed, people[:1])[0]
+    assert [(each.start, each.stop) for each in found] == [(10, 40), (40, 70), (90, 120)]

@@ -1,5 +1,7 @@
-"""Batches shared among as many threads as NumPy's BLAS is allowed."""
+"""Sharing work among as many threads as NumPy's BLAS is allowed, and sharing their memory."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POOL = threading.Lock()
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -27,6 +30,12 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         finally:
             _POOL.release()
     return [work(item) for item in items]
+
+
+def share_one_heap() -> None:
+    """Let threads reuse each other's freed memory. With glibc, each would hold on to its peak."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @cache

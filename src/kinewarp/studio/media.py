@@ -25,7 +25,7 @@ _MOST_OPEN = 8  # recordings, each perhaps with a video decoder
 _MOST_SAMPLES = 2_000_000  # of a timeline's signal
 _MOST_KNOTS = 50_000
 _CLOCK_SECONDS = 0.002  # how far the page's clock may be off, if that needs no more knots
-_BLOCK_VALUES = 4_000_000
+_BLOCK_VALUES = 250_000  # converted at once; each takes about 15 bytes meanwhile
 
 _Count = Annotated[int, Meta(gt=0, le=4096)]
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.threads import share_one_heap
 from kinewarp.core.typing import Progress, no_progress
 from kinewarp.review.opening import discover_groups
 from kinewarp.review.records import State
@@ -47,6 +48,7 @@ class Session:
         self._compared: State | None = None
 
     def __enter__(self) -> Self:
+        share_one_heap()
         self._threads = [threading.Thread(target=f, daemon=True) for f in (self._work, self._write)]
         for thread in self._threads:
             thread.start()

@@ -10,7 +10,10 @@ import numpy as np
 from kinewarp.core.roles import Role, roles_of
 from kinewarp.core.typing import Array
 
-_OPENING = 10_000  # rows
+LARGEST_VALUE = 1e30
+"""Anything larger is a tracker's mark for "no value", or damage, and would overflow float32."""
+
+_OPENING = 10_000  # rows, from which a long table's columns are judged
 _SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #num! #name?"
 MISSING = frozenset({"", *f"- ? na n/a nan -nan nat <na> null none {_SPREADSHEET_ERRORS}".split()})
 """What a cell without a value holds, in lower case."""

@@ -46,6 +46,7 @@ def with_content_roles(table: Table, keep: frozenset[str] = frozenset()) -> Tabl
     # Among whole numbers, only those that are far steadier than the motion are codes.
     most_changes = _MOST_COUNT_CHANGES if all(map(_is_whole, samples)) else _MOST_CHANGES
     roles = {column: _role_of(column.values, most_changes) for column in suspects}
+    roles |= {c: Role.IDENTIFIER for c in suspects if c.name and _is_constant(c.values)}
     roles |= {c: Role.PLACE for pair in pairwise(suspects) if _is_place(*pair) for c in pair}
     roles |= {c: Role.PREDICTION for c in scalars if _PREDICTED & set(words_of(c.name))}
     flags = [column for column in scalars if column.name and _is_flag(column.values)]
@@ -105,6 +106,11 @@ def _scalars(table: Table) -> list[Column]:
 
 def _is_measured(column: Column) -> bool:
     return is_quantity(column.name) or bool(_MEASURED.search(column.name.lower()))
+
+
+def _is_constant(values: Array) -> bool:
+    """Whether every row has the same fraction, as a setting such as a load or a gain does."""
+    return bool(values[0] % 1 > 0 and values[-1] == values[0] and (values == values[0]).all())
 
 
 def _is_flag(values: Array) -> bool:

@@ -2,19 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError
+from kinewarp.core.table.numbers import parse_number
 from kinewarp.io.label_files.grid import lines_of, number
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline
 
-_FIRST_LINE = re.compile(r"\s*\d+[.,]\d{6}\t\d+[.,]\d{6}(\t(?!-?\d+[.,]\d{6})[^\t\r\n]*)?(\r|\n|$)")
+_LINE = re.compile(r"\s*(\d+[.,]\d{6})\t(\d+[.,]\d{6})(\t(?!-?\d+[.,]\d{6})[^\t\r\n]*)?(\r|\n|$)")
+_SAMPLE_LINES = 40  # in order by chance, as good as never
 
 
 def is_label_track(text: str) -> bool:
     """Whether the text starts as Audacity writes it: two times with six decimals, and text."""
-    return bool(_FIRST_LINE.match(text))
+    return bool(_LINE.match(text))
+
+
+def has_consecutive_spans(text: str) -> bool:
+    """Whether each line's span ends before the next begins, which no two channels would do."""
+    lines = map(_LINE.match, islice(lines_of(text), _SAMPLE_LINES))
+    times = [parse_number(time) for line in lines if line for time in line.group(1, 2)]
+    return len(times) > 2 and times == sorted(times)
 
 
 def read_audacity(text: str, path: Path) -> list[Row]:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -35,6 +36,7 @@ _TEXTS = (".csv", ".tsv", ".txt", ".dat", ".lab")
 _BINARY_TABLES = (".xlsx", ".xls", ".ods", ".parquet")
 _OPENING_BYTES = 60_000
 _OPENING_ROWS = 100
+_JSON_START = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 _JSON_KEYS = ('"start', '"onset"', '"begin', '"segments"', '"annotations"', '"behaviors_conf"')
 _RESULT_HEADINGS = (
     {"recording", "label", "count", "total_s"},
@@ -53,7 +55,7 @@ def read_label_file(path: Path, chosen: Sequence[str], duration_of: DurationOf) 
     elif suffix == ".vtt":
         rows = webvtt.read_webvtt(texts[0], path)
     elif suffix in (".json", ".jsonl", ".boris"):
-        rows = _json_rows(_parsed(texts[0], path), path, chosen)
+        rows = _json_rows(texts[0], path, chosen)
     elif any(map(_is_result, texts)):
         raise KinewarpError(f"{path}: is a summary, which has no segments. Give their table.")
     else:
@@ -87,9 +89,8 @@ def is_label_file(path: Path, *, is_expected: bool = False) -> bool:
         with gzip.open(path) if is_packed else path.open("rb") as file:
             opening = file.read(_OPENING_BYTES)
         whole_lines = opening if len(opening) < _OPENING_BYTES else opening.rpartition(b"\n")[0]
-        if suffix == ".json":
-            keys = opening.replace(b"\0", b"").decode("ascii", "ignore").strip().lower()
-            return keys == "[]" or any(key in keys for key in _JSON_KEYS)
+        if suffix == ".json":  # it may be one long line, and its keys are ASCII in any encoding
+            return _has_json_keys(opening.replace(b"\0", b"").decode("ascii", "ignore"))
         is_binary = suffix in _BINARY_TABLES
         texts = _tables_as_text(path, _OPENING_ROWS) if is_binary else [_decoded(whole_lines, path)]
     except (KinewarpError, gzip.BadGzipFile, EOFError, zlib.error):
@@ -115,7 +116,11 @@ def _reader_of(
     """The function that reads a text's labels; None if it has none."""
     if caltech.is_annotation_file(text):
         return partial(caltech.read_caltech, text, path, is_chosen=bool(chosen))
-    if audacity.is_label_track(text) and (is_expected or headerless.is_clear(text)):
+    if _JSON_START.match(text) and _has_json_keys(text):
+        return partial(_json_rows, text, path, chosen)
+    if audacity.is_label_track(text) and (
+        is_expected or audacity.has_consecutive_spans(text) or headerless.is_clear(text)
+    ):
         return partial(audacity.read_audacity, text, path)
     for grid in grids_in(text, str(path), chosen):
         if boris.is_table(grid):
@@ -150,7 +155,13 @@ def _parsed(text: str, path: Path) -> Any:
         raise KinewarpError(f"{path}: is not JSON ({error}). Export it again.") from None
 
 
-def _json_rows(document: Any, path: Path, chosen: Sequence[str]) -> list[Row]:
+def _has_json_keys(text: str) -> bool:
+    opening = text[:_OPENING_BYTES].strip().lower()
+    return opening == "[]" or any(key in opening for key in _JSON_KEYS)
+
+
+def _json_rows(text: str, path: Path, chosen: Sequence[str]) -> list[Row]:
+    document = _parsed(text, path)
     if boris_project.is_project(document):
         return boris_project.read_project(document, path, chosen)
     if label_studio.is_export(document):

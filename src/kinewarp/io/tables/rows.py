@@ -22,6 +22,8 @@ _MOST_CELLS_A_CHARACTER = 100
 _STRIPE = 1 << 18  # bytes, which stay in the cache
 _OPTIONAL_AT_THE_END = (Role.LABEL, Role.EMPTY)
 _NO_NUMBER = sorted({"NaN", *(f for word in MISSING for f in (word, word.upper(), word.title()))})
+_DASHED = {mark for mark in _NO_NUMBER if mark.startswith("-")}
+_UNDASHED = sorted({*_NO_NUMBER} - _DASHED)
 _NO_TEXT = ["", "nan", "NaN", "NA", "N/A", "#N/A", "null"]  # '-' and 'none' may be labels
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?")
 _DATE_TYPE = "S32"  # NumPy converts dates from bytes several times faster than from text
@@ -56,14 +58,12 @@ class RowParser:
         self.widths = {*range(self.needed, len(heads) + 1), *short_widths}
         self._source = block.source
         self._types: dict[str, Any] = {}
-        for place, head in enumerate(heads):
-            cells = [row[place] for row in block.sample if place < len(row)]
-            if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
-                self._types[str(place)] = _DATE_TYPE
-            elif head.role == Role.LABEL or (size := _size(cells)) is None:
-                self._types[str(place)] = object if head.role == Role.TIME else "category"
-            elif size > 1:
-                self._types[str(place)] = object
+        self._missing: dict[str, list[str]] = {}
+        for index, head in enumerate(heads):
+            cells = [row[index] for row in block.sample if index < len(row)]
+            if kind := _type_of(head, cells):
+                self._types[str(index)] = kind
+            self._missing[str(index)] = _missing_marks(head, cells, kind)
 
     def __call__(self, text: str) -> Rows:
         """Parse whole lines. Comments and empty lines are passed over."""
@@ -127,18 +127,15 @@ class RowParser:
         import pandas as pd
 
         joiner = " " if self.separator == WHITESPACE else self.separator
-        names = list(map(str, range(len(self.heads))))
-        texts = {name for name, kind in self._types.items() if kind != _DATE_TYPE}
-        missing = {name: _NO_TEXT if name in texts else _NO_NUMBER for name in names}
         with warnings.catch_warnings(action="ignore"):  # of words among numbers, judged later
             table = pd.read_csv(
                 io.BytesIO(data),
-                names=names,
+                names=list(self._missing),
                 sep=self.separator,
                 decimal=self.decimal,
                 dtype=self._types or None,
                 keep_default_na=False,
-                na_values=missing if texts else _NO_NUMBER,
+                na_values=self._missing,
                 skipinitialspace=f"{joiner} ".encode() in data[:100_000],
             )
         if len(table) != count:
@@ -146,10 +143,27 @@ class RowParser:
         return [_array(cells, self._types.get(name)) for name, cells in table.items()]
 
 
-def _size(cells: list[str]) -> int | None:
-    """The ``cell_size`` of a few cells. True and False are no words: pandas reads them."""
+def _type_of(head: Column, cells: list[str]) -> object:
+    """The dtype for pandas, from a sample of a column's cells; None for plain numbers."""
+    if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
+        return _DATE_TYPE
     some = cells[:: len(cells) // 3 + 1]
-    return cell_size(cell for cell in some if cell.lower() not in ("true", "false"))
+    size = cell_size(cell for cell in some if cell.lower() not in ("true", "false"))
+    if head.role == Role.LABEL or size is None:
+        return object if head.role == Role.TIME else "category"
+    return object if size > 1 else None
+
+
+def _missing_marks(head: Column, cells: list[str], kind: object) -> list[str]:
+    """What pandas takes for an empty cell.
+
+    A mark that starts with a dash makes it look up every negative number. So a channel gets those
+    only if its sample has one; a stray one is still understood, later and more slowly.
+    """
+    if kind not in (None, _DATE_TYPE):
+        return _NO_TEXT
+    needs_dashes = head.role != Role.CHANNEL or not _DASHED.isdisjoint(cells)
+    return _NO_NUMBER if needs_dashes else _UNDASHED
 
 
 def _count(data: bytes, mark: str) -> int:
