@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinewarp.core.segments import Segment
+from kinewarp.core.segments import Segment, true_runs
 from kinewarp.core.typing import Array
 
 _BACKGROUND_COLUMNS = {"background", "none", "null", "nothing", "other", "unlabeled", "unlabelled"}
@@ -21,13 +21,12 @@ def segments_from_indicators(names: Sequence[str], indicators: Array) -> list[Se
     >>> [(s.start, s.stop, s.label) for s in segments_from_indicators("ab", np.eye(2))]
     [(0, 1, 'a'), (1, 2, 'b')]
     """
-    segments = []
-    for name, column in zip(names, np.asarray(indicators).T, strict=True):
-        if name.casefold() not in _BACKGROUND_COLUMNS:
-            edges = np.flatnonzero(np.diff(column == 1, prepend=False, append=False))
-            segments += [
-                Segment(start, stop, name) for start, stop in edges.reshape(-1, 2).tolist()
-            ]
+    segments = [
+        Segment(start, stop, name)
+        for name, column in zip(names, np.asarray(indicators).T, strict=True)
+        if name.casefold() not in _BACKGROUND_COLUMNS
+        for start, stop in true_runs(column == 1)
+    ]
     return sorted(segments, key=lambda segment: segment.start)
 
 

@@ -1,13 +1,12 @@
 """Finding one layout's channels in another: by name, across units, and across rigs."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
+from kinewarp.core.errors import KinewarpError, counted, some_of, warn
 from kinewarp.core.layout import (
     FEWEST_JOINTS,
     Layout,
@@ -79,11 +78,9 @@ def _columns_by_body(wanted: Layout, given: Layout) -> dict[str, int]:
             found = (own[key] for key in body.layout.keys)
             columns.update(zip(wanted.keys[body.columns], found, strict=True))
             if len(wanted.bodies) == 1 and len(fitting) > 1:
-                warnings.warn(
+                warn(
                     f"The examples show one body, so {other.name} is followed. "
-                    "--body chooses another.",
-                    KinewarpWarning,
-                    stacklevel=2,
+                    "--body chooses another."
                 )
     return columns
 
@@ -149,11 +146,9 @@ def joint_layout(layouts: Iterable[Layout]) -> Layout:
 
 def warn_of_sharing(cause: str, shared: Layout) -> None:
     """Say which joints are left after ``shared_layout``."""
-    warnings.warn(
+    warn(
         f"{cause}, so only the {counted(len(shared.joints), 'joint')} that they share are used: "
-        f"{some_of(shared.joints, 20)}.",
-        KinewarpWarning,
-        stacklevel=3,
+        f"{some_of(shared.joints, 20)}."
     )
 
 

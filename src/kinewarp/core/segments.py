@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from kinewarp.core.errors import KinewarpError
 
 Label: TypeAlias = str | int | float
@@ -51,6 +54,15 @@ class Segment:
 def is_nothing(label: Label) -> bool:
     """Whether a label is ``NOTHING``, in any letter case."""
     return isinstance(label, str) and label.lower() == NOTHING
+
+
+def true_runs(mask: ArrayLike) -> list[list[int]]:
+    """The half-open ``[start, stop]`` of each run of true values.
+
+    >>> true_runs([True, True, False, True])
+    [[0, 2], [3, 4]]
+    """
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def segments_from_frames(labels: Iterable[str]) -> list[Segment]:

@@ -1,1 +1,1 @@
-"""Generated motion with known answers, and loaders for published data sets."""
+"""Generated motion with known answers: people, rodents and a watch's sensors."""

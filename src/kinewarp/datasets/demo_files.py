@@ -18,31 +18,24 @@ _ANIMAL_SECONDS, _WATCH_SECONDS = 120, 180  # enough for a few bouts of each beh
 
 def write_demo_files(folder: Path, *, force: bool = False) -> None:
     """Write unlabelled recordings, a clip of each action, new recordings, and the truth."""
+
+    def write(name: str, content: bytes) -> None:
+        write_file(folder / name, content, kind="example", force=force)
+
     for name, seeds in (("recordings", range(PEOPLE)), ("new", range(PEOPLE, PEOPLE + NEW_PEOPLE))):
         recordings = [generate(seed=seed) for seed in seeds]
         for recording in recordings:
-            write_file(
-                folder / name / f"{recording.name}.csv",
-                _rounded_csv(recording),
-                kind="example",
-                force=force,
-            )
+            write(f"{name}/{recording.name}.csv", _rounded_csv(recording))
         truth = [recording.annotations for recording in recordings]
         write_segments(folder / f"{name}_truth.csv", recordings, truth, force=force)
     teacher = generate(6, seed=PEOPLE + NEW_PEOPLE)
     for segment in teacher.annotations:
-        path = folder / "examples" / str(segment.label) / f"{teacher.name}.csv"
-        write_file(path, _rounded_csv(teacher[segment]), kind="example", force=force)
-    marked, unmarked = generate_workout(3, seed=20), generate_workout(2, seed=21)
-    for name, workout, marks in (("marked", marked, marked.annotations), ("new", unmarked, [])):
-        write_file(
-            folder / "workout" / f"{name}.csv",
-            _rounded_csv(workout, marks),
-            kind="example",
-            force=force,
-        )
+        write(f"examples/{segment.label}/{teacher.name}.csv", _rounded_csv(teacher[segment]))
+    marked = generate_workout(3, seed=20)
+    write("workout/marked.csv", _rounded_csv(marked, marked.annotations))
+    write("workout/new.csv", _rounded_csv(generate_workout(2, seed=21)))
     for name, text in _lab_files():
-        write_file(folder / name, text.encode(), kind="example", force=force)
+        write(name, text.encode())
 
 
 def _lab_files() -> Iterator[tuple[str, str]]:

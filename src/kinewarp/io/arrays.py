@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.errors import MALFORMED, KinewarpError, as_user_error, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import label_text
 from kinewarp.core.segments import Segment, segments_from_frames
@@ -21,19 +21,7 @@ from kinewarp.io.limits import check_expansion
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.pictures import from_pictures
 
-DAMAGE = (
-    EOFError,
-    LookupError,
-    MemoryError,
-    OverflowError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    tokenize.TokenError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+DAMAGE = (*MALFORMED, tokenize.TokenError, zipfile.BadZipFile, zlib.error)
 """What NumPy and zipfile raise on a damaged file."""
 
 _VALUE_KEYS = ("values", "frames", "data")
@@ -41,20 +29,17 @@ _VALUE_KEYS = ("values", "frames", "data")
 
 def read_arrays(path: Path, read_options: ReadOptions) -> list[Recording]:
     """Read an array of frames, or the named arrays that describe one or more recordings."""
-    try:
+    message = (
+        f"{path}: is damaged, or holds something other than arrays of numbers and text. "
+        "Save it again with numpy.save or numpy.savez, without objects."
+    )
+    with as_user_error(message, *DAMAGE):
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
             arrays = {"values": loaded} if isinstance(loaded, np.ndarray) else _unzip(loaded, path)
         for array in arrays.values():  # an array of nothing can claim any shape
             check_expansion(path, math.prod(size or 1 for size in array.shape))
         return recordings_from_arrays(arrays, path, read_options)
-    except KinewarpError:
-        raise
-    except DAMAGE:
-        raise KinewarpError(
-            f"{path}: is damaged, or holds something other than arrays of numbers and text. "
-            "Save it again with numpy.save or numpy.savez, without objects."
-        ) from None
 
 
 def _unzip(archive: Any, path: Path) -> dict[str, Array]:

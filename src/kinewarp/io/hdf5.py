@@ -7,22 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, KinewarpError
 from kinewarp.core.extras import load_extra
 from kinewarp.io.limits import check_expansion
-
-_DAMAGE = (
-    ArithmeticError,
-    AssertionError,
-    AttributeError,
-    LookupError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
-"""What h5py, and code that expects a format's members, raise on a damaged file."""
 
 
 @contextmanager
@@ -34,7 +21,7 @@ def open_hdf5(path: Path) -> Iterator[Any]:
             yield file
     except (KinewarpError, PermissionError):
         raise
-    except _DAMAGE:
+    except (*MALFORMED, AssertionError, OSError):
         raise KinewarpError(f"{path}: is damaged, or not HDF5. Export it again.") from None
 
 

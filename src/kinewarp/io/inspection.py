@@ -13,6 +13,7 @@ from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.layout import Layout
 from kinewarp.core.matching import match_channels, shared_layout
 from kinewarp.core.recording import Recording
+from kinewarp.core.segments import true_runs
 from kinewarp.core.vocabulary import split_unit
 from kinewarp.io.formats import reader_of
 from kinewarp.io.label_files.rows import Row
@@ -41,7 +42,6 @@ def describe(recordings: Sequence[Recording]) -> dict[str, Any]:
     layout, times, notes = recording.layout, recording.times, recording.notes
     gaps = gaps_of(recording)
     lost = lost_frames(gaps)
-    run_edges = np.flatnonzero(np.diff(lost, prepend=False, append=False))
     shares = np.bincount(layout.part_index, gaps.mean(axis=0)) / np.bincount(layout.part_index)
     units = Counter(split_unit(channel)[1] for channel in recording.channels)
     uneven = times is not None and is_uneven(times)
@@ -59,7 +59,7 @@ def describe(recordings: Sequence[Recording]) -> dict[str, Any]:
         "units": {unit: count for unit, count in units.items() if unit},
         "missing_share": float(gaps.mean()),
         "lost_frames": int(lost.sum()),
-        "longest_gap_frames": int(np.diff(run_edges)[::2].max(initial=0)),
+        "longest_gap_frames": max((stop - start for start, stop in true_runs(lost)), default=0),
         "gaps": {
             layout.part_names[part]: float(shares[part])
             for part in np.argsort(-shares, kind="stable")

@@ -10,8 +10,7 @@ from kinewarp.core.errors import KinewarpError, counted
 from kinewarp.core.table.numbers import parse_number
 from kinewarp.core.typing import Array
 from kinewarp.io.limits import MOST_FRAMES, check_count
-
-COMMENTS = ("#", "//", "%")
+from kinewarp.io.text import COMMENTS
 
 
 def stated_fps(text: str) -> float | None:

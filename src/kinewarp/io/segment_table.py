@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.labels import usual_spellings
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
@@ -15,7 +15,7 @@ from kinewarp.io.exporting import format_by_suffix, write_timelines
 from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.label_files import matching, table, time_budget
 from kinewarp.io.label_files.detection import is_label_file, read_label_file
-from kinewarp.io.label_files.rows import DurationOf, NoLabelsError, Row, warn
+from kinewarp.io.label_files.rows import DurationOf, NoLabelsError, Row
 from kinewarp.io.label_files.timeline import timelines_of
 from kinewarp.io.media_names import NameIndex
 from kinewarp.io.options import ReadOptions

@@ -6,10 +6,9 @@ from pathlib import Path
 from charset_normalizer import CharsetMatch, from_bytes
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.table.numbers import NUMBER
 
-__all__ = ["NUMBER", "SEPARATORS", "WHITESPACE", "decode", "detect", "read_text", "split_line"]
-
+COMMENTS = ("#", "//", "%")
+"""What a comment line starts with."""
 WHITESPACE = r"\s+"
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
 

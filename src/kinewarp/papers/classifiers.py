@@ -4,11 +4,14 @@ They take what ``MotionClassifier`` takes. A skeleton with named channels is bod
 everything else is used as it is.
 """
 
+from dataclasses import KW_ONLY, dataclass
+
 from kinewarp.model.classifier import RecognisingEstimator, Seed
 from kinewarp.papers.neighbour_methods import DTW, GDA
 from kinewarp.papers.subspace_method import RTW
 
 
+@dataclass(eq=False, repr=False)
 class RTWClassifier(RecognisingEstimator):
     """Randomized Time Warping with one Hypo subspace a class (equations 3 to 5, and 8).
 
@@ -35,30 +38,19 @@ class RTWClassifier(RecognisingEstimator):
 
     _method = RTW
 
-    def __init__(
-        self,
-        blocks: int = 15,
-        samples: int | None = 100,
-        *,
-        hankel: bool = False,
-        input_dimension: int | None = None,
-        reference_dimension: int | None = None,
-        energy: float | None = None,
-        angles: int | None = None,
-        cross_validate: bool = False,
-        random_state: Seed = 0,
-    ) -> None:
-        self.blocks = blocks
-        self.samples = samples
-        self.hankel = hankel
-        self.input_dimension = input_dimension
-        self.reference_dimension = reference_dimension
-        self.energy = energy
-        self.angles = angles
-        self.cross_validate = cross_validate
-        self.random_state = random_state
+    blocks: int = RTW.blocks
+    samples: int | None = RTW.samples
+    _: KW_ONLY
+    hankel: bool = False
+    input_dimension: int | None = None
+    reference_dimension: int | None = None
+    energy: float | None = None
+    angles: int | None = None
+    cross_validate: bool = False
+    random_state: Seed = 0
 
 
+@dataclass(eq=False, repr=False)
 class GDAClassifier(RecognisingEstimator):
     """Grassmann discriminant analysis of Hypo subspaces, then k-NN (equations 9 and 10).
 
@@ -73,30 +65,19 @@ class GDAClassifier(RecognisingEstimator):
 
     _method = GDA
 
-    def __init__(
-        self,
-        blocks: int = 5,
-        samples: int | None = 100,
-        *,
-        hankel: bool = False,
-        dimension: int | None = None,
-        energy: float | None = None,
-        subspaces: int = 3,
-        neighbours: int = 1,
-        regularisation: float = 0.01,
-        random_state: Seed = 0,
-    ) -> None:
-        self.blocks = blocks
-        self.samples = samples
-        self.hankel = hankel
-        self.dimension = dimension
-        self.energy = energy
-        self.subspaces = subspaces
-        self.neighbours = neighbours
-        self.regularisation = regularisation
-        self.random_state = random_state
+    blocks: int = GDA.blocks
+    samples: int | None = GDA.samples
+    _: KW_ONLY
+    hankel: bool = False
+    dimension: int | None = None
+    energy: float | None = None
+    subspaces: int = GDA.subspaces
+    neighbours: int = GDA.neighbours
+    regularisation: float = GDA.regularisation
+    random_state: Seed = 0
 
 
+@dataclass(eq=False, repr=False)
 class DTWClassifier(RecognisingEstimator):
     """k-NN under dynamic time warping, by dtaidistance.
 
@@ -107,6 +88,6 @@ class DTWClassifier(RecognisingEstimator):
 
     _method = DTW
 
-    def __init__(self, neighbours: int = 1, *, window: int | None = None) -> None:
-        self.neighbours = neighbours
-        self.window = window
+    neighbours: int = DTW.neighbours
+    _: KW_ONLY
+    window: int | None = None

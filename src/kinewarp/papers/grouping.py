@@ -1,14 +1,12 @@
 """Jardim et al.'s grouping: k-means on joint features and, as they proposed, DTW."""
 
-from collections.abc import Callable
-
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from kinewarp.core.typing import Array
 from kinewarp.learn.recogniser import Batch
-from kinewarp.papers.neighbour_methods import DTW, Centres, dtw_distances, euclidean
+from kinewarp.papers.neighbour_methods import DTW, Centres
 
 _MOST_GROUPS = 20  # tried where the number is not given
 _STARTS = 10  # random restarts of k-means
@@ -16,21 +14,13 @@ _STARTS = 10  # random restarts of k-means
 
 def paper_groups(batch: Batch, method: Centres | DTW, count: int | None, seed: int) -> Array:
     """A group number for each clip. With no ``count``, the silhouette picks one."""
-    if isinstance(method, Centres):
-        points = method.describe(batch)
-        distances = euclidean(points, points)
-        return _best(
-            lambda k: KMeans(k, n_init=_STARTS, tol=0, random_state=seed).fit_predict(points),
-            distances,
-            count,
-        )
-    distances = dtw_distances(batch.frames(batch.vertical()), None, method.window)
-    return _best(
-        lambda k: _medoid_groups(distances, k, np.random.default_rng(seed)), distances, count
-    )
+    distances, points = method.distances(batch)
 
+    def cluster(k: int) -> Array:
+        if points is None:
+            return _medoid_groups(distances, k, np.random.default_rng(seed))
+        return KMeans(k, n_init=_STARTS, tol=0, random_state=seed).fit_predict(points)
 
-def _best(cluster: Callable[[int], Array], distances: Array, count: int | None) -> Array:
     if count is not None:
         return cluster(count)
     np.fill_diagonal(distances, 0)

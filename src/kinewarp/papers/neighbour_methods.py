@@ -114,6 +114,10 @@ class DTW(Method):
     def __post_init__(self) -> None:
         self.require_counts("neighbours", optional=("window",))
 
+    def distances(self, batch: Batch) -> tuple[Array, Array | None]:
+        """``(clips, clips)`` DTW distances. No feature vectors go with them."""
+        return dtw_distances(batch.frames(batch.vertical()), None, self.window), None
+
     def fit(self, batch: Batch, classes: Array, seed: int) -> Rule:
         """Keep the examples, and a typical distance by which to scale confidences."""
         vertical = batch.vertical()
@@ -146,6 +150,11 @@ class Centres(Method):
     def __post_init__(self) -> None:
         self.require_counts("parts")
         check_features(self.features)
+
+    def distances(self, batch: Batch) -> tuple[Array, Array | None]:
+        """``(clips, clips)`` Euclidean distances, and the feature vectors that they are between."""
+        points = self.describe(batch)
+        return euclidean(points, points), points
 
     def describe(self, batch: Batch) -> Array:
         """``(clips, features)``: the mean joint features of each part of each clip."""

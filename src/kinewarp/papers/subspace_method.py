@@ -1,13 +1,12 @@
 """The paper's classifier: a Hypo subspace for each class, and the most similar wins."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpWarning
+from kinewarp.core.errors import warn
 from kinewarp.core.typing import Array
 from kinewarp.learn.recogniser import Batch, Method, Rule
 from kinewarp.papers.sampling import Sampling, stacked
@@ -80,7 +79,7 @@ class RTW(Method):
             folds[members] = np.arange(len(members)) % _FOLDS if len(members) > 1 else -1
         if folds.max() < 0:
             message = "Cross-validation needs two examples of a class; the usual options are used."
-            warnings.warn(message, KinewarpWarning, stacklevel=2)
+            warn(message)
             return replace(self, cross_validate=False)
         choices = [n for n in _BLOCK_CHOICES if n < np.median([len(clip) for clip in clips])] or [2]
         widest = replace(self, input_dimension=_MOST_INPUT, reference_dimension=_MOST_REFERENCE)
@@ -123,11 +122,9 @@ class SubspaceRule:
 def warn_if_full(references: Array) -> None:
     """Warn where subspaces span their whole space, and so cannot tell classes apart."""
     if (dimensions_of(references) == references.shape[2]).sum() > 1:
-        warnings.warn(
+        warn(
             f"Some subspaces fill all {references.shape[2]} dimensions, and so are equally like "
-            "everything. Lower the dimension or the energy, or take more blocks.",
-            KinewarpWarning,
-            stacklevel=2,
+            "everything. Lower the dimension or the energy, or take more blocks."
         )
 
 

@@ -9,6 +9,7 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.report.scene import Scene
 
+MOST_FRAMES = 360  # in a packed clip: twelve seconds at 30 frames a second
 _LEVELS = 65_534  # of a packed value; the next one means missing
 
 
@@ -17,9 +18,8 @@ def pack_clip(
     recording: Recording,
     start: int,
     stop: int,
-    *,
     longest: float = 12.0,
-    most_frames: int = 360,
+    most_frames: int = MOST_FRAMES,
 ) -> dict[str, Any]:
     """A segment as JSON data. Of one over ``longest`` seconds, the middle is kept."""
     return pack_frames(scene, recording, *clip_frames(recording, start, stop, longest, most_frames))

@@ -18,7 +18,7 @@ from kinewarp.report.playback import ClipSize, Playback, video_beside
 
 _EXAMPLE = ClipSize(seconds=4, pictures=48, side=280)
 _PREVIEW = ClipSize(seconds=2, pictures=16, side=140)
-_PREVIEW_FRAMES = 48
+_PREVIEW_MOTION = 4, 48  # seconds and frames of a preview without video
 # Previews stop at this many bytes, and after this many recordings, each of which is read again.
 _PREVIEW_BYTES, _PREVIEW_RECORDINGS = 2_000_000, 50
 _DOTS = 3000
@@ -110,13 +110,7 @@ class Content:
             if has_video:
                 clip = playback.clip(*edges, _EXAMPLE if is_example else _PREVIEW)
             else:
-                clip = pack_clip(
-                    playback.scene,
-                    playback.recording,
-                    *edges,
-                    longest=4,
-                    most_frames=_PREVIEW_FRAMES,
-                )
+                clip = pack_clip(playback.scene, playback.recording, *edges, *_PREVIEW_MOTION)
             key = f"{place}{'v' * ('pictures' in clip)}"
             self._scenes[key] = playback.description()
             return clip | {"scene": key}

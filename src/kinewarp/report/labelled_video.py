@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError, warn
 from kinewarp.core.extras import load_extra
 from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
 from kinewarp.io.exporting import Exporter
 from kinewarp.io.label_files.names import relative_path
-from kinewarp.io.label_files.rows import warn
 from kinewarp.io.label_files.timeline import Timeline, timelines_of
 from kinewarp.io.media_names import VIDEO_SUFFIXES, find_video
 from kinewarp.io.video import display_matrix, open_video, oriented, stated_rate

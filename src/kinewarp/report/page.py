@@ -37,15 +37,7 @@ def write_report(
         group["stability"] = round(found.stability[group["name"]], 2)
         group["movement"] = {part: round(share, 2) for part, share in movement[:_MOST_PARTS]}
     data["dots"] = content.dots(found.neighbourhood.map())
-    _write(
-        path,
-        data,
-        force,
-        title=title,
-        notes=notes,
-        is_found=True,
-        is_clear=found.is_clear,
-    )
+    _write(path, data, force, title=title, notes=notes, is_found=True, is_clear=found.is_clear)
 
 
 def write_segment_report(

@@ -15,7 +15,7 @@ from kinewarp.io.image_folder import is_image_folder
 from kinewarp.io.media_names import find_video
 from kinewarp.io.pose import pose_of
 from kinewarp.io.video import is_video
-from kinewarp.report.clips import clip_frames, pack_clip, pack_frames
+from kinewarp.report.clips import MOST_FRAMES, clip_frames, pack_clip, pack_frames
 from kinewarp.report.scene import scene_of
 from kinewarp.report.video import ImageFolder, PictureArray, Video, VideoFile
 
@@ -100,7 +100,7 @@ class Playback:
         if len(pictures["absent"]) == len(frames):
             return pack_clip(self.scene, self.recording, start, stop)
         if is_curves:  # they need more frames than the pictures, and are not drawn over them
-            frames, timing = clip_frames(self.recording, start, stop, size.seconds, 360)
+            frames, timing = clip_frames(self.recording, start, stop, size.seconds, MOST_FRAMES)
         return pack_frames(self.scene, self.recording, frames, timing) | {"pictures": pictures}
 
     def stills(

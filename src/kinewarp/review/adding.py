@@ -1,6 +1,5 @@
 """Labelling the recordings that join a review, without touching what a person decided."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import NOTHING, UNKNOWN, Segment
 from kinewarp.core.typing import Array, Progress
@@ -81,7 +80,7 @@ def _labelled(
     recordings: Recordings,
     progress: Progress,
 ) -> State:
-    model = Learner(recordings).model(state, progress)
+    model = Learner(recordings).train(state, progress)
     spotted: dict[int, list[Segment]] = {}
     for done, place in enumerate(cuts):
         progress("Labelling", done, len(cuts))
@@ -105,9 +104,9 @@ def _labelled(
         name, new = _free_name(name or "group", state), defaultdict(list)
         for mark in marks:
             new[mark.recording].append(Segment(mark.start, mark.stop, name, mark.score))
-        state = with_segments(state, new, False)
+        state = with_segments(state, new)
     # In a review with no drafts, the next refit labels the new recordings like all the others.
-    return with_segments(state, spotted, False) if are_drafts else replace(state, fitted_at=-1)
+    return with_segments(state, spotted) if are_drafts else replace(state, fitted_at=-1)
 
 
 def _missed(
@@ -155,11 +154,9 @@ def _without_outdated_marks(state: State, cuts: Mapping[int, list[Mark]]) -> Sta
             elif mark.is_decided:
                 changed.append(origin.name)
     if changed:
-        warnings.warn(
+        warn(
             f"{some_of(dict.fromkeys(changed), 3)}: changed since the review. The reviewed "
-            "segments keep their frame numbers, so check that they still fit.",
-            KinewarpWarning,
-            stacklevel=2,
+            "segments keep their frame numbers, so check that they still fit."
         )
     return state.with_marks(marks)
 

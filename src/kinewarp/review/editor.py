@@ -9,6 +9,7 @@ from kinewarp.review.records import (
     CONFIRMED,
     DELETED,
     GUESSED,
+    NEW,
     PLACED,
     Change,
     Group,
@@ -19,8 +20,6 @@ from kinewarp.review.records import (
     uncovered,
 )
 
-NEW = -1
-"""The id of a mark that is yet to be placed. Any negative id means that."""
 _LONGEST_NAME = 200  # characters; a name also becomes a folder of clips
 
 
@@ -110,7 +109,7 @@ class Editor:
 
 
 def confirmed(mark: Mark, group: int | None) -> Mark:
-    """A mark with a label that a person vouches for."""
+    """A mark with a label that a person has confirmed."""
     return mark._replace(group=group, state=CONFIRMED, score=1.0)
 
 

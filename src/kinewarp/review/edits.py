@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.segments import NOTHING
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.editor import NEW, Editor, check_stretch, checked_name, confirmed, deleted
+from kinewarp.review.editor import Editor, check_stretch, checked_name, confirmed, deleted
 from kinewarp.review.records import (
     CONFIRMED,
     KEYS,
+    NEW,
     PLACED,
     SUPERSEDED,
     Change,
@@ -171,7 +172,7 @@ def merge(state: State, groups: Iterable[str], into: str) -> Change:
 def split_group(state: State, group: str, leaving: Iterable[int]) -> Change:
     """Move some of a group's unconfirmed marks to a new group. Both sides become drafts."""
     editor, old = Editor(state), state.group(group)
-    taken, chosen = {each.name for each in state.groups.values()}, set(leaving)
+    taken, chosen = state.group_ids, set(leaving)
     name = next(f"{group}_{n}" for n in range(2, len(taken) + 3) if f"{group}_{n}" not in taken)
     new = new_group(state.groups, name, named=False)
     editor.groups |= {old.id: old._replace(named=True), new.id: new}

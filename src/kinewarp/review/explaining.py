@@ -58,8 +58,8 @@ def explain(mark: Mark, state: State, learner: Learner, progress: Progress) -> E
     touched = overlapping(live, mark.start, mark.stop)
     group = touched[0].group if mark.group is None and touched else mark.group
     others = [m for m in state.live if m.group is not None and m not in touched]
-    vouched = {m.group for m in others if m.state == CONFIRMED}
-    others = [m for m in others if m.state == CONFIRMED or m.group not in vouched]
+    confirmed_groups = {m.group for m in others if m.state == CONFIRMED}
+    others = [m for m in others if m.state == CONFIRMED or m.group not in confirmed_groups]
     vectors = learner.vectors.of([mark, *others], state, progress)
     if not vectors[0].any():
         raise KinewarpError("Too little of this segment was tracked to compare it with others.")

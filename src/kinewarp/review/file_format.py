@@ -1,15 +1,14 @@
 """The text of a review's two files: a whole state, and a journal line for each edit."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, KinewarpError, as_user_error
 from kinewarp.io.options import ReadOptions
 from kinewarp.review.records import KEYS, STATES, Change, Group, Mark, State
 
@@ -21,18 +20,13 @@ JOURNAL_FILE = "studio-edits.jsonl"
 _TABLES = ("recordings", "groups", "marks")
 
 
-@contextmanager
-def refusing_damage(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong in reading ``path`` into one message."""
-    try:
-        yield
-    except KinewarpError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise KinewarpError(
-            f"{path}: is damaged, or is not a studio's file. Restore it from a copy, or move "
-            f"{STATE_FILE} and {JOURNAL_FILE} away to start the review again."
-        ) from None
+def refusing_damage(path: Path) -> AbstractContextManager[None]:
+    """Within this block, whatever goes wrong in reading ``path`` becomes one message."""
+    message = (
+        f"{path}: is damaged, or is not a studio's file. Restore it from a copy, or move "
+        f"{STATE_FILE} and {JOURNAL_FILE} away to start the review again."
+    )
+    return as_user_error(message, *MALFORMED)
 
 
 def state_text(state: State) -> bytes:

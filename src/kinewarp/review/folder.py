@@ -88,7 +88,7 @@ def write_discovery(
 def with_discovery(state: State, found: Discovery) -> State:
     """A blank state with a discovery's groups, and its segments as drafts."""
     state = with_groups(state, found.examples, named=False)
-    return with_segments(state, dict(enumerate(found.segments)), False)
+    return with_segments(state, dict(enumerate(found.segments)))
 
 
 def _reviewed_state(folder: Path) -> State | None:

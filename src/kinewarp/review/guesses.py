@@ -6,15 +6,7 @@ from itertools import count
 
 from kinewarp.core.segments import UNKNOWN, Segment, is_nothing
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.editor import NEW
-from kinewarp.review.records import (
-    GUESSED,
-    Mark,
-    State,
-    overlapping,
-    uncovered,
-    withdraw,
-)
+from kinewarp.review.records import GUESSED, NEW, Mark, State, overlapping, uncovered, withdraw
 from kinewarp.review.refitting import Fit, Prediction
 from kinewarp.review.training_data import drafts_in
 
@@ -23,7 +15,7 @@ _SLIVER = 0.25  # of a neighbour's length: a guess's shorter remainder is only a
 
 
 def needs_predictions(state: State) -> bool:
-    """Whether a refit would use the model, as it does not while the drafts stand."""
+    """Whether a refit needs the model. Until something is confirmed, drafts keep their labels."""
     return state.has_confirmed or any(mark.group is None for mark in state.live)
 
 
@@ -37,7 +29,6 @@ def with_guesses(state: State, basis: State, fit: Fit | None) -> State:
     if before != now:
         return state  # the fit no longer applies, and another refit follows
     marks, ids = dict(state.marks), count(state.next_id)
-    numbers = {group.name: group.id for group in state.groups.values()}
     for place, old in enumerate(state.by_recording):
         prediction = fit.predictions.get(place) if fit else None
         if state.has_confirmed and fit and fit.predictions and not prediction:
@@ -46,11 +37,11 @@ def with_guesses(state: State, basis: State, fit: Fit | None) -> State:
         drafts = [mark for mark in drafts if not _has_fixed_edges(mark)]
         for mark in old:
             if _has_fixed_edges(mark) and mark.is_open:
-                marks[mark.id] = _relabelled(mark, prediction, numbers, state.has_confirmed)
+                marks[mark.id] = _relabelled(mark, prediction, state)
             elif mark.state == GUESSED:
                 withdraw(marks, mark)
         if state.has_confirmed and prediction:
-            found = marks_of(prediction.segments, place, numbers)
+            found = marks_of(prediction.segments, place, state.group_ids)
             earlier = [mark for mark in old if mark.state == GUESSED and mark.draft is None]
             guesses = list(_with_ids(_merged(found, drafts, fixed), earlier, ids))
         else:
@@ -59,15 +50,15 @@ def with_guesses(state: State, basis: State, fit: Fit | None) -> State:
     return replace(state.with_marks(marks), fitted_at=basis.revision)
 
 
-def marks_of(segments: Iterable[Segment], place: int, numbers: Mapping[str, int]) -> list[Mark]:
-    """New guesses for a recording's segments. ``numbers`` gives each label's group."""
+def marks_of(segments: Iterable[Segment], place: int, group_ids: Mapping[str, int]) -> list[Mark]:
+    """New guesses for a recording's segments. ``group_ids`` gives each label's group."""
     return [
         Mark(
             NEW,
             place,
             int(each.start),
             int(each.stop),
-            group=None if each.label in (None, UNKNOWN) else numbers[str(each.label)],
+            group=None if each.label in (None, UNKNOWN) else group_ids[str(each.label)],
             score=None if each.score is None else round(min(max(float(each.score), 0), 1), 4),
             repetitions=each.repetitions,
         )
@@ -102,7 +93,7 @@ def around(guesses: Iterable[Mark], fixed: Sequence[Mark]) -> Iterator[Mark]:
 
 
 def _merged(found: list[Mark], drafts: list[Mark], fixed: list[Mark]) -> list[Mark]:
-    """A prediction that matches a draft takes the draft's id and edges. The rest fill in."""
+    """A prediction that matches a draft takes the draft's id and edges. The rest fill the gaps."""
     matched, rest = [], []
     for guess in found:
         if draft := same_cut(guess, drafts):
@@ -126,11 +117,10 @@ def _has_fixed_edges(mark: Mark) -> bool:
     return mark.is_decided or is_side
 
 
-def _relabelled(
-    mark: Mark, prediction: Prediction | None, numbers: Mapping[str, int], overrides_drafts: bool
-) -> Mark:
+def _relabelled(mark: Mark, prediction: Prediction | None, state: State) -> Mark:
+    """A mark whose edges stay, with the likeliest action as its label, or else its draft's."""
     ranking = prediction.ranking(mark) if prediction else []
-    if not ranking or not (overrides_drafts or mark.draft is None):
+    if not ranking or not (state.has_confirmed or mark.draft is None):
         return mark if mark.draft is None else mark._replace(group=mark.draft)
     name, score = next(pair for pair in ranking if not is_nothing(pair[0]))
-    return mark._replace(group=numbers[name], score=round(score, 2))
+    return mark._replace(group=state.group_ids[name], score=round(score, 2))

@@ -1,4 +1,4 @@
-"""The training data of the model that a review started from, which goes on teaching."""
+"""Training a review that started from a model: that model's examples stay in the training data."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

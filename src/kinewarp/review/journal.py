@@ -43,9 +43,9 @@ class Journal:
 
     def refresh(self) -> None:
         """Read the files again if another process has changed them."""
-        if self._seen != self._stamps():
+        if self._seen != self._file_stamps():
             with self._thread_lock:
-                if self._seen != self._stamps():
+                if self._seen != self._file_stamps():
                     self._load()
 
     def edit(self, make: Callable[[State], Change], seen: int | None = None) -> Change:
@@ -90,7 +90,7 @@ class Journal:
         with self.locked():
             if self.state is state:
                 write_file(self.folder / STATE_FILE, text, force=True)
-                self.state, self._seen = saved, self._stamps()
+                self.state, self._seen = saved, self._file_stamps()
 
     def rewrite(self, update: Callable[[State], State]) -> None:
         """Make a change that is no edit, such as to the list of recordings, and save it."""
@@ -135,7 +135,7 @@ class Journal:
                 raise
         self._journal_bytes += len(line)
         self._remember(kind, change)
-        self.state, self._seen = state, self._stamps()
+        self.state, self._seen = state, self._file_stamps()
         return change
 
     def _remember(self, kind: str, change: Change) -> None:
@@ -147,7 +147,7 @@ class Journal:
             self.redoable = self.redoable[:-1] if kind == "redo" else []
 
     def _load(self) -> None:
-        stamps, journal = self._stamps(), self.folder / JOURNAL_FILE
+        stamps, journal = self._file_stamps(), self.folder / JOURNAL_FILE
         try:
             state = saved = file_format.read_state(self.folder / STATE_FILE)
             text = journal.read_bytes() if journal.exists() else b""
@@ -175,7 +175,7 @@ class Journal:
             self._remember(kind, change)
         self.state, self._seen, self._journal_bytes = state, stamps, len(text)
 
-    def _stamps(self) -> list[tuple[int, int, int]]:
+    def _file_stamps(self) -> list[tuple[int, int, int]]:
         paths = (self.folder / name for name in (STATE_FILE, JOURNAL_FILE))
         facts = (path.stat() for path in paths if path.exists())
         return [(each.st_ino, each.st_mtime_ns, each.st_size) for each in facts]

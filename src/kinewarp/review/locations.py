@@ -1,7 +1,6 @@
 """Changes to a review's list of recordings: added, changed, moved and dropped ones."""
 
 import math
-import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.layout import layout_of
 from kinewarp.core.matching import match_channels, shared_layout
 from kinewarp.core.recording import Recording
@@ -56,11 +55,9 @@ def with_origins(state: State, arrivals: Sequence[Origin], folder: Path) -> tupl
         origins[place] = replace(origin, name=name or was.name)
         places.append(place)
     if unheeded:
-        warnings.warn(
+        warn(
             f"{some_of(unheeded, 3)}: kept as reviewed, with the earlier reading options. To read "
-            "them another way, discover into another folder.",
-            KinewarpWarning,
-            stacklevel=2,
+            "them another way, discover into another folder."
         )
     return replace(state, recordings=origins), places
 

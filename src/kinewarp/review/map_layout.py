@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kinewarp.core.typing import Array, Progress
-from kinewarp.review.records import Mark, State, spread_over_groups
+from kinewarp.review.records import NEW, Mark, State, spread_over_groups
 from kinewarp.review.similarity import MarkVectors
 from kinewarp.store.cache import read_entry, write_entry
 
@@ -38,7 +38,7 @@ def map_positions(
         with suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True)
         write_entry(entry, [names, stretches, places])
-    anchors = [Mark(-1, *stretch) for stretch in stretches.tolist()]
+    anchors = [Mark(NEW, *stretch) for stretch in stretches.tolist()]
     own, theirs = (vectors.of(some, state, progress) for some in (marks, anchors))
     blocks = np.array_split(own, len(own) // _BLOCK + 1)
     found = np.vstack([_among_neighbours(block @ theirs.T, places) for block in blocks])

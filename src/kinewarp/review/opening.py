@@ -65,10 +65,9 @@ class Opening:
         """Where the review is kept."""
         if self.names_review:
             return self.target
-        beside = (
-            self.target.with_name(f"{self.target.stem}-studio") if self.target.is_file() else None
-        )
-        return self.output or beside or self.target / INNER_FOLDER
+        if self.target.is_file():
+            return self.output or self.target.with_name(f"{self.target.stem}-studio")
+        return self.output or self.target / INNER_FOLDER
 
     def check(self) -> None:
         """Raise now whatever can be told without reading the recordings."""
@@ -86,8 +85,8 @@ class Opening:
         """Open or start the review, and add the recordings that have arrived since."""
         folder, sources = self.folder, [] if self.names_review else [self.target]
         if sources and (not self._state or self._has_new_start):
-            start = self.read_options, self.labels, self.model
-            fresh = first_state(folder, sources, *start, progress, tell)
+            options = self.read_options
+            fresh = first_state(folder, sources, options, self.labels, self.model, progress, tell)
             if self._state:
                 Journal(folder).rewrite(
                     lambda old: old if old.is_reviewed else fresh.in_place_of(old)
@@ -142,8 +141,7 @@ class Opening:
 def discover_groups(review: Review, progress: Progress) -> None:
     """Discover groups in a review that has none, unless a person makes an edit meanwhile."""
     before = review.state
-    recordings = [review.recordings.outline(n) for n in range(len(before.recordings))]
-    found = _discovered(before, recordings, progress)
+    found = _discovered(before, review.recordings.all_lazy(), progress)
 
     def unless_edited(state: State) -> State:
         if state.revision != before.revision:

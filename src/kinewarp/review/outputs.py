@@ -1,11 +1,10 @@
-"""The files that follow a review in its folder, and its downloads."""
+"""Writing a review's table, model and report into its folder, and making its downloads."""
 
-import warnings
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, warn
 from kinewarp.core.typing import Progress
 from kinewarp.io.exporting import export_download
 from kinewarp.io.label_files.timeline import timelines_of
@@ -40,7 +39,7 @@ def keep_a_copy(path: Path, remark: str = "") -> None:
     """Copy a table that a person edited. It may hold more than a review does, such as remarks."""
     write_file(copy := free_path(path, "by-hand"), path.read_bytes())
     message = f"{path}: was edited by hand. That version is kept as {copy.name}. {remark}"
-    warnings.warn(message.strip(), KinewarpWarning, stacklevel=2)
+    warn(message.strip())
 
 
 def write_all(
@@ -64,23 +63,21 @@ def write_all(
 
 def write_table(path: Path, state: State, recordings: Recordings, *, force: bool = False) -> None:
     """Write the segments table."""
-    outlines = [recordings.outline(place) for place in range(len(recordings))]
-    write_segments(_replaceable(path, force), outlines, state.segments(), force=force)
+    write_segments(_replaceable(path, force), recordings.all_lazy(), state.segments(), force=force)
 
 
 def exported(name: str, state: State, recordings: Recordings) -> tuple[str, bytes]:
     """A download's name and content. Clips come from the recordings that can be read."""
     places, segments = list(range(len(recordings))), state.segments()
     if name == "clips":
-        places = list(filter(recordings.is_readable, places))
+        places = recordings.readable()
         if sum(mark.length for mark in state.live) * len(state.channels) > _MOST_CLIP_VALUES:
             raise KinewarpError(
                 "These clips are too many for one download. Write them with: kinewarp convert "
                 f"RECORDINGS --labels {recordings.folder / TABLE_FILE} --to clips -o FOLDER"
             )
     outlines = [recordings.outline(place) for place in places]
-    paths = {state.recordings[place].name: recordings.path(place) for place in places}
-    return export_download(name, timelines_of(outlines, [segments[n] for n in places], paths))
+    return export_download(name, timelines_of(outlines, [segments[n] for n in places]))
 
 
 def _write_model(path: Path, model: Model | None, force: bool) -> None:
@@ -91,10 +88,7 @@ def _write_model(path: Path, model: Model | None, force: bool) -> None:
 
 
 def _write_report(path: Path, state: State, recordings: Recordings, force: bool) -> None:
-    places, segments = (
-        list(filter(recordings.is_readable, range(len(recordings)))),
-        state.segments(),
-    )
+    places, segments = recordings.readable(), state.segments()
     videos = {
         state.recordings[place].name: (video, state.recordings[place].video_offset)
         for place in places

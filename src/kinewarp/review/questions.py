@@ -1,7 +1,7 @@
 """Active learning: choosing the stretches whose labels would teach the model most.
 
 A stretch is worth asking about if the model may well be wrong there, on labels that are rare or
-have few examples; if many other doubtful stretches are like it; and if nothing like it has been
+have few examples; if many other uncertain stretches are like it; and if nothing like it has been
 answered yet.
 """
 
@@ -13,13 +13,13 @@ from statistics import median
 
 import numpy as np
 
-from kinewarp.core.recording import ASSUMED_FPS
-from kinewarp.core.segments import NOTHING
+from kinewarp.core.scores import Scores
+from kinewarp.core.segments import NOTHING, Segment, true_runs
 from kinewarp.core.typing import Array, Progress
 from kinewarp.learn.similarity import unit_rows
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.editor import NEW
 from kinewarp.review.records import (
+    NEW,
     SUPERSEDED,
     Mark,
     State,
@@ -58,11 +58,10 @@ def choose_questions(state: State, fit: Fit, count: int, progress: Progress) -> 
     # Importance sampling, in which a stretch that is drawn stands for those that are not.
     size = max(_MOST_CANDIDATES, count)
     chances = losses * (shares @ counts**-_NEED)
-    luck = np.random.default_rng(0).exponential(size=len(marks))
-    rows = np.sort(np.argsort(luck / chances)[:size])
-    weights = losses[rows] / (chances[rows] * size / chances.sum()).clip(max=1) ** (
-        len(marks) > size
-    )
+    keys = np.random.default_rng(0).exponential(size=len(marks))
+    rows = np.sort(np.argsort(keys / chances)[:size])
+    inclusion = (chances[rows] * size / chances.sum()).clip(max=1) if len(marks) > size else 1
+    weights = losses[rows] / inclusion
     marks, losses, shares = [marks[row] for row in rows], losses[rows], shares[rows]
     pieces = [piece for mark in decided for piece in _pieces(mark, state, seconds)]
     vectors = fit.steps.of([*marks, *spread_over_groups(pieces, _MOST_ANSWERS)], progress)
@@ -97,7 +96,7 @@ def posterior_covariance(vectors: Array, count: int) -> Array:
 def question_seconds(state: State) -> float:
     """How long a question may be: one and a half usual actions, so that most are asked whole."""
     lengths = [
-        mark.length / (state.recordings[mark.recording].fps or ASSUMED_FPS)
+        mark.length / state.recordings[mark.recording].rate
         for mark in state.marks.values()
         if state.is_action(mark) and not mark.is_part
         if mark.is_decided or mark.draft is not None
@@ -125,20 +124,17 @@ def _near_misses(
     """Runs of blank time in which an action is plausible, so that a missed one is asked whole."""
     if not (prediction and (scores := prediction.scores)):
         return
-    is_plausible = scores.values[:, -1] < 1 - _PLAUSIBLE
-    runs = np.flatnonzero(np.diff(is_plausible, prepend=False, append=False)).reshape(-1, 2)
-    least = _SHORTEST_MISS * seconds * (state.recordings[place].fps or ASSUMED_FPS)
-    numbers = {group.name: group.id for group in state.groups.values()}
-    for first, last in runs.tolist():
+    least = _SHORTEST_MISS * seconds * state.recordings[place].rate
+    for first, last in true_runs(scores.values[:, -1] < 1 - _PLAUSIBLE):
         start, stop = int(scores.starts[first]), int(scores.stops[last - 1])
         if stop - start >= least and not overlapping(marks, start, stop):
             name = scores.labels[scores.values[first:last, :-1].sum(axis=0, dtype="f4").argmax()]
-            yield Mark(NEW, place, start, stop, numbers.get(str(name)))
+            yield Mark(NEW, place, start, stop, state.group_ids.get(str(name)))
 
 
 def _pieces(mark: Mark, state: State, seconds: float) -> list[Mark]:
     """A mark as it is, or in equal parts of at most ``seconds``."""
-    rate = state.recordings[mark.recording].fps or ASSUMED_FPS
+    rate = state.recordings[mark.recording].rate
     count = math.ceil(mark.length / max(seconds * rate, 2 * FEWEST_FRAMES))
     edges = pairwise(mark.start + mark.length * number // count for number in range(count + 1))
     part = mark._replace(id=NEW, draft=None, repetitions=None, is_part=True)
@@ -164,7 +160,7 @@ def _expected_losses(
     scores = {place: p.scores for place, p in fit.predictions.items() if p.scores}
     if not scores:
         return [], np.zeros(0), np.zeros(0)
-    best = {place: fit.predictions[place].classes() for place in scores}
+    best = {place: _step_classes(s, fit.predictions[place].segments) for place, s in scores.items()}
     width = len(next(iter(scores.values())).labels)
     sizes = np.bincount(np.concatenate(list(best.values())), minlength=width)
     costs = np.r_[(sizes[:-1] + 1 + sizes[:-1].mean() / 10) ** -_RARITY, 0]
@@ -174,8 +170,25 @@ def _expected_losses(
         others[np.arange(len(others)), best[place]] *= _OVERCONFIDENCE
         by_step = others @ costs + others.sum(axis=1) * costs[best[place]]
         marks += by_recording[place]
-        means.append(fit.predictions[place].means(np.c_[by_step, each.values], by_recording[place]))
+        means.append(_means_within(each, np.c_[by_step, each.values], by_recording[place]))
     table = np.concatenate(means)
     rows = np.flatnonzero(table[:, 0] > 0)
     marks = [marks[row] for row in rows]
     return marks, table[rows, 0] * [mark.length for mark in marks], table[rows, 1:]
+
+
+def _step_classes(scores: Scores, segments: Sequence[Segment]) -> Array:
+    """``(steps,)``: the column of the label that the segments give each row of the scores."""
+    classes = np.full(len(scores.starts), len(scores.labels) - 1)
+    for each in segments:
+        rows = slice(*scores.starts.searchsorted((each.start, each.stop)))
+        classes[rows] = scores.labels.index(each.label)
+    return classes
+
+
+def _means_within(scores: Scores, values: Array, marks: Sequence[Mark]) -> Array:
+    """``(marks, columns)`` means of ``(steps, columns)``; 0 for a mark with no tracked step."""
+    first = scores.stops.searchsorted([mark.start for mark in marks], "right")
+    last = scores.starts.searchsorted([mark.stop for mark in marks])
+    sums = np.insert(values.cumsum(axis=0, dtype=np.float64), 0, 0, axis=0)
+    return (sums[last] - sums[first]) / (last - first).clip(1)[:, None]

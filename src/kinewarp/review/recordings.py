@@ -85,13 +85,17 @@ class Recordings:
             return False
         return True
 
+    def readable(self) -> list[int]:
+        """The indices of the recordings that can be read."""
+        return list(filter(self.is_readable, range(len(self))))
+
     def clip(self, mark: Mark) -> Recording:
         """A copy of a mark's frames."""
         clip = self.recording(mark.recording)[mark.start : mark.stop]
         return clip.replace(values=np.array(clip.values))
 
     def outline(self, place: int) -> Recording:
-        """A recording whose values are read only when asked for. Its clock outlives its file."""
+        """A recording whose values are read only when asked for. Its times come from a cache."""
         if place not in self._outlines:
             kept = read_entry(self._clock_entry(place))
             if kept is None and self.is_readable(place):
@@ -102,6 +106,10 @@ class Recordings:
             load = partial(self.recording, place)
             self._outlines[place] = LazyRecording(metadata_of(facts), origin.frames, load)
         return self._outlines[place]
+
+    def all_lazy(self) -> list[Recording]:
+        """Every recording, with its values read only when asked for."""
+        return list(map(self.outline, range(len(self))))
 
     def keep_clock(self, place: int, recording: Recording) -> list[Array | None]:
         """Cache a recording's times, so that the table can be written without its file."""
@@ -115,11 +123,10 @@ class Recordings:
         return self.folder / WORK_FOLDER / "clocks" / f"{key}.entry"
 
     def _activity(self, place: int) -> Array:
-        """How much moves, as bytes up to 255 that are spread evenly over the recording."""
+        """``(frames,)`` amounts of movement for the timeline, scaled to bytes."""
         from kinewarp.decode.cutting import survey  # slow to import
 
-        recording = self.recording(place)
-        signal = survey(recording.replace(fps=recording.rate), "excursions").activity
+        signal = survey(with_assumed_rate(self.recording(place)), "excursions").activity
         signal = np.nan_to_num(np.asarray(signal, np.float32))
         return (255 * (signal / max(np.quantile(signal, 0.995), 1e-9)).clip(0, 1)).astype("u1")
 
@@ -156,6 +163,11 @@ class Recordings:
         return Recording.from_channels(
             values, origin.fps, self.layout.channels, times=times, name=origin.name, path=path
         )
+
+
+def with_assumed_rate(recording: Recording) -> Recording:
+    """A recording with a frame rate, so that the library does not warn of its lack each time."""
+    return recording if recording.fps else recording.replace(fps=recording.rate)
 
 
 def store_of(folder: Path, memory: int = MEMORY_BYTES) -> RecordingStore:

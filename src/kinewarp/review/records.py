@@ -1,4 +1,9 @@
-"""The immutable records of a review: its recordings, groups and segments, and changes to them."""
+"""The immutable records of a review: its recordings, groups and segments, and changes to them.
+
+A *mark* is a segment under review, and a *group* is a label. A mark is a *guess* while its label
+is the machine's, and *decided* once a person has set its label or edges. A *draft* is a guess from
+discovery or a starting model. A *stretch* is any span of frames in one recording.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -9,10 +14,13 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.recording import ASSUMED_FPS
 from kinewarp.core.segments import Segment, is_nothing
 
 STATES = ("guessed", "placed", "confirmed", "deleted", "superseded")
 GUESSED, PLACED, CONFIRMED, DELETED, SUPERSEDED = STATES
+NEW = -1
+"""The id of a mark that is not in a state yet. Any negative id means that."""
 KEYS = range(1, 10)
 """The digit keys that groups can have."""
 
@@ -112,6 +120,11 @@ class Origin:
     video_offset: float = 0.0
     is_closed_up: bool = False
 
+    @property
+    def rate(self) -> float:
+        """The frame rate that the algorithms work with."""
+        return self.fps or ASSUMED_FPS
+
     def has_content_of(self, other: "Origin") -> bool:
         """Whether the two are the same data, wherever their files are."""
         if self.fingerprint and other.fingerprint:
@@ -199,6 +212,11 @@ class State:
         """Whether any segment came from discovery or a starting model."""
         return any(mark.draft is not None for mark in self.marks.values())
 
+    @cached_property
+    def group_ids(self) -> dict[str, int]:
+        """Each group's id, by its name."""
+        return {group.name: group.id for group in self.groups.values()}
+
     def label_of(self, mark: Mark) -> str | None:
         """The name of a mark's group."""
         return None if mark.group is None else self.groups[mark.group].name
@@ -225,11 +243,11 @@ class State:
 
     def group(self, name: str) -> Group:
         """The group with a name."""
-        for group in self.groups.values():
-            if group.name == name:
-                return group
-        names = some_of(group.name for group in self.groups.values())
-        raise KinewarpError(f"There is no group {name!r}. Choose from {names}.")
+        if name not in self.group_ids:
+            raise KinewarpError(
+                f"There is no group {name!r}. Choose from {some_of(self.group_ids)}."
+            )
+        return self.groups[self.group_ids[name]]
 
     def members(self, name: str) -> list[Mark]:
         """A group's live marks."""
@@ -319,18 +337,17 @@ def joined(marks: Iterable[Mark]) -> list[Mark]:
     """Disjoint marks in order, with the parts of each bout as one mark of their lowest score."""
     bouts: list[Mark] = []
     for mark in marks:
-        last = bouts[-1] if bouts else None
-        end = last and (last.recording, last.stop, last.group)
-        if (
-            last
-            and end == (mark.recording, mark.start, mark.group)
-            and (last.is_part or mark.is_part)
-        ):
+        if bouts and _continues(last := bouts[-1], mark):
             score = min(last.score or 0, mark.score or 0)
             bouts[-1] = mark._replace(start=last.start, score=score, repetitions=None)
         else:
             bouts.append(mark)
     return bouts
+
+
+def _continues(last: Mark, mark: Mark) -> bool:
+    is_adjacent = (last.recording, last.stop) == (mark.recording, mark.start)
+    return is_adjacent and last.group == mark.group and (last.is_part or mark.is_part)
 
 
 _Record = TypeVar("_Record", Mark, Group)

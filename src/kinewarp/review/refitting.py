@@ -1,7 +1,7 @@
-"""A refit: train a model on a review's labels, and run it over all the recordings."""
+"""A refit's learning: ``Learner.fit`` trains on a review's marks, and predicts every recording."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from kinewarp.core.annotations import Annotations
 from kinewarp.core.errors import KinewarpError
-from kinewarp.core.recording import Recording
 from kinewarp.core.scores import Scores
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array, Progress
@@ -17,7 +16,7 @@ from kinewarp.model.marking import Marked
 from kinewarp.model.model import Model, load, train_marked
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.review.inheritance import START_FILE, inherited_names, train_further
-from kinewarp.review.recordings import Recordings
+from kinewarp.review.recordings import Recordings, with_assumed_rate
 from kinewarp.review.records import Mark, State
 from kinewarp.review.similarity import MarkVectors
 from kinewarp.review.step_vectors import StepVectors
@@ -30,26 +29,6 @@ class Prediction:
 
     segments: list[Segment]
     scores: Scores | None
-
-    def means(self, values: Array, marks: Sequence[Mark]) -> Array:
-        """The mean within each mark of ``values``, which has a row for each row of the scores.
-
-        It is 0 for a mark in which nothing was tracked.
-        """
-        assert self.scores
-        first = self.scores.stops.searchsorted([mark.start for mark in marks], "right")
-        last = self.scores.starts.searchsorted([mark.stop for mark in marks])
-        sums = np.insert(values.cumsum(axis=0, dtype=np.float64), 0, 0, axis=0)
-        return ((sums[last] - sums[first]).T / (last - first).clip(1)).T
-
-    def classes(self) -> Array:
-        """For each row of the scores, the column of the label that the segments give it."""
-        assert self.scores
-        classes = np.full(len(self.scores.starts), len(self.scores.labels) - 1)
-        for each in self.segments:
-            rows = slice(*self.scores.starts.searchsorted((each.start, each.stop)))
-            classes[rows] = self.scores.labels.index(each.label)
-        return classes
 
     def ranking(self, mark: Mark) -> list[tuple[str, float]]:
         """The labels with their mean probability within a mark, likeliest first."""
@@ -72,7 +51,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Fit:
-    """The predictions, by recording, of a model that learned from one revision."""
+    """The result of a refit: each recording's prediction, by a model trained on ``revision``."""
 
     revision: int
     predictions: Mapping[int, Prediction]
@@ -89,19 +68,19 @@ class Learner:
     def __init__(self, recordings: Recordings) -> None:
         self.recordings, self.vectors = recordings, MarkVectors(recordings)
         self._lock = threading.RLock()
-        self._learned: tuple[dict[int, Annotations], dict[str, str]] = {}, {}
+        self._trained_on: tuple[dict[int, Annotations], dict[str, str]] = {}, {}
         self._model: Model | None = None
         self._predictions: dict[int, Prediction] = {}
         self.latest: Fit | None = None
 
-    def model(self, state: State, progress: Progress) -> Model | None:
-        """The model that a state teaches, or None if it has no example of an action."""
+    def train(self, state: State, progress: Progress) -> Model | None:
+        """A model trained on a state's marks, or None if they hold no example of an action."""
         with self._lock:
             marks = training_marks(state, lambda some: self.vectors.of(some, state, progress))
             readable = set(filter(self.recordings.is_readable, {m.recording for m in marks}))
             annotations = annotations_of([m for m in marks if m.recording in readable], state)
             names = inherited_names(state)
-            if (annotations, names) != self._learned:
+            if (annotations, names) != self._trained_on:
                 progress("Learning", 0, 1)
                 if names and self._start:
                     marked = _marked(self.recordings, annotations)
@@ -109,7 +88,7 @@ class Learner:
                 else:
                     model = train_on(self.recordings, annotations, state)
                 self._model = model and model.fit_spotter()
-                self._learned, self._predictions = (annotations, names), {}
+                self._trained_on, self._predictions = (annotations, names), {}
             return self._model
 
     @cached_property
@@ -122,7 +101,7 @@ class Learner:
         """Train, and predict for every recording that can be read."""
         with self._lock:
             if self.latest is None or self.latest.revision != state.revision:
-                model = self.model(state, progress)
+                model = self.train(state, progress)
                 for place in range(len(self.recordings)):
                     if model and place not in self._predictions:
                         progress("Labelling", place, len(self.recordings))
@@ -132,7 +111,7 @@ class Learner:
             return self.latest
 
     def _steps(self, model: Model | None) -> StepVectors | None:
-        """An earlier model's features serve until there are twice as many examples."""
+        """The vectors by which questions are compared. They are kept until the examples double."""
         if not (model and model.spotter):
             return None
         old = self.latest.steps if self.latest else None
@@ -150,7 +129,9 @@ def train_on(
 
 
 def _marked(recordings: Recordings, annotations: Mapping[int, Annotations]) -> list[Marked]:
-    wholes = (Marked(_with_rate(recordings.outline(n)), marks) for n, marks in annotations.items())
+    wholes = (
+        Marked(with_assumed_rate(recordings.outline(n)), marks) for n, marks in annotations.items()
+    )
     return [piece for whole in wholes for piece in in_pieces(whole)]
 
 
@@ -164,14 +145,10 @@ def predict(
     """A model's answer for a recording or some of its frames, or None if it cannot be used."""
     try:
         recording = recordings.recording(place)
-        recording = _with_rate(recording[frames] if frames else recording)
+        recording = with_assumed_rate(recording[frames] if frames else recording)
         if not model.method.labels_frames:
             return Prediction(model.spot(recording, sensitivity=sensitivity), None)
         segments, scores = model.spot_with_scores(recording, sensitivity=sensitivity)
     except KinewarpError:
         return None
     return Prediction(segments, replace(scores, values=scores.values.astype(np.float16)))
-
-
-def _with_rate(recording: Recording) -> Recording:
-    return recording if recording.fps else recording.replace(fps=recording.rate)

@@ -8,7 +8,7 @@ from kinewarp.review.records import State
 
 
 def open_gaps(journal: Journal) -> None:
-    """Count the rows that a tracker left out. The review is saved only if a segment moves."""
+    """Renumber frames to include those a tracker left out. It is saved only if a segment moves."""
     if any(origin.is_closed_up for origin in journal.state.recordings):
         with journal.locked():
             state = _with_gaps(journal.state, Recordings(journal.folder, journal.state))

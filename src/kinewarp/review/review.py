@@ -21,7 +21,7 @@ from kinewarp.review.map_layout import map_positions
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE
 from kinewarp.review.questions import choose_questions
 from kinewarp.review.recordings import Recordings, relative_path
-from kinewarp.review.records import Change, Mark, State, Stretch
+from kinewarp.review.records import NEW, Change, Mark, State, Stretch
 from kinewarp.review.refitting import Learner
 from kinewarp.review.renumbering import open_gaps
 from kinewarp.review.searching import Match, find_like
@@ -58,8 +58,8 @@ class Review:
         self.folder, self.progress = Path(folder), progress
         inputs = [recordings] if isinstance(recordings, str | os.PathLike) else list(recordings)
         if is_new := not is_review(self.folder):
-            start = read_options, labels, model
-            write_state(self.folder, first_state(self.folder, inputs, *start, progress))
+            first = first_state(self.folder, inputs, read_options, labels, model, progress)
+            write_state(self.folder, first)
         elif labels or model:
             raise KinewarpError(f"{folder}: already holds a review. Start in another folder.")
         self.journal = Journal(self.folder)
@@ -93,25 +93,25 @@ class Review:
         """The recordings' files and values."""
         return self.learner.recordings
 
-    def label(self, segments: Iterable[int], name: str, *, seen: int | None = None) -> Change:
+    def label(self, segments: Sequence[int], name: str, *, seen: int | None = None) -> Change:
         """Give segments a label, old or new. That confirms them."""
         return self.journal.edit(lambda s: edits.label(s, self._marks(s, segments), name), seen)
 
     def confirm(
-        self, segments: Iterable[int], names: Sequence[str] = (), *, seen: int | None = None
+        self, segments: Sequence[int], names: Sequence[str] = (), *, seen: int | None = None
     ) -> Change:
-        """Vouch for segments as they are. ``names`` are their labels as their reviewer saw them."""
+        """Confirm segments as they are. ``names`` are their labels as their reviewer saw them."""
         return self.journal.edit(lambda s: edits.confirm(s, self._marks(s, segments), names), seen)
 
-    def delete(self, segments: Iterable[int], *, seen: int | None = None) -> Change:
+    def delete(self, segments: Sequence[int], *, seen: int | None = None) -> Change:
         """Delete segments. The machine's become background, which no refit fills again."""
         return self.journal.edit(lambda s: edits.delete(s, self._marks(s, segments)), seen)
 
     def add(
         self,
-        stretches: Iterable[Stretch],
+        stretches: Sequence[Stretch],
         name: str | None = None,
-        segments: Iterable[int] = (),
+        segments: Sequence[int] = (),
         *,
         seen: int | None = None,
     ) -> Change:
@@ -139,7 +139,7 @@ class Review:
         """Cut a segment in two at a frame."""
         return self.journal.edit(lambda s: edits.split(s, self._mark(s, segment), frame), seen)
 
-    def join(self, segments: Iterable[int], *, seen: int | None = None) -> Change:
+    def join(self, segments: Sequence[int], *, seen: int | None = None) -> Change:
         """Make one segment of several in a recording, labelled as the longest, confirmed first."""
         return self.journal.edit(lambda s: edits.join(s, self._marks(s, segments)), seen)
 
@@ -155,7 +155,7 @@ class Review:
         """Name a group. Giving it another group's name merges the two."""
         return self.journal.edit(lambda s: edits.rename(s, group, name), seen)
 
-    def merge(self, groups: Iterable[str], into: str, *, seen: int | None = None) -> Change:
+    def merge(self, groups: Sequence[str], into: str, *, seen: int | None = None) -> Change:
         """Move the segments of some groups into another."""
         return self.journal.edit(lambda s: edits.merge(s, groups, into), seen)
 
@@ -207,6 +207,8 @@ class Review:
         before = self.state
         if before.fitted_at == before.revision:
             return 0
+        # Train on the marks and predict every recording; then replace the guesses, in the latest
+        # state, since edits may have come meanwhile.
         fit = self.learner.fit(before, self.progress) if needs_predictions(before) else None
         self.journal.update_guesses(lambda state: with_guesses(state, before, fit))
         old = {mark.id: mark.group for mark in before.live}
@@ -240,16 +242,16 @@ class Review:
     def find_like(self, recording: int, start: int, stop: int, count: int = 24) -> list[Match]:
         """The unconfirmed stretches of all recordings that are most like this one, best first."""
         check_stretch(state := self.state, recording, start, stop)
-        query = Mark(-1, recording, start, stop)
+        query = Mark(NEW, recording, start, stop)
         return find_like(query, state, self.learner, count, self.progress)
 
     def why(self, segment: int | Stretch) -> Explanation:
         """A segment's nearest examples, aligned in time, and the joints that differ most."""
         state = self.state
-        if isinstance(segment, tuple):
-            check_stretch(state, *segment)
-        mark = Mark(-1, *segment) if isinstance(segment, tuple) else self._mark(state, segment)
-        return explain(mark, state, self.learner, self.progress)
+        if not isinstance(segment, tuple):
+            return explain(self._mark(state, segment), state, self.learner, self.progress)
+        check_stretch(state, *segment)
+        return explain(Mark(NEW, *segment), state, self.learner, self.progress)
 
     def tallies(self) -> list[results.Tally]:
         """Counts and durations for each label."""
@@ -265,7 +267,7 @@ class Review:
 
     def model(self) -> Model:
         """The model that a refit guesses with, and that model.kw holds."""
-        if (model := self.learner.model(self.state, self.progress)) is None:
+        if (model := self.learner.train(self.state, self.progress)) is None:
             raise KinewarpError("No action has a label, so there is nothing to learn. Label some.")
         return model
 
@@ -279,7 +281,7 @@ class Review:
         """Refit, and write segments.csv, model.kw and report.html. Edits need no saving."""
         self.refit()
         state = self.state
-        model = self.learner.model(state, self.progress)
+        model = self.learner.train(state, self.progress)
         errors = outputs.write_all(state, model, self.recordings, self.progress, force)
         self.journal.save(state, with_outputs=not errors)
         if errors:
@@ -293,8 +295,10 @@ class Review:
         return [self._mark(state, number) for number in dict.fromkeys(numbers)]
 
     def _mark(self, state: State, number: int) -> Mark:
-        """A live mark, or a question that is none, or is no longer one since a refit."""
+        """The live mark with an id, or else a new mark for the question that had this id."""
         if number in self._asked and not (number in state.marks and state.marks[number].is_live):
             asked = self._asked[number]
-            return asked._replace(id=-1, group=asked.group if asked.group in state.groups else None)
+            return asked._replace(
+                id=NEW, group=asked.group if asked.group in state.groups else None
+            )
         return state.mark(number)

@@ -1,4 +1,4 @@
-"""The coarse pass of a search through many hours: where the blank time moves as a query does."""
+"""The coarse pass of a search through many hours: the unmarked windows that are like a query."""
 
 import numpy as np
 
@@ -24,6 +24,7 @@ def shortlist(
     source = recordings.recording(query.recording)
     seconds = query.length / source.rate
     context = max(_CONTEXT_SECONDS, seconds / 2)
+    size = _CHUNK_VALUES // (_SAMPLES * len(state.channels)) + 1
     windows: list[Stretch] = []
     profiles = [window_profiles(source, np.array([query.start]), query.length)]
     for place in filter(recordings.is_readable, range(len(origins))):
@@ -31,10 +32,7 @@ def shortlist(
         recording = recordings.recording(place)
         length = min(max(2, round(seconds * recording.rate)), len(recording))
         starts = _blank_windows(state, place, length, recording.rate)
-        size, margin = (
-            _CHUNK_VALUES // (_SAMPLES * len(state.channels)) + 1,
-            context * recording.rate,
-        )
+        margin = context * recording.rate
         for first in range(0, len(starts), size):
             profiles.append(window_profiles(recording, starts[first : first + size], length))
         spans = (starts[:, None] + (-margin, length + margin)).clip(0, len(recording)).astype(int)

@@ -8,12 +8,12 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.frames import Frames
-from kinewarp.core.recording import ASSUMED_FPS, Recording
+from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array, Progress
 from kinewarp.discovery import grouping, neighbourhood
 from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.review.recordings import Recordings
-from kinewarp.review.records import Mark, State, Stretch, spread_over_groups
+from kinewarp.review.records import NEW, Mark, State, Stretch, spread_over_groups
 
 _LANDMARKS = 512  # clips that all others are compared with, and the most that are clustered
 _CHUNK = 256  # clips in memory at once
@@ -75,15 +75,13 @@ class MarkVectors:
 
     def positions(self, marks: Sequence[Mark], state: State, progress: Progress) -> Array:
         """``(marks, 2)`` positions that keep like marks together."""
-        if not marks:
-            return np.zeros((0, 2))
         vectors = self.of(marks, state, progress)
         sample = vectors[:: len(vectors) // _LANDMARKS + 1]
         nearest = (vectors @ sample.T).argmax(axis=1)[:, None]
         return neighbourhood.Neighbourhood(_similarity(sample), nearest).map()
 
     def odd_half(self, members: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
-        """The unconfirmed part of the smaller, or less confirmed, of a group's two clusters."""
+        """Cluster a group in two, and return the guesses in the less confirmed or smaller one."""
         vectors = self.of(members, state, progress)
         rows = slice(None, None, len(vectors) // _LANDMARKS + 1)
         if len(sample := vectors[rows]) > 1:
@@ -130,7 +128,7 @@ def _landmarks(state: State) -> list[Mark]:
         frames = np.linspace(0, ends[-1], _WINDOWS, endpoint=False).astype(int)
         for frame, seconds in zip(frames, cycle(_WINDOW_SECONDS)):
             origin = state.recordings[place := int(ends.searchsorted(frame, "right"))]
-            length = min(origin.frames, max(4, round((origin.fps or ASSUMED_FPS) * seconds)))
+            length = min(origin.frames, max(4, round(origin.rate * seconds)))
             stop = min(int(frame - ends[place]) + origin.frames + length, origin.frames)
-            marks.append(Mark(-1, place, stop - length, stop))
+            marks.append(Mark(NEW, place, stop - length, stop))
     return sorted(marks[:: len(marks) // _LANDMARKS + 1], key=lambda mark: mark.stretch)

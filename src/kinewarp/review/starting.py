@@ -23,13 +23,20 @@ from kinewarp.io.reading import Collection, Source, find_sources
 from kinewarp.model.model import Model, load, train
 from kinewarp.preprocess.gaps import missing_share
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.editor import NEW, checked_name, confirmed
+from kinewarp.review.editor import checked_name, confirmed
 from kinewarp.review.guesses import around, marks_of
 from kinewarp.review.inheritance import START_FILE
 from kinewarp.review.journal import is_review
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
-from kinewarp.review.recordings import Recordings, fingerprint, origin_of, relative_path, store_of
-from kinewarp.review.records import DELETED, PLACED, Mark, State, new_group, uncovered
+from kinewarp.review.recordings import (
+    Recordings,
+    fingerprint,
+    origin_of,
+    relative_path,
+    store_of,
+    with_assumed_rate,
+)
+from kinewarp.review.records import DELETED, NEW, PLACED, Mark, State, new_group, uncovered
 from kinewarp.store.corpus import warn_of_skipped
 from kinewarp.store.recordings import LazyRecording, metadata_of
 
@@ -73,7 +80,8 @@ def first_state(
     if is_adopted and model:
         return _adopted(state, find_labels(collection, folder / TABLE_FILE)[0], model, folder)
     if labels:
-        state = with_segments(state, dict(enumerate(find_labels(collection, labels)[0])), True)
+        given = dict(enumerate(find_labels(collection, labels)[0]))
+        state = with_segments(state, given, are_checked=True)
         with suppress(KinewarpError):  # labels that cannot be learned from can still be edited
             state = _with_checked_gaps(state, collection.recordings, progress)
     if model:
@@ -82,8 +90,8 @@ def first_state(
         found = {}
         for place, recording in enumerate(collection.recordings):
             progress("Labelling", place, len(collection.recordings))
-            found[place] = model.spot(recording.replace(fps=recording.rate))
-        state = with_segments(state, found, False)
+            found[place] = model.spot(with_assumed_rate(recording))
+        state = with_segments(state, found)
     return replace(state, fitted_at=-1) if labels and not model else state
 
 
@@ -151,7 +159,7 @@ def blank_state(folder: Path, collection: Collection, read_options: Mapping[str,
 
 
 def with_segments(
-    state: State, segments: Mapping[int, Sequence[Segment]], are_checked: bool
+    state: State, segments: Mapping[int, Sequence[Segment]], *, are_checked: bool = False
 ) -> State:
     """Add the segments of some recordings, as drafts, wherever there is no mark yet.
 
@@ -189,7 +197,7 @@ def _with_checked_gaps(state: State, recordings: Sequence[Recording], progress: 
     if not any(state.is_action(mark) for mark in state.live) or state.has_drafts:
         return state
     progress("Learning", 0, 1)
-    sources = [recordings[place].replace(fps=recordings[place].rate) for place in marked]
+    sources = [with_assumed_rate(recordings[place]) for place in marked]
     model = train(sources, [some for some in state.segments() if some])
     marks, ids = dict(state.marks), count(state.next_id)
     for done, (source, (place, own)) in enumerate(zip(sources, marked.items(), strict=True)):
@@ -241,9 +249,9 @@ def _with_inheritance(state: State, labels: Sequence[str]) -> State:
 
 
 def _adopted(state: State, segments: list[list[Segment]], model: Model, folder: Path) -> State:
-    """In a table that was edited, a label that the model would not give is a person's."""
+    """Start from discover's files. If the table was edited, labels unlike the model's are kept."""
     state = with_groups(state, map(str, model.labels), named=False)
-    state = with_segments(state, dict(enumerate(segments)), False)
+    state = with_segments(state, dict(enumerate(segments)))
     if is_untouched(folder / TABLE_FILE):
         return state
     recordings, marks = Recordings(folder, state), dict(state.marks)

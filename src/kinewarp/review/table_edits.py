@@ -1,14 +1,14 @@
-"""Taking over the corrections that a person made to segments.csv in a spreadsheet."""
+"""Importing the corrections that a person made to segments.csv in a spreadsheet."""
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.io.output import write_file
 from kinewarp.io.segment_table import format_segments, read_segments
-from kinewarp.review.editor import NEW, Editor, confirmed, deleted
+from kinewarp.review.editor import Editor, confirmed, deleted
 from kinewarp.review.journal import Journal
 from kinewarp.review.outputs import TABLE_FILE, is_untouched, keep_a_copy
 from kinewarp.review.recordings import Recordings
-from kinewarp.review.records import PLACED, Change, Mark, State
+from kinewarp.review.records import NEW, PLACED, Change, Mark, State
 
 
 def take_over_table(journal: Journal, recordings: Recordings, *, insist: bool = False) -> None:
@@ -20,11 +20,11 @@ def take_over_table(journal: Journal, recordings: Recordings, *, insist: bool = 
     path = journal.folder / TABLE_FILE
     if is_untouched(path):
         return
-    outlines = [recordings.outline(place) for place in range(len(recordings))]
+    outlines = recordings.all_lazy()
     with journal.locked():
         try:
             change = _corrections(journal.state, read_segments(path, outlines))
-            remark = _doubt(change, journal)
+            remark = _conflict(change, journal)
         except KinewarpError as error:
             change, remark = Change(""), f"It was not taken over. {error}"
         if remark and not insist:
@@ -56,8 +56,8 @@ def _corrections(state: State, segments_of_each: list[list[Segment]]) -> Change:
     return editor.change(f"Take over the corrections in {TABLE_FILE}")
 
 
-def _doubt(change: Change, journal: Journal) -> str:
-    """Why the table may predate an edit: it goes against one. Empty if it does not."""
+def _conflict(change: Change, journal: Journal) -> str:
+    """A message if the table contradicts an edit in the studio, and so may be older than it."""
     edited = set[int | str]().union(*(each.subjects for each in journal.undoable))
     if edited & change.subjects:
         return "It goes against edits made in the studio, so it was not taken over."

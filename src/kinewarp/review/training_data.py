@@ -1,4 +1,4 @@
-"""What a review teaches the learner: a person's decisions, topped up with drafts."""
+"""A review's training data: a person's decisions, and drafts where those are few."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -8,16 +8,16 @@ from statistics import median
 import numpy as np
 
 from kinewarp.core.annotations import Annotations, Source
-from kinewarp.core.annotations import Mark as Span
+from kinewarp.core.annotations import Mark as TrainingMark
 from kinewarp.core.segments import NOTHING
 from kinewarp.core.typing import Array
 from kinewarp.model.budget import MARGIN_SECONDS
 from kinewarp.model.marking import Marked
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.editor import NEW
 from kinewarp.review.records import (
     CONFIRMED,
     DELETED,
+    NEW,
     Mark,
     State,
     joined,
@@ -87,7 +87,7 @@ def annotations_of(marks: Sequence[Mark], state: State) -> dict[int, Annotations
             before, after = (unseen * side // max(1, sum(is_open)) for side in is_open)
             example = None if mark.group is None else next(numbers)
             label = state.label_of(mark) or NOTHING
-            spans.append(Span(mark.start, mark.stop, label, before, after, example))
+            spans.append(TrainingMark(mark.start, mark.stop, label, before, after, example))
         share = sum(map(len, spans)) / frames
         source = Source(len(annotations), None, share, len(spans), is_complete=False)
         annotations[place] = Annotations(tuple(spans), frames, source)

@@ -21,31 +21,17 @@ from kinewarp.review.questions import choose_questions
 from kinewarp.review.records import Mark, State, Stretch
 from kinewarp.studio.media import Media
 from kinewarp.studio.news import News
-from kinewarp.studio.requests import api_route, checked
+from kinewarp.studio.requests import api_route, argument_types, checked, public_methods
 from kinewarp.studio.session import CancelledError, Session
 
 _MOST_CERTAINTIES = 200_000  # of a recording; ten a second for over five hours
 _QUESTIONS = 30  # sent at once; the page skips those that were passed over
-_EDITS: dict[str, Any] = {
-    "label": tuple[list[int], str],
-    "confirm": tuple[list[int], list[str]],
-    "delete": tuple[list[int]],
-    "add": tuple[list[Stretch], str | None, list[int]],
-    "mark": tuple[Stretch, str, bool],
-    "accept": tuple[Stretch],
-    "resize": tuple[int, int, int],
-    "split": tuple[int, int],
-    "join": tuple[list[int]],
-    "add_group": tuple[str],
-    "set_key": tuple[str, int],
-    "rename": tuple[str, str],
-    "merge": tuple[list[str], str],
-    "split_group": tuple[str],
-    "discard": tuple[str],
-    "clear_unnamed": tuple[()],
-    "undo": tuple[()],
-    "redo": tuple[()],
-}
+_EDITS = (
+    *("label", "confirm", "delete", "add", "mark", "accept", "resize", "split", "join"),
+    *("add_group", "set_key", "rename", "merge", "split_group", "discard", "clear_unnamed"),
+    *("undo", "redo"),
+)
+"""The methods of ``Review`` that ``edit`` may call."""
 
 
 def routes(session: Session) -> list[Route]:
@@ -54,7 +40,9 @@ def routes(session: Session) -> list[Route]:
 
     @cache
     def endpoints() -> dict[str, Callable[..., Any]]:
-        calls = Media(session.review).calls() | Calls(session, news).by_name()
+        review = session.review
+        calls = public_methods(Media(review)) | public_methods(Calls(session, news))
+        calls |= {"tallies": review.tallies, "frame_f1": review.frame_f1}
         return {n: api_route(n, _with_progress(session, f)).endpoint for n, f in calls.items()}
 
     async def dispatch(request: Request) -> Response:
@@ -68,25 +56,17 @@ def routes(session: Session) -> list[Route]:
 
 
 class Calls:
-    """What the page may ask of a review."""
+    """What the page may ask of a review. Each public method is a route."""
 
     def __init__(self, session: Session, news: News) -> None:
         self._session, self._review, self._news = session, session.review, news
-
-    def by_name(self) -> dict[str, Callable[..., Any]]:
-        """The functions that the page may call."""
-        functions: list[Callable[..., Any]] = [
-            *(self.edit, self.drop, self.certainty, self.questions, self.typical, self.nearest),
-            *(self.map, self.why, self.like, self.accuracy, self.formats, self.export),
-            *(self._review.tallies, self._review.frame_f1),
-        ]
-        return {function.__name__: function for function in functions}
 
     def edit(self, action: str, arguments: Raw, seen: int, version: int) -> dict[str, Any]:
         """Make an edit to the revision and the guesses that the page showed, and give the news."""
         if action not in _EDITS:
             raise KinewarpError("That is not an edit that the studio knows.")
-        values, shown = checked(arguments, _EDITS[action]), self._news.state_at(version)
+        method, shown = getattr(self._review, action), self._news.state_at(version)
+        values = checked(arguments, argument_types(method))
 
         def as_shown(state: State) -> State:
             if not shown or shown.revision != state.revision or shown.marks is state.marks:
@@ -94,7 +74,7 @@ class Calls:
             return replace(state, marks=shown.marks, fitted_at=shown.fitted_at)
 
         self._review.journal.update_guesses(as_shown)
-        change = getattr(self._review, action)(*values, seen=seen)
+        change = method(*values, seen=seen)
         self._session.note_edit()
         touched = [new or old for old, new in change.marks]
         return self._news.since(version) | {
@@ -128,7 +108,7 @@ class Calls:
 
     def typical(self) -> list[int]:
         """The segments' ids, with each group's most typical first."""
-        names = [group.name for group in self._review.state.groups.values()]
+        names = self._review.state.group_ids
         return [mark.id for name in names for mark in self._review.examples(name)]
 
     def nearest(self, group: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import threading
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -31,16 +31,11 @@ _Count = Annotated[int, Meta(gt=0, le=4096)]
 
 
 class Media:
-    """Answers the page's requests for what to draw. Recordings go by their place in the review."""
+    """What the page draws. Each public method is a route, and takes a recording's index."""
 
     def __init__(self, review: Review) -> None:
         self._review, self._lock = review, threading.Lock()
         self._open = lru_cache(_MOST_OPEN)(_make_playback)
-
-    def calls(self) -> dict[str, Callable[..., Any]]:
-        """The functions that the page may call, by name."""
-        functions = self.scene, self.outline, self.window, self.pictures, self.clips, self.offset
-        return {function.__name__: function for function in functions}
 
     def scene(self, place: int) -> dict[str, Any]:
         """The viewer's description of a recording."""
@@ -93,7 +88,6 @@ class Media:
 
     def offset(self, place: int, seconds: Annotated[float, Meta(ge=-1e7, le=1e7)]) -> None:
         """Set and remember the video's time at a recording's first frame."""
-        check_stretch(self._review.state, place, 0, 2)
         self._review.set_video(place, offset=seconds)
 
     def _playback(self, place: int) -> Playback:
@@ -106,7 +100,7 @@ class Media:
 
 
 def _make_playback(recordings: Recordings, place: int, video_settings: object) -> Playback:
-    """``video_settings`` serves the cache: another video needs another playback."""
+    """``video_settings`` is only part of the cache's key: another video needs another playback."""
     recording = recordings.recording(place)
     return Playback(recording, recordings.video(place) or video_beside(recording))
 

@@ -16,6 +16,12 @@ from kinewarp.core.errors import KinewarpError
 _LARGEST_REQUEST = 32_000_000  # bytes; the ids of a million segments take a quarter of that
 
 
+def public_methods(owner: object) -> dict[str, Callable[..., Any]]:
+    """An object's methods by name, without those that start with an underscore."""
+    methods = inspect.getmembers(owner, inspect.ismethod)
+    return {name: method for name, method in methods if not name.startswith("_")}
+
+
 def api_route(name: str, function: Callable[..., Any]) -> Route:
     """``POST /api/NAME`` calls ``function`` in a thread, and answers with its result as JSON.
 

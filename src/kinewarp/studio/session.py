@@ -3,12 +3,11 @@
 import logging
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, warn
 from kinewarp.core.threads import share_one_heap
 from kinewarp.core.typing import Progress, no_progress
 from kinewarp.review.opening import discover_groups
@@ -44,12 +43,14 @@ class Session:
         self._is_discovering = False
         self._last_edit = time.monotonic()
         self._refitted = self._saved = -1
-        self._tabled: State | None = None
+        self._in_table: State | None = None
         self._compared: State | None = None
 
     def __enter__(self) -> Self:
         share_one_heap()
-        self._threads = [threading.Thread(target=f, daemon=True) for f in (self._work, self._write)]
+        self._threads = [
+            threading.Thread(target=f, daemon=True) for f in (self._work, self._keep_table)
+        ]
         for thread in self._threads:
             thread.start()
         return self
@@ -67,7 +68,7 @@ class Session:
             self._saved = -1
             self._save_all()
         if "saving" in self._problems:
-            warnings.warn(self._problems["saving"], KinewarpWarning, stacklevel=1)
+            warn(self._problems["saving"])
 
     @property
     def is_open(self) -> bool:
@@ -105,6 +106,7 @@ class Session:
             self._tasks.pop(threading.get_ident(), None)
 
     def _work(self) -> None:
+        """The background thread: open the review, then refit and save after each edit."""
         try:
             with self.working():
                 review = self._open_review(self._progress)
@@ -132,16 +134,14 @@ class Session:
 
     def _discover(self) -> None:
         def until_an_edit(stage: str, done: int, total: int) -> None:
-            if self._edited.is_set():
-                raise CancelledError
+            self._cancel_if_edited()
             self._progress(stage, done, total)
 
         until_an_edit("Discovering", 0, 1)
         try:
             discover_groups(self.review, until_an_edit)
         except KinewarpError as error:
-            message = f"No groups were discovered, so mark some examples yourself. {error}"
-            warnings.warn(message, KinewarpWarning, stacklevel=1)
+            warn(f"No groups were discovered, so mark some examples yourself. {error}")
 
     def _refit(self) -> bool:
         state = self.review.state
@@ -156,25 +156,20 @@ class Session:
 
     def _compare(self) -> None:
         """While there is nothing to refit, prepare for Find more like this, Why and the map."""
-
-        def until_an_edit(*_: object) -> None:
-            if self._edited.is_set():
-                raise CancelledError
-
         if (state := self.review.state) is not self._compared:
             with suppress(KinewarpError):  # whatever needs the comparison reports that
-                self.review.learner.vectors.prepare(state, until_an_edit)
+                self.review.learner.vectors.prepare(state, self._cancel_if_edited)
             self._compared = state
 
-    def _write(self) -> None:
+    def _keep_table(self) -> None:
         while not self.stop.wait(_POLL_SECONDS):
             if self._review and not self._is_discovering:
                 self._save_table()
 
     def _save_table(self) -> None:
         state = self.review.journal.state
-        if state.saved_at != state.revision and state is not self._tabled:
-            self._tabled = state
+        if state.saved_at != state.revision and state is not self._in_table:
+            self._in_table = state
             self._attempt("saving", self.review.save_table)
 
     def _save_all(self) -> None:
@@ -184,7 +179,7 @@ class Session:
             self._attempt("saving", self.review.save)
 
     def _attempt(self, name: str, work: Callable[[], object]) -> None:
-        """A fault stays on the page until the same work succeeds. Work that skips returns False."""
+        """Run ``work``, and show any error until it next succeeds. If skipped, it returns False."""
         try:
             with self.working():
                 if work() is not False:
@@ -196,6 +191,10 @@ class Session:
         except Exception as error:  # the thread must live on, or later edits would go unwritten
             logging.getLogger(__name__).exception("The %s failed", name)
             self._problems[name] = f"The {name} failed: {error!r}. Your edits are still saved."
+
+    def _cancel_if_edited(self, *_: object) -> None:
+        if self._edited.is_set():
+            raise CancelledError
 
     def _progress(self, stage: str, done: int, total: int) -> None:
         if self.stop.is_set():

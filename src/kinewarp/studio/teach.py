@@ -2,7 +2,6 @@
 
 import struct
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,7 +15,7 @@ from kinewarp.io.formats import SUFFIXES
 from kinewarp.io.pose import pose_of
 from kinewarp.report.clips import pack_clip
 from kinewarp.report.scene import Scene, scene_of
-from kinewarp.studio.requests import api_route
+from kinewarp.studio.requests import api_route, public_methods
 from kinewarp.teaching.session import TeachingSession
 
 _WAIT_SECONDS = 1.0  # before a request for news is answered without any
@@ -33,83 +32,63 @@ _Point = tuple[Annotated[float, Meta(ge=-1e6, le=1e6)], Annotated[float, Meta(ge
 
 def routes(session: TeachingSession) -> list[Route]:
     """``POST /api/NAME`` for each thing that the page can ask."""
-    view, last_stroke = _View(session), ""
+    calls = public_methods(_Controls(session)) | public_methods(_View(session))
+    for name in ("stop_recording", "teach_entry", "teach_missed", "send_osc_to"):
+        calls[name] = getattr(session, name)
+    for name in ("delete", "trim", "relabel", "undo"):
+        calls[name] = session.editing()(getattr(session.folder, name))
+    return [api_route(name, function) for name, function in calls.items()]
+
+
+class _Controls:
+    """The requests whose arguments need bounds, or unpacking. Each public method is a route."""
+
+    def __init__(self, session: TeachingSession) -> None:
+        self._session, self._last_stroke = session, ""
 
     def source(
+        self,
         kind: Literal["", "camera", "draw", "osc", "file"],
         name: _Text,
         pose: Literal["body", "hands"] | None,
     ) -> int:
-        session.use_source(kind, name, pose)
-        return session.source.id
+        """Follow another source, and return its id."""
+        self._session.use_source(kind, name, pose)
+        return self._session.source.id
 
-    def picture(body: bytes) -> None:
+    def picture(self, body: bytes) -> None:
         """Eight bytes of time, and then a JPEG. It is answered when the next one is due.
 
         The page cannot keep that pace itself, since a hidden tab's timers run once a second.
         """
         seconds = _TIME.unpack_from(body.ljust(_TIME.size))[0]
-        session.push_picture(body[_TIME.size :], seconds)
+        self._session.push_picture(body[_TIME.size :], seconds)
         time.sleep(max(0, min(_PICTURE_SECONDS, seconds + _PICTURE_SECONDS - time.time())))
 
-    def stroke(points: Annotated[list[_Point], Meta(max_length=100_000)], name: _Text) -> None:
+    def stroke(
+        self, points: Annotated[list[_Point], Meta(max_length=100_000)], name: _Text
+    ) -> None:
         """A finished stroke has a name, so that sending it again does no harm."""
-        nonlocal last_stroke
-        if not name or name != last_stroke:
-            session.push_stroke(points, is_done=bool(name))
-            last_stroke = name or last_stroke
+        if not name or name != self._last_stroke:
+            self._session.push_stroke(points, is_done=bool(name))
+            self._last_stroke = name or self._last_stroke
 
-    def record(label: _Text, count: _Count | None) -> None:
-        session.record(label, count)
+    def record(self, label: _Text, count: _Count | None) -> None:
+        """Start a take."""
+        self._session.record(label, count)
 
-    def delete(examples: list[int]) -> None:
-        with session.editing() as folder:
-            folder.delete(examples)
+    def sensitivity(self, value: Annotated[float, Meta(ge=0, le=1)]) -> None:
+        """Set the sensitivity."""
+        self._session.set_sensitivity(value)
 
-    def trim(example: int, start: int, stop: int) -> None:
-        with session.editing() as folder:
-            folder.trim(example, start, stop)
-
-    def relabel(examples: list[int], label: _Text) -> None:
-        with session.editing() as folder:
-            folder.relabel(examples, label)
-
-    def undo() -> None:
-        with session.editing() as folder:
-            folder.undo()
-
-    def sensitivity(value: Annotated[float, Meta(ge=0, le=1)]) -> None:
-        session.set_sensitivity(value)
-
-    calls: dict[str, Callable[..., Any]] = {
-        each.__name__: each
-        for each in (
-            source,
-            picture,
-            stroke,
-            record,
-            delete,
-            trim,
-            relabel,
-            undo,
-            sensitivity,
-            files,
-        )
-    }
-    calls |= {"news": view.news, "example": view.example, "entry": view.entry}
-    for name in ("stop_recording", "teach_entry", "teach_missed", "send_osc_to"):
-        calls[name] = getattr(session, name)
-    return [api_route(name, function) for name, function in calls.items()]
-
-
-def files() -> list[str]:
-    """Files in the working folder that may be recordings, to suggest as a source."""
-    found = (path for path in Path().glob("[!.]*") if path.suffix.lower() in SUFFIXES)
-    return sorted(map(str, found))[:_MOST_SUGGESTIONS]
+    def files(self) -> list[str]:
+        """Files in the working folder that may be recordings, to suggest as a source."""
+        found = (path for path in Path().glob("[!.]*") if path.suffix.lower() in SUFFIXES)
+        return sorted(map(str, found))[:_MOST_SUGGESTIONS]
 
 
 class _View:
-    """What the page shows of a session."""
+    """What the page shows of a session. Each public method is a route."""
 
     def __init__(self, session: TeachingSession) -> None:
         self._session = session

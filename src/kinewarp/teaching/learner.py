@@ -14,7 +14,7 @@ from kinewarp.teaching.folder import Example
 
 
 class Learner:
-    """Fits and saves the newest examples that it was given, and skips those that were overtaken.
+    """Fits and saves the newest examples that it was given, and skips any that are outdated.
 
     Args:
         changed: Is called, from the learner's thread, whenever an attribute changes.
@@ -33,30 +33,30 @@ class Learner:
         self._path, self._changed = path, changed
         self._waiting: Sequence[Example] | None = None
         self._is_closing = False
-        self._turn = threading.Condition()
+        self._condition = threading.Condition()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
     def refit(self, examples: Sequence[Example]) -> None:
         """Ask for a model of these examples."""
-        with self._turn:
+        with self._condition:
             self._waiting, self.is_fitting = examples, True
-            self._turn.notify()
+            self._condition.notify()
 
     def close(self) -> None:
         """Wait until the model of the last examples is saved."""
-        with self._turn:
+        with self._condition:
             self._is_closing = True
-            self._turn.notify()
+            self._condition.notify()
         self._thread.join()
 
-    def _is_overtaken(self) -> bool:
+    def _is_outdated(self) -> bool:
         return self._waiting is not None or self._is_closing
 
     def _work(self) -> None:
         while True:
-            with self._turn:
-                self._turn.wait_for(self._is_overtaken)
+            with self._condition:
+                self._condition.wait_for(self._is_outdated)
                 examples, self._waiting = self._waiting, None
             if examples is None:
                 return
@@ -78,7 +78,7 @@ class Learner:
                 self._path.unlink(missing_ok=True)
             return
         model = train(clips, labels)
-        model.stream()  # fits the spotter here, and not when the next frame comes
+        model.stream()  # fits all that a stream needs here, and not when the next frame comes
         self.model, self.seconds, self.problem = model, time.perf_counter() - start, ""
         self._publish()
         try:
@@ -86,9 +86,9 @@ class Learner:
         except KinewarpError as error:  # its remedy would be --force, which teach does not have
             cause = str(error).rpartition(". ")[0]
             self.problem = f"The model is not saved. {cause}. Move it away, or free some space."
-        self.confused = confused_pair(clips, labels, self._is_overtaken)
+        self.confused = confused_pair(clips, labels, self._is_outdated)
 
     def _publish(self) -> None:
-        with self._turn:
+        with self._condition:
             self.is_fitting = self._waiting is not None
         self._changed()

@@ -12,6 +12,7 @@ from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.io.live.source import Chunk, joined
 from kinewarp.model.model import Model
 from kinewarp.model.spotting.stream import Event, Stream
+from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.teaching.strokes import recognise_stroke
 
 _MEMORY_SECONDS = 30.0  # of frames, from which the log's clips are cut
@@ -47,7 +48,7 @@ class Monitor:
         self.log: list[LogEntry] = []
         self._ids = count(1)
         self._model: Model | None = None
-        self._sensitivity = 0.5
+        self._sensitivity = USUAL_SENSITIVITY
         self.restart()
 
     def restart(self) -> None:
@@ -115,18 +116,15 @@ class Monitor:
         label, score = recognise_stroke(self._model, stroke, self._sensitivity)
         self._log(label, score, stroke)
         start, self.frames = self.frames, self.frames + len(stroke)
-        return (
-            [] if label == UNKNOWN else [Event(label, start, self.frames, score, self.frames - 1)]
-        )
+        event = Event(label, start, self.frames, score, self.frames - 1)
+        return [] if label == UNKNOWN else [event]
 
     def log_unexplained(self, recording: Recording, stop: int, movements: list[Segment]) -> bool:
         """Log the movements that gave no event. ``recording`` ends at the frame ``stop``."""
         first, is_new = stop - len(recording), False
         for movement in movements:
-            if (
-                first + (movement.start + movement.stop) // 2 >= self._explained
-                and not self.current
-            ):
+            middle = first + (movement.start + movement.stop) // 2
+            if middle >= self._explained and not self.current:
                 self._explained, is_new = first + movement.stop, True
                 self._log(UNKNOWN, 0.0, recording[movement])
         return is_new

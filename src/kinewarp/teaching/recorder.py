@@ -1,6 +1,7 @@
 """Recording one label's examples: a countdown, then repetitions or a held pose."""
 
 import time
+from itertools import takewhile
 
 import numpy as np
 
@@ -99,20 +100,15 @@ class Recorder:
             spans = [Segment(0, len(recording))]
         else:
             spans = _repetitions(recording, self._take.cut())[: self.count]
-        if spans or is_interrupted:
-            self._save(spans)
-        else:
-            self._save([])
-            if (pose := latest_pose(recording, _POSE_SECONDS)) is not None:
-                self.saved.append(self._folder.add(self.label, pose))
+        self._save(spans)
+        is_pose = not (spans or is_interrupted)
+        if is_pose and (pose := latest_pose(recording, _POSE_SECONDS)) is not None:
+            self.saved.append(self._folder.add(self.label, pose))
 
     def _save(self, spans: list[Segment]) -> None:
         """A longer take is cut better, so examples whose edges have moved are saved again."""
-        recording, same = self._take.recording(), 0
-        while (
-            self._spans[same:] and spans[same:] and _edges(spans[same]) == _edges(self._spans[same])
-        ):
-            same += 1
+        recording, pairs = self._take.recording(), zip(spans, self._spans, strict=False)
+        same = len(list(takewhile(lambda pair: pair[0].overlap(pair[1]) == 1, pairs)))
         outdated, self.saved, self._spans = self.saved[same:], self.saved[:same], self._spans[:same]
         for example in outdated:
             self._folder.withdraw(example)
@@ -141,7 +137,3 @@ def _repetitions(recording: Recording, found: list[Segment]) -> list[Segment]:
 def _losses(unseen: Array) -> list[int]:
     """Where the last loss of two frames or more ends, if there is one."""
     return (unseen[1:][np.diff(unseen) == 1][-1:] + 1).tolist()
-
-
-def _edges(span: Segment) -> tuple[int, int]:
-    return span.start, span.stop

@@ -19,6 +19,7 @@ from kinewarp.io.pictures import read_options_for
 from kinewarp.io.pose import CHANNELS as POSE_CHANNELS
 from kinewarp.model.spotting.stream import Event
 from kinewarp.model.take_cutting import repetitions
+from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.teaching import strokes
 from kinewarp.teaching.folder import MODEL_NAME, ExampleFolder
 from kinewarp.teaching.learner import Learner
@@ -57,7 +58,7 @@ class TeachingSession:
         self.lock, self.revision, self.message = threading.Condition(), 0, ""
         self.source, self.monitor = Source(), Monitor()
         self.recorder: Recorder | None = None
-        self.sensitivity, self.osc_target = 0.5, ""
+        self.sensitivity, self.osc_target = USUAL_SENSITIVITY, ""
         self._send: EventSender | None = None
         self._cameras: dict[str, Camera] = {}
         self._heard = time.monotonic()
@@ -179,12 +180,12 @@ class TeachingSession:
             for last in self.monitor.log[-1:]:
                 is_recent = self.source.kind == "draw" or time.time() < last.time + _RECENT_SECONDS
                 if last.label == UNKNOWN and is_recent and not folder.label_of(last.example):
-                    return self.teach_entry(last.id, label)
+                    self.teach_entry(last.id, label)
+                    return
             recent = self.monitor.recent(_RECENT_SECONDS)
             if recent is None or (pose := latest_pose(recent, _POSE_SECONDS)) is None:
                 raise KinewarpError("Nothing was missed just now. Make the action, and try again.")
             folder.add(label, pose)
-        return None
 
     @contextmanager
     def editing(self) -> Iterator[ExampleFolder]:

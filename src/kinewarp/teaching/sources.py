@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 from PIL import Image
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError, as_user_error
 from kinewarp.core.recording import ASSUMED_FPS
 from kinewarp.io.live.opening import frames_from
 from kinewarp.io.live.source import Chunk
@@ -61,16 +61,15 @@ class Camera:
 
     def landmarks(self, jpeg: bytes, seconds: float) -> Chunk:
         """One frame of landmarks. ``seconds`` is when the picture was taken, since 1970."""
-        try:
-            with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
-                if image.width * image.height > _MOST_PIXELS or not np.isfinite(seconds):
-                    raise ValueError
-                image.thumbnail((PICTURE_SIZE, PICTURE_SIZE))
-                picture = np.asarray(image.convert("RGB"))
-        except (OSError, ValueError, Image.DecompressionBombError):
-            raise KinewarpError(
-                "The camera's picture is damaged. Choose the camera again."
-            ) from None
+        message = "The camera's picture is damaged. Choose the camera again."
+        with (
+            as_user_error(message, OSError, ValueError, Image.DecompressionBombError),
+            Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image,
+        ):
+            if image.width * image.height > _MOST_PIXELS or not np.isfinite(seconds):
+                raise KinewarpError(message)
+            image.thumbnail((PICTURE_SIZE, PICTURE_SIZE))
+            picture = np.asarray(image.convert("RGB"))
         with self._lock:
             self._latest = max(self._latest, seconds - self._origin)
             values = self._tracker(picture)[None]

@@ -50,7 +50,6 @@ def recognise_stroke(model: Model, stroke: Recording, sensitivity: float) -> tup
         for each, label in pairs
         if label == answer.label and not is_nothing(label)
     ]
-    is_near = min(distances, default=np.inf) / _POINTS**0.5 <= np.interp(
-        sensitivity, (0, 1), _FARTHEST
-    )
+    farthest = np.interp(sensitivity, (0, 1), _FARTHEST)
+    is_near = min(distances, default=np.inf) / _POINTS**0.5 <= farthest
     return str(answer.label) if is_near else UNKNOWN, answer.score or 0.0

@@ -44,7 +44,7 @@ def with_behaviours(table: Table) -> Table:
     first, *later = [tier for tier, count in tiers.items() if tier and count > 1] or [""]
     table = table.recast([c for c in flags if not later or _tier(c) == first], Role.BEHAVIOUR)
     notes = (f"another tier of behaviours is read with --label-column '*({t})'" for t in later)
-    return table.swap({}, *notes)
+    return table.with_notes(*notes)
 
 
 def annotations_of(table: Table) -> tuple[list[Segment], list[str]]:

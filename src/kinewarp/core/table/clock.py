@@ -7,11 +7,10 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.roles import Role, stated_seconds, usual_step
-from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table
 from kinewarp.core.table.dates import seconds_of, timecode_rate_of
 from kinewarp.core.typing import Array
 
-_LARGEST_TICK = 1e30
 _COUNTER_PERIOD = 2.0**32  # ticks, after which a device's counter starts again
 _CLOCK_PERIODS = (86400, 3600)  # seconds: a time of day, and a spreadsheet's minutes and seconds
 _SLOWEST_XSENS_STEP = 2500  # in 0.1 ms; its DOT counts µs
@@ -67,7 +66,7 @@ class Clock:
         periods: Sequence[float] = [_COUNTER_PERIOD]
         if column.is_numeric:
             ticks = (column.values - self.origin).astype(float, copy=False)
-            ticks[~(np.abs(ticks) < _LARGEST_TICK)] = np.nan
+            ticks[~(np.abs(ticks) < LARGEST_VALUE)] = np.nan
         else:
             (ticks, origin), periods = seconds_of(column, self.timecode_rate), _CLOCK_PERIODS
             ticks += origin - self.origin
@@ -122,7 +121,7 @@ def _clock_of(column: Column, place: int) -> Clock:
         first = column.at(np.array([column.opening.is_stated().argmax()]))
         return Clock(column.title, place, seconds_of(first, rate)[1], 1.0, rate)
     some = column.values[:: len(column.values) // 1000 + 1]
-    known = np.sort(some[np.abs(some) < np.float64(_LARGEST_TICK)])
+    known = np.sort(some[np.abs(some) < np.float64(LARGEST_VALUE)])
     # The middle value is safe from one odd cell, and keeps nanoseconds since 1970 exact.
     origin = known[len(known) // 2].item() if len(known) else 0
     return Clock(column.title, place, origin, stated_seconds(column.name))

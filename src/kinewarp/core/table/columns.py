@@ -1,6 +1,6 @@
 """A table: named columns, each with a role, and the lines that its rows came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from unicodedata import normalize
@@ -141,6 +141,10 @@ class Table:
         """A copy with other columns, and more notes."""
         return replace(self, columns=list(columns), notes=[*self.notes, *notes])
 
+    def with_notes(self, *notes: str) -> "Table":
+        """A copy with more notes."""
+        return self.with_columns(self.columns, *notes)
+
     def swap(self, changes: dict[Column, Column], *notes: str) -> "Table":
         """A copy with some columns replaced, and more notes."""
         return self.with_columns([changes.get(column, column) for column in self.columns], *notes)
@@ -159,6 +163,11 @@ def named_columns(names: Sequence[str], arrays: Sequence[Array]) -> list[Column]
     """Columns with the roles that their names give."""
     described = zip(names, arrays, roles_of(tuple(names)), strict=True)
     return [Column(*each, number) for number, each in enumerate(described, 1)]
+
+
+def filled_columns(columns: Sequence[Column], arrays: Iterable[Array]) -> list[Column]:
+    """The columns, each with one of the arrays as its values."""
+    return [replace(column, values=array) for column, array in zip(columns, arrays, strict=True)]
 
 
 def empty_columns(names: Sequence[str]) -> list[Column]:

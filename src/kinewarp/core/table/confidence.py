@@ -1,15 +1,15 @@
-"""Turning the points that a tracker doubts into gaps."""
+"""Masking the points whose confidence is below the tracker's cut-off, so that they are gaps."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kinewarp.core.layout import FEWEST_JOINTS
 from kinewarp.core.roles import Role
-from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.columns import Column, Table, filled_columns
 from kinewarp.core.table.points import Point, points_of
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import joint_name, words_of
@@ -21,7 +21,6 @@ _SCORE_CUT_OFF = 0.1
 _KIND = re.compile(
     "likelihood|vis(ibility)?|presence|conf(idence)?|score|prob(ability)?|tracked|state|[cpv]"
 )
-_MASKED = (Role.CHANNEL, Role.CONFIDENCE)
 _FILLERS = ("tracking", "level", "is")
 _ODD_SHARE = 0.1  # of the ratings may lie outside their scale without changing it
 _FEWEST_UNRATED = 3  # points
@@ -59,42 +58,31 @@ class _Ratings:
 
 
 class ConfidenceMask:
-    """Finds the doubtful points in one table, or in each chunk of a stream.
+    """Masks the low-confidence points of one table, or of each chunk of a stream.
 
     Args:
-        channels: The names of the channels.
-        ratings: The names of the confidence columns.
+        table: Says which columns are channels and confidences. Its rows are not looked at.
         cut_off: From 0 to 1. By default each kind of confidence has its tracker's.
     """
 
-    def __init__(
-        self, channels: Sequence[str], ratings: Sequence[str], cut_off: float | None = None
-    ) -> None:
-        roles = [Role.CHANNEL] * len(channels) + [Role.CONFIDENCE] * len(ratings)
-        named = enumerate(zip([*channels, *ratings], roles, strict=True))
-        table = Table("", [Column(name, np.empty(0), role, place) for place, (name, role) in named])
-        self._width, self._cut_off = len(channels), cut_off
-        self._kinds: dict[str, _Ratings] = {}
-        points = points_of(table) if ratings else []
+    def __init__(self, table: Table, cut_off: float | None = None) -> None:
+        channels, confidences = table.having(Role.CHANNEL), table.having(Role.CONFIDENCE)
+        index = {column: n for some in (channels, confidences) for n, column in enumerate(some)}
+        self._cut_off, self._kinds = cut_off, list[_Ratings]()
+        points = points_of(table) if confidences else []
         for kind, rated in ratings_of(table, points).items():
             # Some names have other uses: a hand's open or closed state, or a sensor's score.
             is_few = kind == "state" and len(rated) < max(FEWEST_JOINTS, len(points) / 2)
             if rated and not is_few and (kind in _CUT_OFFS or all(points[p].name for p in rated)):
-                columns = [column.number - len(channels) for column in rated.values()]
-                axes = [[axis.number for axis in points[place].axes] for place in rated]
-                self._kinds[kind] = _Ratings(kind, columns, axes)
+                axes = [[index[axis] for axis in points[point].axes] for point in rated]
+                self._kinds.append(_Ratings(kind, [index[c] for c in rated.values()], axes))
 
-    def __call__(self, frames: Array) -> Array:
-        """``(frames, channels + ratings)`` to ``(frames, channels)``, with NaN where doubted."""
-        channels = self.apply(list(frames.T[: self._width]), list(frames.T[self._width :]))[0]
-        return np.stack(channels, axis=1)
-
-    def apply(
-        self, channels: Sequence[Array], ratings: Sequence[Array]
-    ) -> tuple[list[Array], list[str]]:
-        """Each channel's values with NaN where its point is doubted, and notes."""
-        masked, notes = list(channels), []
-        for each in self._kinds.values():
+    def __call__(self, table: Table) -> Table:
+        """The table with NaN in the channels of each point that is below its cut-off."""
+        channels = table.having(Role.CHANNEL)
+        ratings = [column.values for column in table.having(Role.CONFIDENCE)]
+        masked, notes = [column.values for column in channels], []
+        for each in self._kinds:
             if (scale := each.scale(ratings)) is None:
                 continue
             least = _CUT_OFFS.get(each.kind, _SCORE_CUT_OFF)
@@ -104,30 +92,16 @@ class ConfidenceMask:
             dropped = points = 0
             for column, axes in zip(each.columns, each.channels, strict=True):
                 seen = np.isfinite(masked[axes[0]])
-                doubted = seen & (ratings[column] < least * scale)
+                is_low = seen & (ratings[column] < least * scale)
                 points += int(np.count_nonzero(seen))
-                if doubted.any() and (column in each.rated or not skips):
-                    dropped += int(np.count_nonzero(doubted))
+                if is_low.any() and (column in each.rated or not skips):
+                    dropped += int(np.count_nonzero(is_low))
                     for axis in axes:
-                        masked[axis] = np.where(doubted, np.nan, masked[axis])
+                        masked[axis] = np.where(is_low, np.nan, masked[axis])
             notes += confidence_notes(dropped, points, least)
-        return masked, notes
-
-
-def mask_of(table: Table, cut_off: float | None) -> ConfidenceMask:
-    """The mask for a table's channels and confidence columns."""
-    channels, ratings = ([column.name for column in table.having(role)] for role in _MASKED)
-    return ConfidenceMask(channels, ratings, cut_off)
-
-
-def masked(table: Table, mask: ConfidenceMask) -> Table:
-    """The table with a gap wherever a point is doubted."""
-    channels, ratings = ([column.values for column in table.having(role)] for role in _MASKED)
-    values, notes = mask.apply(channels, ratings)
-    pairs = zip(table.having(Role.CHANNEL), values, strict=True)
-    return table.swap(
-        {c: replace(c, values=new) for c, new in pairs if new is not c.values}, *notes
-    )
+        return table.swap(
+            dict(zip(channels, filled_columns(channels, masked), strict=True)), *notes
+        )
 
 
 def confidence_notes(dropped: int, points: int, least: float) -> list[str]:

@@ -1,4 +1,8 @@
-"""Dates, times of day, durations and timecodes as seconds."""
+"""Dates, times of day, durations and timecodes as seconds.
+
+pandas parses the dates. Outside ISO 8601 it gets each distinct minute once, and the seconds are
+split off first: it would parse every row on its own, and it knows no timecode (``HH:MM:SS:FF``).
+"""
 
 import re
 import warnings
@@ -27,8 +31,7 @@ def seconds_of(column: Column, timecode_rate: float | None = None) -> tuple[Arra
     if stamps.dtype.kind not in "OmM":
         return np.full(len(stamps), np.nan), 0.0
     if stamps.dtype.kind == "O" and _ISO.fullmatch(str(stamps[len(stamps) // 2])):
-        dates = pd.to_datetime(stamps, format="ISO8601", errors="coerce", utc=True, cache=False)
-        stamps = dates.tz_localize(None).to_numpy()
+        stamps = iso_dates(stamps)
     elif stamps.dtype.kind == "O":
         minutes, seconds, marks, parts, endings = _split(column)
         codes, distinct = pd.factorize(minutes + "\n" + endings)
@@ -38,6 +41,14 @@ def seconds_of(column: Column, timecode_rate: float | None = None) -> tuple[Arra
     elapsed = stamps - np.zeros((), stamps.dtype)
     origin = int(known[0] // _SECOND) if len(known := elapsed[~np.isnat(elapsed)]) else 0
     return (elapsed - origin * _SECOND) / _SECOND + within, float(origin)
+
+
+def iso_dates(texts: Array) -> Array:
+    """ISO 8601 texts as ``datetime64`` in UTC; NaT for any other text."""
+    import pandas as pd
+
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True, cache=False)
+    return dates.tz_localize(None).to_numpy()
 
 
 def timecode_rate_of(column: Column) -> float | None:

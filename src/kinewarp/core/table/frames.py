@@ -1,14 +1,13 @@
 """Data frames, and arrays with named columns, as tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.roles import Role, role_by_name
-from kinewarp.core.table.columns import Column, Table, named_columns
+from kinewarp.core.table.columns import Column, Table, filled_columns, named_columns
 from kinewarp.core.typing import Array
 
 _LEVELS = ["individuals", "bodyparts", "coords"]
@@ -28,8 +27,7 @@ def table_of_frame(frame: Any, source: str, names: Sequence[str] | None = None) 
     if names is None and {"bodyparts", "coords"} <= set(frame.columns.names):
         levels = frame.columns.to_frame().astype(str).reindex(columns=_LEVELS, fill_value="")
         heads = deeplabcut_columns(list(levels.itertuples(index=False)))
-        pairs = zip(heads, [np.asarray(frame.index), *arrays], strict=True)
-        return Table(source, [replace(head, values=array) for head, array in pairs])
+        return Table(source, filled_columns(heads, [np.asarray(frame.index), *arrays]))
     columns = named_columns(names or _names(frame.columns), arrays)
     for level, name in enumerate(frame.index.names):
         values = _array(frame.index.get_level_values(level))

@@ -22,7 +22,7 @@ from kinewarp.core.table.clock import (
     rate_notes,
 )
 from kinewarp.core.table.columns import Table
-from kinewarp.core.table.confidence import ConfidenceMask, mask_of, masked
+from kinewarp.core.table.confidence import ConfidenceMask
 from kinewarp.core.table.numbering import gap_notes, infer_counter, rows_by_number
 from kinewarp.core.table.sensors import with_sensor_units
 from kinewarp.core.table.stacking import side_by_side
@@ -60,11 +60,11 @@ class Schema:
         notes += [f"set aside: {some_of(aside)}"] * bool(aside)
         notes += ["the values are those of sensors, not of joints"] * (channels != names)
         is_named = any(column.name for column in columns)
-        return cls(channels if is_named else None, clock, mask_of(table, confidence), notes)
+        return cls(channels if is_named else None, clock, ConfidenceMask(table, confidence), notes)
 
     def values(self, chunk: Table) -> tuple[Array, list[str]]:
-        """``(rows, channels)`` with NaN for doubtful points, and the chunk's notes."""
-        chunk = masked(chunk, self.mask)
+        """``(rows, channels)`` with NaN for low-confidence points, and the chunk's notes."""
+        chunk = self.mask(chunk)
         return side_by_side([column.values for column in chunk.having(Role.CHANNEL)]), chunk.notes
 
 

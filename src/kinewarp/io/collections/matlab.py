@@ -5,11 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, NotARecordingError, some_of
+from kinewarp.core.errors import (
+    MALFORMED,
+    KinewarpError,
+    NotARecordingError,
+    as_user_error,
+    some_of,
+)
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import label_text
 from kinewarp.core.typing import Array
-from kinewarp.io.arrays import DAMAGE, recordings_from_arrays
+from kinewarp.io.arrays import recordings_from_arrays
 from kinewarp.io.clips import clip_recordings, time_first
 from kinewarp.io.collections.matlab_files import Variables, load_variables
 from kinewarp.io.mocap.markers import marker_recording
@@ -29,17 +35,13 @@ _LISTS = "offsets|names|subjects|frame_shape|seg_(recording|start|stop|label)"
 def read_matlab(path: Path, read_options: ReadOptions) -> list[Recording]:
     """Read a Qualisys export, cell arrays of clips, or one matrix of frames."""
     variables = load_variables(path)
-    try:
-        return _qualisys(variables, path, read_options) or _recordings(
-            variables, path, read_options
-        )
-    except KinewarpError:
-        raise
-    except DAMAGE:
-        raise KinewarpError(
-            f"{path}: its variables do not fit each other ({some_of(variables)}). "
-            "Save the frames as 'values', with any 'labels', 'channels' and 'fps'."
-        ) from None
+    message = (
+        f"{path}: its variables do not fit each other ({some_of(variables)}). "
+        "Save the frames as 'values', with any 'labels', 'channels' and 'fps'."
+    )
+    with as_user_error(message, *MALFORMED):
+        markers = _qualisys(variables, path, read_options)
+        return markers or _recordings(variables, path, read_options)
 
 
 def _recordings(variables: Variables, path: Path, read_options: ReadOptions) -> list[Recording]:

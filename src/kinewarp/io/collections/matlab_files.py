@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import as_user_error
 from kinewarp.core.typing import Array
 from kinewarp.io.arrays import DAMAGE
 from kinewarp.io.hdf5 import checked, member, open_hdf5, whole
@@ -23,19 +23,14 @@ def load_variables(path: Path) -> Variables:
     """Read a MAT file with SciPy or, for version 7.3, with h5py."""
     from scipy.io.matlab import MatReadError, loadmat, matfile_version
 
-    try:
+    message = f"{path}: is damaged, or not a MATLAB file. Save it again with save('-v7')."
+    with as_user_error(message, *DAMAGE, MatReadError, OSError, NameError):
         if matfile_version(str(path))[0] == 2:
             with open_hdf5(path) as file:
                 return dict(_flatten(_Version7(path).value(file, 0), ""))
         with warnings.catch_warnings(action="ignore"):
             loaded = loadmat(path, appendmat=False)
         return dict(_flatten({k: v for k, v in loaded.items() if not k.startswith("__")}, ""))
-    except KinewarpError:
-        raise
-    except (*DAMAGE, MatReadError, OSError, ArithmeticError, NameError):
-        raise KinewarpError(
-            f"{path}: is damaged, or not a MATLAB file. Save it again with save('-v7')."
-        ) from None
 
 
 def _flatten(value: Any, name: str) -> Iterator[tuple[str, Array | list[Array]]]:

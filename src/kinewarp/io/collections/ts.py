@@ -16,14 +16,10 @@ from kinewarp.io.text import read_text
 
 _STAMPED = re.compile(r"\(([^(),]*),([^(),]*)\)")
 _BETWEEN_STAMPED = re.compile(r":(?![^(),]{0,40},[^(),]*\))")
-_VIDEO_PACKET = 188
 
 
 def read_ts(path: Path, read_options: ReadOptions) -> list[Recording]:
     """Read each line as a labelled clip."""
-    with path.open("rb") as file:
-        if file.read(4 * _VIDEO_PACKET)[::_VIDEO_PACKET] == b"GGGG":
-            raise NotARecordingError(f"{path}: is an MPEG stream. Convert it to .mp4 or .mkv.")
     text = read_text(path)
     lines = [(i, line.strip()) for i, line in enumerate(text.splitlines(), 1) if not is_blank(line)]
     start = next((i for i, (_, line) in enumerate(lines) if line.lower() == "@data"), None)

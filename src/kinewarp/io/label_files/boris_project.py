@@ -7,9 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, KinewarpError, as_user_error, warn
 from kinewarp.io.label_files.boris import Bout, Medium, observation_rows, playlist, unpaired
-from kinewarp.io.label_files.rows import Row, warn
+from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.io.media_names import find_video
 
@@ -30,7 +30,8 @@ def read_project(project: dict[str, Any], path: Path, chosen: Sequence[str]) -> 
     exports.
     """
     rows: list[Row] = []
-    try:
+
+    with as_user_error(f"{path}: is damaged (<cause>). Save it again in BORIS.", *MALFORMED):
         behaviors, observations = project["behaviors_conf"].values(), project["observations"]
         states = {each["code"] for each in behaviors if "state" in each["type"].lower()}
         names = [name for name in observations if name in chosen] or list(observations)
@@ -44,10 +45,6 @@ def read_project(project: dict[str, Any], path: Path, chosen: Sequence[str]) -> 
                 continue
             players = list(_players(observations[name]))
             rows += observation_rows(bouts, name, players, path.stem * (len(observations) == 1))
-    except KinewarpError:
-        raise
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        raise KinewarpError(f"{path}: is damaged ({error}). Save it again in BORIS.") from None
     return rows
 
 

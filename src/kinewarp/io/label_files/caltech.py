@@ -6,9 +6,9 @@ Both count frames from 1, and include a bout's last frame.
 import re
 from pathlib import Path
 
-from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.io.label_files.grid import lines_of, number
-from kinewarp.io.label_files.rows import Row, Span, warn
+from kinewarp.io.label_files.rows import Row, Span
 
 _TITLE = re.compile(r"^\W*(caltech\sbehavior\sannotator|bento\sannotation)", re.I | re.M)
 _STREAM = re.compile(r"(\S+):\s+start\s+end\s+type|(.*[^-\s])\s*-{10}", re.IGNORECASE)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kinewarp.core.errors import counted
+from kinewarp.core.errors import counted, warn
 from kinewarp.core.labels import usual_spellings
 from kinewarp.core.segments import UNKNOWN
 from kinewarp.io.label_files.names import file_name, relative_path
-from kinewarp.io.label_files.rows import warn
 from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.io.recording_writers import as_csv
 

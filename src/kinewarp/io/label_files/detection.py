@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, KinewarpError, as_user_error
 from kinewarp.io.label_files import (
     audacity,
     boris,
@@ -147,12 +147,10 @@ def _is_result(text: str) -> bool:
 
 def _parsed(text: str, path: Path) -> Any:
     """One JSON document or, as 'live' prints them, one on each line."""
-    try:
+    with as_user_error(f"{path}: is not JSON (<cause>). Export it again.", *MALFORMED):
         if text.lstrip().startswith("{") and "}\n{" in text.replace("\r", ""):
             return [json.loads(line) for line in text.split("\n") if line.strip()]
         return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise KinewarpError(f"{path}: is not JSON ({error}). Export it again.") from None
 
 
 def _has_json_keys(text: str) -> bool:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, KinewarpError, as_user_error
 from kinewarp.io.label_files.grid import number
 from kinewarp.io.label_files.rows import Row, Span, stem_of
 from kinewarp.io.label_files.timeline import Timeline
@@ -38,10 +38,8 @@ class _Document:
     def __init__(self, text: str, path: Path) -> None:
         if "<!DOCTYPE" in text:  # its entities could expand without bound
             raise KinewarpError(f"{path}: has a DOCTYPE, which ELAN never writes. Remove it.")
-        try:
+        with as_user_error(f"{path}: is damaged (<cause>). Save it again in ELAN.", *MALFORMED):
             root = ElementTree.fromstring(text.lstrip())
-        except (ElementTree.ParseError, ValueError) as error:
-            raise KinewarpError(f"{path}: is damaged ({error}). Save it again in ELAN.") from None
         if root.tag != "ANNOTATION_DOCUMENT":
             raise KinewarpError(f"{path}: is XML, but not ELAN's. Give an .eaf file.")
         self.root, self.path = root, path

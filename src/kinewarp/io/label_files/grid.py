@@ -10,8 +10,9 @@ from itertools import islice
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.table.numbers import NUMBER, parse_number
+from kinewarp.io.label_files.names import guarded
 from kinewarp.io.label_files.rows import LARGEST
-from kinewarp.io.text import WHITESPACE, split_line
+from kinewarp.io.text import COMMENTS, WHITESPACE, split_line
 
 CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
 """A time as h:mm:ss.sss or mm:ss.sss."""
@@ -20,7 +21,6 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 30_000  # characters; BORIS writes long descriptions above its header
 _NUMERIC_TITLES = 5  # lines with several numbers that may stand above a header
-_COMMENT = ("#", "//", "%")
 _UNITS = re.compile(r"[\[(]?(m?s|sec|seconds|frames?|-+|)[\])]?", re.IGNORECASE)
 
 
@@ -193,6 +193,11 @@ def table_text(rows: Iterable[Iterable[object]]) -> str:
     return output.getvalue()
 
 
+def guarded_table_text(rows: Iterable[Iterable[object]]) -> str:
+    """``table_text``, with an apostrophe before text that a spreadsheet would run as a formula."""
+    return table_text([guarded(c) if isinstance(c, str) else c for c in row] for row in rows)
+
+
 def csv_bytes(text: str) -> bytes:
     """UTF-8, with the byte-order mark that Excel needs if there is more than ASCII."""
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace")
@@ -209,4 +214,4 @@ def _has_words(cells: Iterable[str]) -> bool:
 def _is_remark(cells: list[str]) -> bool:
     if all(map(_UNITS.fullmatch, cells)):
         return True
-    return cells[0].startswith(_COMMENT) and not any(map(is_time, cells))
+    return cells[0].startswith(COMMENTS) and not any(map(is_time, cells))

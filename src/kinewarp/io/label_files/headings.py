@@ -34,8 +34,6 @@ _SUBJECTS = "session trial subject participant animal individual mouse rat perso
 _MEDIA = "recording video movie media clip dlc tracks pose file filename path"
 _QUALIFIERS = {"name", "names", "id", "label", "labels", "code", "file", "filename", "path", "no"}
 
-SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0, "": 1.0}
-
 
 @dataclass
 class Columns:

@@ -10,10 +10,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.roles import SECONDS_IN
 from kinewarp.io.label_files.grid import Grid, is_time, number, thousands_mark
-from kinewarp.io.label_files.headings import SECONDS_IN, Columns, columns_of, time_heading
+from kinewarp.io.label_files.headings import Columns, columns_of, time_heading
 from kinewarp.io.label_files.names import unguarded
-from kinewarp.io.label_files.rows import Row, Span
+from kinewarp.io.label_files.rows import LEAST_DATE, Row, Span
 from kinewarp.io.media_names import VIDEO_SUFFIXES, without_suffix
 
 Cells = Sequence[tuple[str, Sequence[str]]]
@@ -23,7 +24,6 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 _NAMING = re.compile(r"name|.*_id")
 _SHORTEST_BOUTS = 0.1  # seconds
 _TIMECODE = re.compile(r"(\d\d:){2}\d\d[:;]\d\d")
-_EPOCH = 1e9  # seconds or milliseconds since 1970 are above this; 11 days in ms are below
 
 
 def is_table(grid: Grid) -> bool:
@@ -157,7 +157,7 @@ def _spans(
             )
         plain = text if ":" in text else text.replace(thousands, "")
         found = None if _DATE.match(text) else number(plain, name, place, whole=unit == "frame")
-        if _DATE.match(text) or (found or 0) > _EPOCH:
+        if _DATE.match(text) or (found or 0) > LEAST_DATE:
             raise KinewarpError(
                 f"{place}: {name} is a date ({text[:40]}). Give the seconds or frames since the "
                 "recording began."

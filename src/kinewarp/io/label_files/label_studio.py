@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, KinewarpError, as_user_error
 from kinewarp.io.label_files.grid import number
-from kinewarp.io.label_files.rows import Row, stem_of
+from kinewarp.io.label_files.rows import LEAST_DATE, Row, stem_of
 from kinewarp.io.media_names import without_suffix
 
 _LABEL_KEYS = ("timelinelabels", "timeserieslabels", "labels")
 _UPLOADED = re.compile(r"(?<=/)upload/(\d+/)?[0-9a-f]+-")  # Label Studio adds this to a file's name
-_EPOCH = 1e9  # a time series' own clock above this is a date
 
 
 def is_export(document: Any) -> bool:
@@ -30,12 +29,8 @@ def read_label_studio(document: Any, path: Path) -> list[Row]:
     rows: list[Row] = []
     for count, task in enumerate(document if isinstance(document, list) else [document], 1):
         place = f"{path}, task {count}"
-        try:
+        with as_user_error(f"{place}: is not as Label Studio writes it. Export again.", *MALFORMED):
             rows += _task_rows(task, place, path.stem)
-        except (AttributeError, KeyError, TypeError):
-            raise KinewarpError(
-                f"{place}: is not as Label Studio writes it. Export again."
-            ) from None
     return rows
 
 
@@ -50,7 +45,7 @@ def _task_rows(task: dict[str, Any], place: str, stem: str) -> Iterator[Row]:
             if "start" not in edges:
                 continue  # a box or a point in a picture
             start, end = (number(str(edges[key]), key, place) or 0 for key in ("start", "end"))
-            if start > _EPOCH:
+            if start > LEAST_DATE:
                 raise KinewarpError(
                     f"{place}: its times are dates. Label the series by seconds from its start."
                 )

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import PurePath
 from statistics import median
 
-from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
-from kinewarp.io.label_files.rows import Row, warn
+from kinewarp.io.label_files.rows import Row
 from kinewarp.io.media_names import VIDEO_SUFFIXES, NameIndex, is_tracker_name, shared_folders
 
 # A label may end this far past its recording, whichever is longer: programs count a video's

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.labels import with_usual_spellings
 from kinewarp.core.segments import Segment
 from kinewarp.io.label_files.matching import by_own_name, check_raters, group_rows, with_units
-from kinewarp.io.label_files.rows import Row, warn
+from kinewarp.io.label_files.rows import Row
 
 _Groups = list[list[Row]]
 

@@ -10,15 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError, warn
 from kinewarp.core.labels import segments_from_indicators
 from kinewarp.core.recording import Recording
+from kinewarp.core.roles import SECONDS_IN
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.io.label_files.grid import Grid, is_time, number, table_text
-from kinewarp.io.label_files.headings import SECONDS_IN, is_label_heading, unit_in
+from kinewarp.io.label_files.headings import is_label_heading, unit_in
 from kinewarp.io.label_files.names import guarded, unguarded
-from kinewarp.io.label_files.rows import Row, warn
+from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.io.media_names import without_suffix
 
@@ -178,7 +179,7 @@ def _clock(table: Any, grid: Grid) -> tuple[Array, str]:
                 f"{grid.source}: the unit of its times is unclear. Head them time_s or time_ms."
             )
         ends = np.append(starts[1:], starts[-1:] + (np.median(steps) if len(steps) else 0))
-        return np.column_stack([starts, ends]) * SECONDS_IN[unit], "s"
+        return np.column_stack([starts, ends]) * SECONDS_IN[unit or "s"], "s"
     if "segment" not in grid.names and starts[:1] == 1 and (steps == 1).all():
         starts = starts - 1  # every frame is listed, and the first is called 1
     return np.column_stack([starts, starts + 1]), unit

@@ -1,18 +1,19 @@
 """Segments as label files state them, before they are matched to recordings and frames."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
+from kinewarp.core.errors import KinewarpError, counted
+from kinewarp.core.errors import warn as warn
 from kinewarp.core.segments import Segment
 
 Span: TypeAlias = tuple[float, float]
 DurationOf: TypeAlias = Callable[[str], float | None]
 """Gives the seconds of the recording that a video's name means, if that is at hand."""
 
+LEAST_DATE = 1e9  # seconds or milliseconds since 1970 are above this; 11 days in ms are below
 LARGEST = 1e15  # above this, a float cannot count frames exactly
 
 
@@ -104,8 +105,3 @@ def without_points(rows: list[Row], source: object) -> list[Row]:
     if points := sum(point and not row.is_copy for row, point in zip(rows, is_point, strict=True)):
         warn(f"{source}: left out {counted(points, 'point event')} with no duration.")
     return [row for row, point in zip(rows, is_point, strict=True) if not point]
-
-
-def warn(message: str) -> None:
-    """Tell the user of an assumption, as a ``KinewarpWarning``."""
-    warnings.warn(message, KinewarpWarning, stacklevel=3)

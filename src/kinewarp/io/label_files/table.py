@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.io.label_files.grid import column_name, table_text
+from kinewarp.io.label_files.grid import column_name, guarded_table_text
 from kinewarp.io.label_files.headings import columns_of
 from kinewarp.io.label_files.intervals import rows_of
 from kinewarp.io.label_files.names import guarded
@@ -35,8 +35,7 @@ def read_entries(entries: Any, path: Path) -> list[Row]:
 
 def as_table(timelines: Sequence[Timeline]) -> str:
     """The table as CSV, with text that a spreadsheet would run as a formula made harmless."""
-    lines = _lines(timelines)
-    return table_text([guarded(c) if isinstance(c, str) else c for c in line] for line in lines)
+    return guarded_table_text(_lines(timelines))
 
 
 def as_json(timelines: Sequence[Timeline]) -> str:

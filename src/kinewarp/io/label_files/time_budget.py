@@ -10,9 +10,9 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.recording import Recording
+from kinewarp.core.segments import true_runs
 from kinewarp.core.typing import Array
-from kinewarp.io.label_files.grid import table_text
-from kinewarp.io.label_files.names import guarded
+from kinewarp.io.label_files.grid import guarded_table_text
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.preprocess.gaps import gaps_of, lost_frames
@@ -29,8 +29,7 @@ Lines = Iterator[Sequence[object]]
 
 def lost_runs(recording: Recording) -> list[list[int]]:
     """The ``[start, stop]`` frames of each run in which nothing was tracked."""
-    lost = lost_frames(gaps_of(recording))
-    return np.flatnonzero(np.diff(lost, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return true_runs(lost_frames(gaps_of(recording)))
 
 
 def recorded_spans(recording: Recording, lost: Sequence[Sequence[int]] = ()) -> Array:
@@ -172,13 +171,9 @@ def transition_lines(timelines: Sequence[Timeline]) -> Lines:
 
 def as_summary(timelines: Sequence[Timeline], bin_seconds: float | None = None) -> str:
     """The time budget as CSV."""
-    return _text(budget_lines(timelines, bin_seconds))
+    return guarded_table_text(budget_lines(timelines, bin_seconds))
 
 
 def as_transitions(timelines: Sequence[Timeline]) -> str:
     """The transitions as CSV."""
-    return _text(transition_lines(timelines))
-
-
-def _text(lines: Lines) -> str:
-    return table_text([guarded(c) if isinstance(c, str) else c for c in line] for line in lines)
+    return guarded_table_text(transition_lines(timelines))

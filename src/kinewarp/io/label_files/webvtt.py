@@ -7,11 +7,11 @@ from itertools import groupby
 from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError
-from kinewarp.io.label_files.grid import lines_of
+from kinewarp.io.label_files.grid import lines_of, number
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.label_files.timeline import Timeline
 
-_TIME = r"(?:(\d{1,9}):)?([0-5]\d):([0-5]\d)[.,](\d{3})"
+_TIME = r"((?:\d{1,9}:)?[0-5]\d:[0-5]\d[.,]\d{3})"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(\s.*)?")
 _RECORDING = "NOTE recording: "
 _NOT_CUES = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b", re.IGNORECASE)
@@ -34,17 +34,12 @@ def read_webvtt(text: str, path: Path) -> list[Row]:
             place = f"{path}, line {block[first][0]}"
             if not (timing := _TIMING.fullmatch(block[first][1])):
                 raise KinewarpError(f"{place}: write its times as 00:01.000 --> 00:02.500.")
-            span = _seconds(timing.groups()[:4]), _seconds(timing.groups()[4:8])
+            start, stop = (number(time, "a time", place) or 0 for time in timing.group(1, 2))
             marked_up = "\n".join(line for _, line in block[first + 1 : end])
             label = html.unescape(re.sub(r"<[^<>]*>", "", marked_up).strip())
             hints = (name, path.stem)
-            rows.append(Row(place, name, None, span, label or None, hints=hints))
+            rows.append(Row(place, name, None, (start, stop), label or None, hints=hints))
     return rows
-
-
-def _seconds(parts: Sequence[str | None]) -> float:
-    hours, minutes, seconds, thousandths = (int(part or 0) for part in parts)
-    return 3600 * hours + 60 * minutes + seconds + thousandths / 1000
 
 
 def as_webvtt(timelines: Sequence[Timeline]) -> str:

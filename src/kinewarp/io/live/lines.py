@@ -1,7 +1,6 @@
 """A table that arrives line by line, as on standard input. It is read by the rules for files."""
 
 import codecs
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from io import IncrementalNewlineDecoder
@@ -10,11 +9,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted
+from kinewarp.core.errors import KinewarpError, counted, warn
 from kinewarp.core.layout import unnamed_channels
 from kinewarp.core.roles import Role
 from kinewarp.core.table.clock import Clock, rate_notes
-from kinewarp.core.table.columns import MISSING, Table
+from kinewarp.core.table.columns import MISSING, Table, filled_columns
 from kinewarp.core.table.numbering import infer_counter, rows_by_number
 from kinewarp.core.table.numbers import is_numeric, parse_column, with_numbers
 from kinewarp.core.table.schema import Schema, rate_of
@@ -50,21 +49,21 @@ def read_lines(file: BinaryIO, read_options: ReadOptions) -> Chunks:
                 f"{NAME}: no row of numbers came. Send CSV: a header, then a line for each frame."
             )
         if is_last or rows >= _OPENING_ROWS:
-            with delimited.as_our_error(NAME), np.errstate(all="ignore"):
+            with delimited.parsing(NAME), np.errstate(all="ignore"):
                 reader = _ChunkReader(opening, read_options)
             if is_last or reader.is_settled:
                 break
     for note in reader.notes:
-        _warn(note)
+        warn(f"{NAME}: {note}")
     try:
         for batch in chain([reader.opening], batches):
-            with delimited.as_our_error(NAME), np.errstate(all="ignore"):
+            with delimited.parsing(NAME), np.errstate(all="ignore"):
                 chunk = reader.read(batch)
             if len(chunk.values):
                 yield chunk
     finally:
         if reader.faults > 1:
-            _warn(f"{counted(reader.faults, 'line')} could not be read")
+            warn(f"{NAME}: {counted(reader.faults, 'line')} could not be read")
 
 
 def _batches(file: BinaryIO) -> Iterator[str]:
@@ -124,11 +123,10 @@ class _ChunkReader:
         if faulty := sorted([*rows.misfits, *rows.places[faults]]):
             texts = text.split("\n")
             if not self.faults:
-                _warn(
-                    f"passing over a line that does not fit the header: {texts[faulty[0]][:40]!r}"
-                )
+                line = texts[faulty[0]][:40]
+                warn(f"{NAME}: passing over a line that does not fit the header: {line!r}")
             self.faults += len(faulty)
-            is_frame[faulty] = [_is_row(self._parser.cells(texts[line])) for line in faulty]
+            is_frame[faulty] = [_is_row(self._parser.cells(texts[n])) for n in faulty]
         table = table.take(lines[is_frame])
         if self._counter and len(table):
             table = self._with_gaps(table, self._counter.place, self._counter.allowed_gaps)
@@ -147,7 +145,7 @@ class _ChunkReader:
                 columns += [cells] * len(heads)
                 continue
             values, unread = parse_column(cells, len(heads), self._table.decimal)
-            columns += [replace(h, values=v) for h, v in zip(heads, values.T, strict=True)]
+            columns += filled_columns(heads, values.T)
             faults |= unread & (cells.role == Role.CHANNEL)
         return Table(NAME, columns), faults
 
@@ -178,8 +176,7 @@ def _parse_opening(text: str, read_options: ReadOptions) -> tuple[RowParser, Tab
     rows = parser(text[block.start : block.stop])
     if not len(rows.places):
         raise KinewarpError(f"{NAME}: the rows do not fit the header. Give each cell a name.")
-    pairs = zip(parser.heads, rows.columns, strict=True)
-    table = Table(NAME, [replace(head, values=cells) for head, cells in pairs], None, block.decimal)
+    table = Table(NAME, filled_columns(parser.heads, rows.columns), None, block.decimal)
     table = delimited.with_stated_rate(with_numbers(table, strict=False), block)
     return parser, table, text[block.start :].split("\n", len(rows.places) - len(table))[-1]
 
@@ -207,7 +204,3 @@ def _with_roles(table: Table, read_options: ReadOptions) -> Table:
 def _is_row(cells: list[str]) -> bool:
     """Whether at least half of a faulty line's cells are numbers, so that it was a frame."""
     return 2 * sum(is_numeric(cell) or cell.lower() in MISSING for cell in cells) >= len(cells)
-
-
-def _warn(text: str) -> None:
-    warnings.warn(f"{NAME}: {text}", KinewarpWarning, stacklevel=2)

@@ -3,7 +3,6 @@
 import socket
 import struct
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from threading import Event
@@ -13,7 +12,7 @@ from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing import osc_types
 from pythonosc.udp_client import SimpleUDPClient
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, warn
 from kinewarp.io.live.source import POLL_SECONDS
 
 LOOPBACK = "127.0.0.1"
@@ -75,7 +74,7 @@ def listen(host: str, port: int, stop: Event, tell: Callable[[str], None]) -> It
                 messages = []
             except (ParseError, osc_types.ParseError, ValueError, struct.error, OverflowError):
                 messages = []
-                warnings.warn("passing over packets that are not OSC", KinewarpWarning, 1)
+                warn("passing over packets that are not OSC")
             yield from messages or [Message(time.perf_counter())]
 
 
@@ -134,5 +133,4 @@ class EventSender:
                 EVENT_ADDRESS, [str(event["label"]), event["score"], *frames, coming]
             )
         except OSError as error:
-            text = f"{self._target}: events cannot be sent ({error.strerror})"
-            warnings.warn(text, KinewarpWarning, 1)
+            warn(f"{self._target}: events cannot be sent ({error.strerror})")

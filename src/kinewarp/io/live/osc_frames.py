@@ -10,7 +10,8 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.layout import coordinate_channels, unnamed_channels
 from kinewarp.core.recording import ASSUMED_FPS
-from kinewarp.core.roles import Role, roles_of
+from kinewarp.core.roles import Role
+from kinewarp.core.table.columns import Table, empty_columns, filled_columns
 from kinewarp.core.table.confidence import ConfidenceMask
 from kinewarp.io.live.osc import Message
 from kinewarp.io.live.source import Chunk, Chunks
@@ -54,19 +55,20 @@ def osc_frames(
     opening = [each._replace(address=address_of(each)) for each in opening]
     messages = (each._replace(address=address_of(each)) for each in messages)
     columns = tuple(chain.from_iterable(names.values()))
-    roles = roles_of(columns)
-    kept = [c for c, name in enumerate(columns) if name and roles[c] == Role.CHANNEL]
-    if not kept:
+    table = Table("OSC", empty_columns(columns))
+    table = table.recast([column for column in table.columns if not column.name], Role.UNUSED)
+    if not (channels := tuple(column.name for column in table.having(Role.CHANNEL))):
         raise KinewarpError(f"OSC: none of {some_of(columns)} is motion. Name them with --map.")
-    channels = tuple(columns[column] for column in kept)
-    ratings = [column for column, role in enumerate(roles) if role == Role.CONFIDENCE]
-    mask = ConfidenceMask(channels, [columns[column] for column in ratings], confidence)
+    mask = ConfidenceMask(table, confidence)
     rate = fps or _rate([each for each in opening if each.address in names])
     clock = _Clock(rate)
     for arrival, values in _frames(chain(opening, messages), names, rate):
         times = None if fps else np.array([clock.time_of(arrival)])
-        frame = np.where(np.isinf(values), np.nan, values)[None, kept + ratings]
-        yield Chunk(mask(frame), channels, rate, times)
+        frame = np.where(np.isinf(values), np.nan, values)[:, None]
+        masked = mask(table.with_columns(filled_columns(table.columns, frame)))
+        yield Chunk(
+            np.column_stack([c.values for c in masked.having(Role.CHANNEL)]), channels, rate, times
+        )
 
 
 def _parsed(maps: Sequence[str]) -> dict[str, list[str]]:

@@ -11,7 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, NotARecordingError, counted
+from kinewarp.core.errors import (
+    MALFORMED,
+    NotARecordingError,
+    as_user_error,
+    counted,
+)
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.io.limits import MOST_FRAMES, MOST_JOINTS, check_count
@@ -32,11 +37,10 @@ _COMPUTED = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 
 def read_c3d(path: Path, read_options: ReadOptions) -> list[Recording]:
     """Read a file's markers or, if it has none, the poses of its body segments."""
-    try:
+    message = f"{path}: is damaged, or not C3D. Export it again."
+    with as_user_error(message, *MALFORMED, struct.error):
         file = _File(path)
         claim = file.claimed_frames()
-    except (LookupError, ValueError, struct.error):
-        raise KinewarpError(f"{path}: is damaged, or not C3D. Export it again.") from None
     check_count(path, claim, MOST_FRAMES, "frames")
     if not file.markers:
         return [_segment_recording(file, claim, read_options)]

@@ -10,7 +10,7 @@ from kinewarp.core.labels import usual_spellings
 from kinewarp.core.layout import FEWEST_JOINTS
 from kinewarp.core.roles import Role, label_text
 from kinewarp.core.table.columns import Column, Table
-from kinewarp.core.table.confidence import mask_of, masked
+from kinewarp.core.table.confidence import ConfidenceMask
 from kinewarp.core.table.dates import seconds_of
 from kinewarp.core.table.points import points_of, positions
 from kinewarp.core.typing import Array
@@ -47,7 +47,7 @@ def with_bodies_named(table: Table, read_options: ReadOptions) -> Table:
     if pattern is None:
         return table
     sample = table.take(np.arange(0, len(table), len(table) // _SAMPLE + 1))
-    sure = masked(sample, mask_of(sample, read_options.confidence)).columns
+    sure = ConfidenceMask(sample, read_options.confidence)(sample).columns
     values = {column: each.values for column, each in zip(table.columns, sure, strict=True)}
     seen = [np.nan_to_num([values[x] for x in own]).any(axis=0).sum() for own in points.values()]
     places, notes = choose_bodies(list(points), seen, read_options.body, table.source)
@@ -77,7 +77,7 @@ def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
         if wish and ids is None and _owners_of(table)[0] is None:  # refuse any but the one body
             ids = next((column for column in columns[-1:] if len(column.codes[1]) == 1), None)
         return _one_body_s_rows(table, ids, wish)
-    sure = points_of(masked(table, mask_of(table, read_options.confidence)))
+    sure = points_of(ConfidenceMask(table, read_options.confidence)(table))
     moments, places = moments_of(frame), positions(sure)
     places[~places.any(axis=2)] = np.nan  # Kinect's empty slots
     if ids is None and not _are_apart(places, moments):
@@ -194,7 +194,7 @@ def _one_body_s_rows(table: Table, ids: Column | None, wish: str | None) -> Tabl
         return table
     codes, names = ids.codes
     index, notes = choose_body(list(map(label_text, names)), np.bincount(codes), wish, table.source)
-    return table.take(np.flatnonzero(codes == index)).swap({}, *notes)
+    return table.take(np.flatnonzero(codes == index)).with_notes(*notes)
 
 
 def _interleaves(ids: Column) -> bool:

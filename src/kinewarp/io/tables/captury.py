@@ -8,11 +8,11 @@ from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import empty_columns
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
-from kinewarp.io.tables.header import padded, spread, with_unit
+from kinewarp.io.tables.header import padded, row_starting, spread, with_unit
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
 
-_FIRST_NAMES = ["frame", "sub frame", "annotations"]
+_FIRST_NAMES = "frame", "sub frame", "annotations"  # of the row that names the axes
 _POSITION = re.compile(r"(.+?) ?Positions?", re.IGNORECASE)
 _LONGEST_FOOTER = 50_000  # characters: a line for each camera
 
@@ -27,13 +27,13 @@ def without_cameras(text: str, span: tuple[int, int]) -> tuple[int, int]:
 
 def is_header(rows: list[list[str]]) -> bool:
     """Whether the rows above the numbers are Captury's."""
-    return bool(_axes_row(rows))
+    return bool(row_starting(rows, *_FIRST_NAMES))
 
 
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
     """The joints' positions. A row has more values than the header names."""
     rows = [*block.header_rows(), []]
-    place, width = _axes_row(rows), block.usual_width
+    place, width = row_starting(rows, *_FIRST_NAMES), block.usual_width
     described = zip(
         spread(rows[place - 1], width),
         padded(rows[place], width),
@@ -52,9 +52,3 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
     solved = {column.name.partition(".")[0] for column in channels if column.values.any()}
     unsolved = [c for c in channels if solved and c.name.partition(".")[0] not in solved]
     return recording_of(table.recast(unsolved, Role.EMPTY), read_options)
-
-
-def _axes_row(rows: list[list[str]]) -> int:
-    """The index of the row that names the axes; 0 if there is none."""
-    starts = [[cell.lower() for cell in row[:3]] for row in rows]
-    return starts.index(_FIRST_NAMES) if _FIRST_NAMES in starts else 0

@@ -1,7 +1,6 @@
 """Reading a whole block of rows as a table, in pieces that threads share."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted
 from kinewarp.core.roles import Role
-from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.columns import Column, Table, filled_columns
 from kinewarp.core.table.numbers import with_numbers
 from kinewarp.core.table.stacking import stacked
 from kinewarp.core.threads import in_threads
@@ -44,8 +43,7 @@ def read_cells(
     if not (filled := [rows.columns for rows in pieces if len(rows.places)]):
         raise KinewarpError(f"{block.source}: has no whole row of numbers. Export it again.")
     lines = np.concatenate([rows.places + n for rows, n in zip(pieces, firsts, strict=False)])
-    pairs = zip(parser.heads, _columns(parser.heads, filled), strict=True)
-    columns = [replace(head, values=array) for head, array in pairs]
+    columns = filled_columns(parser.heads, _columns(parser.heads, filled))
     notes = ["the last row is cut off, and was left out"] * (stop < block.stop)
     return with_numbers(Table(block.source, columns, lines, block.decimal, notes=notes))
 

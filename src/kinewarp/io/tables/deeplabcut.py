@@ -1,17 +1,12 @@
 """DeepLabCut's tables: rows of scorer, perhaps individuals, bodyparts and coords, then numbers."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from kinewarp.core.recording import Recording
 from kinewarp.core.roles import Role
-from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.columns import Column
 from kinewarp.core.table.frames import deeplabcut_columns
-from kinewarp.core.typing import Array
-from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.header import padded, spread
 from kinewarp.io.tables.numeric_block import Block
-from kinewarp.io.tables.shapes import recording_of
 
 
 def is_header(rows: list[list[str]]) -> bool:
@@ -32,23 +27,6 @@ def heads_of(block: Block) -> list[Column]:
     )
     heads = [Column("index", heads[0].values, Role.UNUSED)] * skipped + heads
     return [replace(head, number=number) for number, head in enumerate(heads, 1)]
-
-
-def deeplabcut_recording(
-    keys: Sequence[tuple[str, str, str]],
-    values: Array,
-    frames: Array,
-    source: object,
-    read_options: ReadOptions,
-) -> Recording:
-    """The recording in ``(rows, columns)`` of values, as from DeepLabCut's CSV.
-
-    ``keys`` gives each column's individual (or ""), body part and coordinate, and ``frames`` each
-    row's frame number.
-    """
-    pairs = zip(deeplabcut_columns(keys), [frames, *values.T], strict=True)
-    columns = [replace(head, values=array) for head, array in pairs]
-    return recording_of(Table(str(source), columns), read_options)
 
 
 def _index_width(rows: list[list[str]]) -> int | None:

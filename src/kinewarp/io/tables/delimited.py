@@ -2,17 +2,16 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path, PurePath
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, NotARecordingError
+from kinewarp.core.errors import KinewarpError, NotARecordingError, as_user_error
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import Role, label_text
-from kinewarp.core.table.columns import Column, Table, empty_columns
+from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table, empty_columns
 from kinewarp.core.table.numbers import is_numeric
 from kinewarp.io.clips import clip_recordings
 from kinewarp.io.label_files.detection import is_label_text
@@ -50,7 +49,7 @@ def read_delimited(path: Path, read_options: ReadOptions) -> list[Recording]:
 
 def read_recordings(text: str, source: str, read_options: ReadOptions) -> list[Recording]:
     """The table in some text, read by its producer's rules where those are known."""
-    with as_our_error(source):
+    with parsing(source):
         block, notes = _block_in(text, source)
         for producer in MOCAP_EXPORTS:
             if producer.is_header(block.header_rows()):
@@ -66,7 +65,7 @@ def read_recordings(text: str, source: str, read_options: ReadOptions) -> list[R
 
 def read_table(text: str, source: str, read_options: ReadOptions) -> Table:
     """The table in some text, as it stands."""
-    with as_our_error(source):
+    with parsing(source):
         return _plain_table(_block_in(text, source)[0], read_options)
 
 
@@ -104,18 +103,10 @@ def opened_rows(text: str) -> str:
     return re.sub(r";\r?\n?", "\n", text)
 
 
-@contextmanager
-def as_our_error(source: str) -> Iterator[None]:
-    """Turn what a parser raises into an error that names the source."""
-    try:
-        yield
-    except KinewarpError:
-        raise
-    except (csv.Error, ValueError) as error:
-        cause = str(error).strip()
-        raise KinewarpError(
-            f"{source}: is not a regular table ({cause}). Export it again."
-        ) from None
+def parsing(source: str) -> AbstractContextManager[None]:
+    """Within this block, a parser's error becomes one that names the source."""
+    message = f"{source}: is not a regular table (<cause>). Export it again."
+    return as_user_error(message, csv.Error, ValueError)
 
 
 def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
@@ -162,7 +153,9 @@ def _has_a_clip_a_row(table: Table) -> bool:
         return False
     if not all(column.is_numeric for column in columns):
         return False
-    values = np.nan_to_num([column.values[:200] for column in columns[1:]]).clip(-1e30, 1e30)
+    values = np.nan_to_num([column.values[:200] for column in columns[1:]]).clip(
+        -LARGEST_VALUE, LARGEST_VALUE
+    )
     along, down = (np.abs(np.diff(values, axis=axis)).mean() for axis in (0, 1))
     return _is_ucr(table) or bool(0 < along < 0.5 * down)
 

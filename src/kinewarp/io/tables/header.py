@@ -71,6 +71,12 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if name and unit and not split_unit(name)[1] else name
 
 
+def row_starting(rows: list[list[str]], *names: str) -> int:
+    """The index of the first row that starts with some lower-case names; 0 if there is none."""
+    starts = [tuple(cell.lower() for cell in row[: len(names)]) for row in rows]
+    return starts.index(names) if names in starts else 0
+
+
 def padded(row: list[str], width: int) -> list[str]:
     """A row cut or filled to a width."""
     return (row + [""] * width)[:width]

@@ -67,8 +67,8 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
     table = replace(table, fps=stated_fps(settings.get("export frame rate", "")))
     claimed = settings.get("total exported frames", str(len(table)))
     if claimed != str(len(table)):
-        table = table.swap(
-            {}, f"claims {claimed[:20]} frames, and holds {counted(len(table), 'row')}"
+        table = table.with_notes(
+            f"claims {claimed[:20]} frames, and holds {counted(len(table), 'row')}"
         )
     return (recording_of_markers if are_markers else recording_of)(table, read_options)
 

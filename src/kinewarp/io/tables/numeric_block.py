@@ -10,12 +10,11 @@ from pathlib import PurePath
 from kinewarp.core.errors import KinewarpError, NotARecordingError
 from kinewarp.core.roles import Role, role_by_name
 from kinewarp.core.table.columns import MISSING
-from kinewarp.core.table.numbers import is_numeric
-from kinewarp.io.text import NUMBER, SEPARATORS, WHITESPACE, split_line
+from kinewarp.core.table.numbers import NUMBER, is_numeric
+from kinewarp.io.text import COMMENTS, SEPARATORS, WHITESPACE, split_line
 
 LONGEST_LINE = 2_000_000
 MOST_COLUMNS = 50_000
-COMMENTS = ("#", "//", "%")
 
 _ENDS = ((500, 100), (50_000, 50_000))  # the first and last lines in the sample, at each try
 _SPREAD = 100

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import MALFORMED, as_user_error
 from kinewarp.core.extras import load_extra
 from kinewarp.core.recording import Recording
 from kinewarp.io.limits import check_expansion
@@ -19,14 +19,11 @@ def read_parquet(path: Path, read_options: ReadOptions) -> list[Recording]:
 def parquet_frame(path: Path, most_rows: int | None = None) -> Any:
     """A Parquet file, or its first rows, as a data frame."""
     arrow, parquet = (load_extra(name, "parquet", path) for name in ("pyarrow", "pyarrow.parquet"))
-    try:
-        with parquet.ParquetFile(path) as file:
-            check_expansion(path, 8 * file.metadata.num_rows * file.metadata.num_columns)
-            first = next(file.iter_batches(most_rows), None) if most_rows else None
-            return (file.read() if first is None else first).to_pandas()
-    except KinewarpError:
-        raise
-    except (arrow.ArrowException, ValueError, KeyError, TypeError) as error:
-        raise KinewarpError(
-            f"{path}: is damaged, or is not Parquet ({error}). Save it again, or as CSV."
-        ) from None
+    message = f"{path}: is damaged, or is not Parquet (<cause>). Save it again, or as CSV."
+    with (
+        as_user_error(message, arrow.ArrowException, *MALFORMED),
+        parquet.ParquetFile(path) as file,
+    ):
+        check_expansion(path, 8 * file.metadata.num_rows * file.metadata.num_columns)
+        first = next(file.iter_batches(most_rows), None) if most_rows else None
+        return (file.read() if first is None else first).to_pandas()

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.roles import Role
-from kinewarp.core.table.columns import Column, Table
+from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table
 from kinewarp.core.table.confidence import ratings_of
 from kinewarp.core.table.content import as_counter
 from kinewarp.core.table.points import Point, points_of
@@ -63,7 +63,7 @@ def with_rig_names(table: Table, rig: str | None) -> Table:
     if rig is None:
         rigs = [name for name, joints in RIGS.items() if len(joints) in map(len, groups.values())]
         note = f"the joints are only numbered; --rig names them (perhaps {some_of(rigs)})"
-        return table.swap({}, *[note] * bool(rigs))
+        return table.with_notes(*[note] * bool(rigs))
     joints, changes = joints_of_rig(rig, table.source), {}
     for (side, _), points in groups.items():
         first = int(min(points) > 0 and max(points) == len(joints))
@@ -134,7 +134,7 @@ def _unstacked(
 def _takes_turns(columns: list[Column], joints: int) -> bool:
     """Whether each row is far from the next, and near the one that is ``joints`` further on."""
     values = np.nan_to_num(np.stack([c.values[:5000] for c in columns[:2]], axis=1, dtype=float))
-    values = values.clip(-1e30, 1e30)
+    values = values.clip(-LARGEST_VALUE, LARGEST_VALUE)
     if len(values) < 2 * joints:
         return False
     near, far = (np.abs(values[lag:] - values[:-lag]).mean() for lag in (1, joints))
@@ -156,4 +156,4 @@ def _with_hint(table: Table, columns: list[Column]) -> Table:
         if any(size > 2 and spare < 2 for size, spare in _fits(len(columns), len(joints)))
     ]
     note = f"no header names the columns; for a skeleton, --rig does (perhaps {some_of(rigs)})"
-    return table.swap({}, *[note] * bool(rigs))
+    return table.with_notes(*[note] * bool(rigs))

@@ -13,10 +13,11 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import MISSING, Column
+from kinewarp.core.table.dates import iso_dates
 from kinewarp.core.table.numbers import cell_size
 from kinewarp.core.typing import Array
-from kinewarp.io.tables.numeric_block import COMMENTS, Block, is_comment
-from kinewarp.io.text import WHITESPACE, split_line
+from kinewarp.io.tables.numeric_block import Block, is_comment
+from kinewarp.io.text import COMMENTS, WHITESPACE, split_line
 
 _MOST_CELLS_A_CHARACTER = 100
 _STRIPE = 1 << 18  # bytes, which stay in the cache
@@ -31,7 +32,14 @@ _DATE_TYPE = "S32"  # NumPy converts dates from bytes several times faster than 
 
 @dataclass(frozen=True)
 class Rows:
-    """The ``columns`` of the lines at ``places``, among ``count``, and the lines that misfit."""
+    """Some parsed lines.
+
+    Attributes:
+        columns: The cells of the well-formed lines.
+        places: Which of the lines those are, from 0.
+        count: How many lines there were in all.
+        misfits: The cells of each line that has too few or too many.
+    """
 
     columns: list[Array]
     places: Array
@@ -180,13 +188,9 @@ def _array(cells: Any, kind: object) -> Array:
 
 
 def _dates(cells: Array) -> Array:
-    import pandas as pd
-
     cells = cells.astype(_DATE_TYPE, copy=False)
     try:
         with warnings.catch_warnings(action="ignore"):  # of a stray time zone
             return cells.astype("datetime64[ns]")
     except ValueError:
-        texts = np.char.decode(cells, "latin-1")
-        dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-        return dates.tz_localize(None).to_numpy("datetime64[ns]")
+        return iso_dates(np.char.decode(cells, "latin-1")).astype("datetime64[ns]")

@@ -85,7 +85,9 @@ def merged_sensors(
         )
     aside = [name for name in files if name not in sensors and _key(name) != "metadata"]
     notes = [f"set aside: {some_of(aside, 12)}"] * bool(aside)
-    return recording_of(merged_by_time(_told_apart(sensors), source).swap({}, *notes), read_options)
+    return recording_of(
+        merged_by_time(_told_apart(sensors), source).with_notes(*notes), read_options
+    )
 
 
 def _member_text(archive: ZipFile, member: ZipInfo) -> str:

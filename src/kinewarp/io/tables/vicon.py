@@ -7,19 +7,20 @@ from kinewarp.core.errors import some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import empty_columns
+from kinewarp.core.table.numbers import NUMBER
 from kinewarp.io.number_rows import stated_fps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
-from kinewarp.io.tables.header import padded, spread, with_unit
+from kinewarp.io.tables.header import padded, row_starting, spread, with_unit
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
-from kinewarp.io.text import NUMBER
 
 # In order of preference. Each has its own rate, so only one is read.
 _SECTIONS = ("trajectories", "segments", "objects", "model outputs", "joints", "devices", "events")
 _TITLE = re.compile(r'"?(' + "|".join(_SECTIONS) + r')[",;\t\r ]*\n\s*"?\d', re.IGNORECASE)
 _LINE_OF_WORDS = re.compile(r'\n(?="?[A-Za-z])')
+_FIRST_NAMES = "frame", "sub frame"  # of the row that names the axes
 _OPENING = 4000
 
 
@@ -40,13 +41,13 @@ def best_section(text: str) -> tuple[tuple[int, int], list[str]]:
 
 def is_header(rows: list[list[str]]) -> bool:
     """Whether the rows above the numbers are Vicon's."""
-    return bool(_axes_row(rows))
+    return bool(row_starting(rows, *_FIRST_NAMES))
 
 
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
     """One section: a subject's markers, or the channels of any other."""
     rows = block.header_rows()
-    place = _axes_row(rows)
+    place = row_starting(rows, *_FIRST_NAMES)
     width = max(column for column, cell in enumerate(rows[place], 1) if cell)
     named = [row[2:] for row in rows[:place] if any(row[2:]) and not row[0]] or [[]]
     owners = spread(["", "", *named[-1]], width)
@@ -65,12 +66,6 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
     rates = [row[0] for row in rows[:place] if NUMBER.fullmatch(row[0]) and not any(row[1:])]
     table = replace(table, fps=stated_fps(rates[-1]) if rates else None, first_frame=1)
     return (recording_of_markers if is_markers else recording_of)(table, read_options)
-
-
-def _axes_row(rows: list[list[str]]) -> int:
-    """The index of the row that names the axes; 0 if there is none."""
-    starts = [[cell.lower() for cell in row[:2]] for row in rows]
-    return starts.index(["frame", "sub frame"]) if ["frame", "sub frame"] in starts else 0
 
 
 def _name(owner: str, axis: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, NotARecordingError
+from kinewarp.core.errors import MALFORMED, NotARecordingError, as_user_error
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.io.numbering import frame_indices, natural_order
@@ -30,13 +30,10 @@ def read_alphapose(path: Path, read_options: ReadOptions) -> list[Recording]:
             raise NotARecordingError(
                 f"{path}: is not AlphaPose's results. For OpenPose, give the whole folder."
             )
-    try:
+    message = f"{path}: is cut off, shows nobody, or mixes models. Run AlphaPose again."
+    with as_user_error(message, *MALFORMED):
         pictures, keypoints, ids = zip(*_people(json.loads(path.read_bytes())), strict=True)
         values = np.array(keypoints, float).reshape(len(keypoints), -1, 3)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-        raise KinewarpError(
-            f"{path}: is cut off, shows nobody, or mixes models. Run AlphaPose again."
-        ) from None
     frames, notes = _frames(pictures)
     points = values[..., :2]
     recording = tracks_recording(

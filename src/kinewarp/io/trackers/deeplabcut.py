@@ -4,9 +4,11 @@ from pathlib import Path
 
 from kinewarp.core.errors import NotARecordingError
 from kinewarp.core.recording import Recording
+from kinewarp.core.table.columns import Table, filled_columns
+from kinewarp.core.table.frames import deeplabcut_columns
 from kinewarp.io.hdf5 import open_hdf5
 from kinewarp.io.options import ReadOptions
-from kinewarp.io.tables.deeplabcut import deeplabcut_recording
+from kinewarp.io.tables.shapes import recording_of
 from kinewarp.io.trackers.pandas_hdf5 import find_frame, read_frame
 
 
@@ -24,4 +26,5 @@ def read_deeplabcut(path: Path, read_options: ReadOptions) -> list[Recording]:
             f"{path}: holds labelled pictures, not tracks. Give the file that analyze_videos wrote."
         )
     keys = [(column[1] if len(column) > 3 else "", column[-2], column[-1]) for column in columns]
-    return [deeplabcut_recording(keys, values, frames, path, read_options)]
+    table = Table(str(path), filled_columns(deeplabcut_columns(keys), [frames, *values.T]))
+    return [recording_of(table, read_options)]

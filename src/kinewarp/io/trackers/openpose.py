@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, counted, some_of
+from kinewarp.core.errors import MALFORMED, KinewarpError, counted, some_of
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.io.formats import count_recordings
@@ -62,15 +62,7 @@ def _people_in(path: Path) -> list[_Person] | None:
     """The people in one frame's file; None if it is damaged."""
     try:
         return [_person(each) for each in json.loads(path.read_bytes())["people"]]
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        OverflowError,
-        OSError,
-    ):
+    except (*MALFORMED, OSError):
         return None
 
 
