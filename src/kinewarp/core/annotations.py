@@ -1,4 +1,4 @@
-"""What a person said about some ``Frames``."""
+"""Labelled spans of ``Frames``, as a model's training data holds them."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ class Mark:
     after: int = 0
     """How many rows of the bout lie after these frames."""
     example: int | None = None
-    """Its place among a model's examples; None if it only shows what surrounds them."""
+    """Its index among a model's examples; None if it only shows what surrounds them."""
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -107,7 +107,7 @@ class Annotations:
         return self.source.mark_count == 1 and self.source.marked_share == 1
 
     def classes(self, actions: Sequence[Label]) -> Array:
-        """Each row's place in ``actions``, ``UNMARKED`` or ``UNSURE``.
+        """Each row's index in ``actions``, ``UNMARKED`` or ``UNSURE``.
 
         Any other label, such as ``nothing``, is background and gets ``len(actions)``.
 
@@ -115,8 +115,8 @@ class Annotations:
         >>> Annotations(marks, 5).classes(["run"]).tolist()
         [0, 0, -1, 1, -2]
         """
-        places = {None: UNSURE} | {label: place for place, label in enumerate(actions)}
+        indices = {None: UNSURE} | {label: index for index, label in enumerate(actions)}
         classes = np.full(self.length, UNMARKED, np.int32)
         for mark in self:
-            classes[mark.start : mark.stop] = places.get(mark.label, len(actions))
+            classes[mark.start : mark.stop] = indices.get(mark.label, len(actions))
         return classes

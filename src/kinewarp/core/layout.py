@@ -35,8 +35,8 @@ _REGIONS = (
     "bottom_right",
 )
 _PIXEL = re.compile(r"[a-z]+_pixel_(\d+)_(\d+)")
-_ANCHORS = dict.fromkeys(("hand", "hand_tip", "thumb", "index", "pinky"), "wrist")
-_ANCHORS |= dict.fromkeys(("foot", "heel", "toe"), "ankle")
+_REPORTED_JOINTS = dict.fromkeys(("hand", "hand_tip", "thumb", "index", "pinky"), "wrist")
+_REPORTED_JOINTS |= dict.fromkeys(("foot", "heel", "toe"), "ankle")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,13 +107,13 @@ class Layout:
 
     @cached_property
     def part_index(self) -> Array:
-        """For each arranged channel, its place in ``part_names``."""
-        places = {name: place for place, name in enumerate(self.part_names)}
-        return np.array([places[part] for part in self.parts])
+        """For each arranged channel, its index in ``part_names``."""
+        indices = {name: index for index, name in enumerate(self.part_names)}
+        return np.array([indices[part] for part in self.parts])
 
     @cached_property
     def movers(self) -> tuple[str, ...]:
-        """What a movement is put down to: the joints, a picture's regions, or the channels."""
+        """The parts that movement is reported for: joints, a picture's regions, or channels."""
         if self.picture and not self.joints:
             return _REGIONS
         return self.joints or tuple(self.channels[column] for column in self.order)
@@ -143,9 +143,9 @@ class Layout:
         return np.add.reduce([values[:, axis : self.body_width : step] for axis in range(step)])
 
     def landmark(self, part: str) -> str:
-        """The name to call a movement by: a hand goes with its wrist, and a foot with its ankle."""
+        """The joint to report for a part: the wrist for a hand, and the ankle for a foot."""
         tip = body_part(part)
-        anchor = part.removesuffix(tip) + _ANCHORS.get(tip, tip)
+        anchor = part.removesuffix(tip) + _REPORTED_JOINTS.get(tip, tip)
         return anchor if anchor in self.joints and self.hips is not None else part
 
     def mean_of(self, *choices: tuple[str, ...]) -> Array | None:

@@ -18,7 +18,7 @@ from kinewarp.core.typing import Array
 from kinewarp.core.units import conversion
 from kinewarp.core.vocabulary import split_unit
 
-_ENOUGH_JOINTS = 8  # to share, or else half of the rig
+_ENOUGH_JOINTS = 8  # that two rigs must share, or else half of a smaller one: the limbs' ends
 
 
 def match_channels(wanted: Layout, given: Layout, source: str) -> Array:
@@ -35,10 +35,12 @@ def match_channels(wanted: Layout, given: Layout, source: str) -> Array:
 @lru_cache(maxsize=256)
 def _matching_columns(wanted: Layout, given: Layout) -> Array:
     if given.pixel_kind and wanted.named and wanted.pixel_kind != given.pixel_kind:
-        wish = f'pixels="{wanted.pixel_kind}"' if wanted.pixel_kind else 'pose="body" or "hands"'
+        requested = (
+            f'pixels="{wanted.pixel_kind}"' if wanted.pixel_kind else 'pose="body" or "hands"'
+        )
         raise KinewarpError(
             f"was read as {given.pixel_kind} pixels, and the examples were not. Read it as they "
-            f"were read: if they are video, with {wish} (--{wish.partition('=')[0]})."
+            f"were read: if they are video, with {requested} (--{requested.partition('=')[0]})."
         )
     share_names = wanted.named and set(wanted.keys) <= set(given.keys)
     if not (share_names or (wanted.named and given.named)):
@@ -154,16 +156,16 @@ def warn_of_sharing(cause: str, shared: Layout) -> None:
 
 @lru_cache(maxsize=256)
 def _unit_factors(wanted: Layout, given: Layout) -> Array | None:
-    """None where nothing changes. A skeleton's size never matters, so joints stay as they are."""
+    """Each channel's factor into the wanted unit, or None if all are 1. Joints are not scaled."""
     factors = np.ones(len(wanted.order), np.float32)
     columns = match_channels(wanted, given, "")
-    for place in range(wanted.body_width, len(factors)):
-        name = given.channels[columns[place]]
-        unit = split_unit(wanted.channels[wanted.order[place]])[1]
+    for index in range(wanted.body_width, len(factors)):
+        name = given.channels[columns[index]]
+        unit = split_unit(wanted.channels[wanted.order[index]])[1]
         if (factor := conversion(split_unit(name)[1], unit)) is None:
             raise KinewarpError(
                 f"{name} measures something else than the examples' channel, which is in {unit}. "
                 "Check the column names."
             )
-        factors[place] = factor
+        factors[index] = factor
     return factors if (factors != 1).any() else None

@@ -21,12 +21,12 @@ from kinewarp.core.segments import Segment
 from kinewarp.core.table.columns import Table
 from kinewarp.core.table.frames import is_frame, table_of_array, table_of_frame
 from kinewarp.core.table.numbers import with_numbers
-from kinewarp.core.table.schema import motion_of, refuse_turns
+from kinewarp.core.table.schema import motion_of, refuse_interleaved_rows
 from kinewarp.core.table.sensors import with_sensor_units
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import joint_name, words_of
 
-ASSUMED_FPS = 30.0
+ASSUMED_FPS = 30.0  # frames a second where none is known: that of most cameras and trackers
 
 # A step of the clock is a pause when it is longer than both. Jitter and bursts stay below them.
 _PAUSE_FRAMES, _PAUSE_SECONDS = 3, 0.25
@@ -72,7 +72,7 @@ class Recording:
         names = None if channels is None else tuple(map(str, channels))
         if (table := _table_of(values, names, name)) is not None:
             if times is not None:
-                table = table.recast(table.having(Role.TIME), Role.UNUSED)
+                table = table.with_role(table.having(Role.TIME), Role.UNUSED)
             motion = motion_of(table, fps, fill=False)
             values, names = motion.values, motion.channels
             times = motion.times if times is None else times
@@ -260,12 +260,12 @@ def _table_of(values: Any, names: tuple[str, ...] | None, name: str) -> Table | 
         return None
     if is_frame(values):
         table = with_numbers(table_of_frame(values, name, names))
-        refuse_turns(table, "Open it with kinewarp.from_table.")
+        refuse_interleaved_rows(table, "Open it with kinewarp.from_table.")
     elif names is None:
         return None
     else:
         table = with_numbers(table_of_array(np.asarray(values), name, names))
-    return table.recast(table.having(Role.EMPTY), Role.CHANNEL)  # a gap throughout
+    return table.with_role(table.having(Role.EMPTY), Role.CHANNEL)  # a gap throughout
 
 
 def _checked_values(

@@ -46,7 +46,7 @@ SECONDS_IN = {
 }
 """The seconds in each unit of time, in its usual spellings."""
 
-_LONGEST_NAME = 200
+_LONGEST_NAME = 200  # characters of a name that are matched, which bounds the patterns' time
 _SHORT_CONFIDENCES = ("c", "p", "v", "vis", "prob")
 _ABOUT_POINTS = ("error", "ncams")  # of Anipose's triangulation
 _FINGERS = {"thumb", "middle", "ring", "pinky", "little"}
@@ -139,7 +139,11 @@ def stated_seconds(name: str) -> float | None:
 
 
 def usual_step(times: Array) -> float | None:
-    """The mean time between frames, robust to rounding, repeats, drops, bursts and pauses."""
+    """The mean time between frames, robust to rounding, repeats, drops, bursts and pauses.
+
+    It is a trimmed mean: pauses are left out, and so are dropped frames unless those fill most of
+    the time, as the waits between bursts do.
+    """
     steps = np.diff(times)
     if not steps.any():
         return None

@@ -4,8 +4,8 @@ import math
 import re
 from unicodedata import normalize
 
-_DEGREE = math.pi / 180
-_G = 9.80665
+_DEGREE = math.pi / 180  # in radians
+_G = 9.80665  # standard gravity in m/s²
 _SIZES = {
     "acceleration": {
         "m/s2": 1,

@@ -126,14 +126,14 @@ def is_position(name: str) -> bool:
     is_length = split_unit(name)[1].lower() in ("m", "cm", "mm")  # 'L_RAD' is then a marker
     if not is_length and is_quantity(name):
         return False
-    # 'x', 'a_x' and 'hip.rx' name no place.
+    # 'x', 'a_x' and 'hip.rx' name no position.
     return len("".join(words)) > 2 * spaced.replace(" ", "").isalpha() and not any(
         re.fullmatch("[agmqrvw][xyz]", word) for word in words
     )
 
 
 def joint_name(words: list[str]) -> str:
-    """One name for all spellings: 'WristRight', 'r_wrist' and 'RIGHTWRIST' give 'right_wrist'."""
+    """The canonical name: 'WristRight', 'r_wrist' and 'RIGHTWRIST' give 'right_wrist'."""
     words = [word for word in words if word not in ("pos", "position")] or words
     joined = "".join(word for word in words if word != "joint")
     if joined in _PART_OF:

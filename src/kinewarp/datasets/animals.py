@@ -10,15 +10,15 @@ from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.io.label_files.grid import table_text
 
-FPS = 25
+FPS = 25  # a usual rate of laboratory cameras
 SCORER = "DLC_resnet50_generatedJan1shuffle1_1000"
 
 # Places are complex numbers, in pixels. A body lies along the real axis, and faces forward.
 _BODY = {"nose": 34, "left_ear": 20 - 9j, "right_ear": 20 + 9j, "back": 0, "tail_base": -32}
-_ARENA, _WALL = 560 + 420j, 70
+_ARENA, _WALL = 560 + 420j, 70  # pixels: the far corner, and how near a wall an animal turns
 _SPEEDS = {"": 2.2, "chase": 7.0, "sniff": 0.5, "groom": 0.0, "rear": 0.0}  # pixels a frame
 _FOLLOWS_AT = {"chase": 95, "sniff": 68}  # pixels between the two backs
-_BOUT_SECONDS = (2.0, 5.0)
+_BOUT_SECONDS = (2.0, 5.0)  # the range for both bouts and pauses
 _JITTER = 0.7  # pixels
 _UNSURE_SHARE = 0.01  # of the points, which get a low likelihood
 _RATER_SECONDS = 0.15  # how far a rater's edges scatter
@@ -40,8 +40,8 @@ def generate_rodents(seconds: float, *, is_pair: bool, seed: int) -> Recording:
     intruder = _walk(social, random)
     paths = {"resident/": _walk(doing, random, intruder[0]), "intruder/": intruder}
     bodies = {
-        name * is_pair: places[:, None] + facing[:, None] * _shapes(doing if n == 0 else social)
-        for n, (name, (places, facing)) in enumerate(list(paths.items())[: 1 + is_pair])
+        name * is_pair: positions[:, None] + facing[:, None] * _shapes(doing if n == 0 else social)
+        for n, (name, (positions, facing)) in enumerate(list(paths.items())[: 1 + is_pair])
     }
     points = np.hstack(list(bodies.values()))
     values = np.stack([points.real, points.imag], axis=2)
@@ -67,29 +67,30 @@ def _bouts(behaviours: Sequence[str], frames: int, random: np.random.Generator) 
 def _walk(
     doing: Array, random: np.random.Generator, leader: Array | None = None
 ) -> tuple[Array, Array]:
-    """Each frame's place and unit heading. It turns from the walls, and may follow a leader."""
-    place = complex(*random.uniform(0.3, 0.7, 2) * (_ARENA.real, _ARENA.imag))
+    """Each frame's position and unit heading. It turns from the walls, and may follow a leader."""
+    position = complex(*random.uniform(0.3, 0.7, 2) * (_ARENA.real, _ARENA.imag))
     angle, turn, speed, path = random.uniform(0, 2 * np.pi), 0.0, 0.0, []
     for frame, (behaviour, noise) in enumerate(
         zip(doing, random.normal(size=len(doing)), strict=True)
     ):
         goal, wanted = None, _SPEEDS[behaviour]
         if not (
-            _WALL < place.real < _ARENA.real - _WALL and _WALL < place.imag < _ARENA.imag - _WALL
+            _WALL < position.real < _ARENA.real - _WALL
+            and _WALL < position.imag < _ARENA.imag - _WALL
         ):
             goal = _ARENA / 2
         if leader is not None and behaviour in _FOLLOWS_AT:
             goal = leader[frame]
-            wanted = min(wanted + 0.2 * (abs(goal - place) - _FOLLOWS_AT[behaviour]), 12)
+            wanted = min(wanted + 0.2 * (abs(goal - position) - _FOLLOWS_AT[behaviour]), 12)
         turn = 0.9 * turn + 0.02 * noise
         if goal is not None:
-            turn = 0.2 * cmath.phase((goal - place) / cmath.rect(1, angle))
+            turn = 0.2 * cmath.phase((goal - position) / cmath.rect(1, angle))
         speed += 0.3 * (wanted - speed)
         angle += turn * (wanted != 0)
-        place += cmath.rect(speed, angle)
-        path.append((place, cmath.rect(1, angle)))
-    places, headings = np.array(path).T
-    return places, headings
+        position += cmath.rect(speed, angle)
+        path.append((position, cmath.rect(1, angle)))
+    positions, headings = np.array(path).T
+    return positions, headings
 
 
 def _shapes(doing: Array) -> Array:

@@ -11,8 +11,8 @@ from kinewarp.io.output import write_file
 from kinewarp.io.recording_writers import as_csv
 from kinewarp.io.segment_table import write_segments
 
-PEOPLE = 8
-NEW_PEOPLE = 4
+PEOPLE = 8  # enough for discovery to find each action, and quick to write
+NEW_PEOPLE = 4  # kept apart, to try the model on
 _ANIMAL_SECONDS, _WATCH_SECONDS = 120, 180  # enough for a few bouts of each behaviour
 
 

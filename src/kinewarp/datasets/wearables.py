@@ -8,7 +8,7 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.io.label_files.per_frame import frame_labels
 
-FPS = 25
+FPS = 25  # a usual rate of watches' loggers
 
 _CHANNELS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z")
 _GRAVITY = 9.81  # m/s²
@@ -18,7 +18,7 @@ _ACTIVITIES = {
     "run": (1.4, -0.2, 0.55, 7.0),
     "curl": (0.4, -0.1, 1.1, 0.2),
 }
-_ACTIVITY_SECONDS, _REST_SECONDS = (10, 20), (4, 9)
+_ACTIVITY_SECONDS, _REST_SECONDS = (10, 20), (4, 9)  # ranges, with several cycles in each
 _FIRST_MILLISECOND = 1_767_258_000_000  # since 1970: a morning in 2026
 
 

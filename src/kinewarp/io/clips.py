@@ -35,7 +35,7 @@ def clip_recordings(
     return recordings
 
 
-def side_by_side(series: Sequence[Array]) -> Array:
+def padded_columns(series: Sequence[Array]) -> Array:
     """Stack series as ``(frames, channels)``, padding the shorter ones with NaN."""
     values = np.full((max(map(len, series), default=0), len(series)), np.nan)
     for column, one in enumerate(series):

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from kinewarp.core.errors import KinewarpError
 
-MOST_FRAMES = 100_000_000
-MOST_JOINTS = 2_000
+MOST_FRAMES = 100_000_000  # over a day at 1,000 frames a second
+MOST_JOINTS = 2_000  # a body with a face mesh and hands has 543
 DEEPEST = 200
 """Levels of a hierarchy."""
 
-_ALWAYS_ALLOWED = 128 * 2**20
-_MOST_GROWTH = 200
+_ALWAYS_ALLOWED = 128 * 2**20  # bytes, which any computer can spare
+_MOST_GROWTH = 200  # times a file's size; measured motion compresses far less
 
 
 def check_count(path: Path, count: float, most: int, noun: str) -> None:

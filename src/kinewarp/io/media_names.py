@@ -68,13 +68,13 @@ class NameIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = list(names)
         self._by_form: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self._exact = {name: place for place, name in enumerate(self._names)}
-        for place, name in enumerate(self._names):
+        self._exact = {name: index for index, name in enumerate(self._names)}
+        for index, name in enumerate(self._names):
             for removed, form in enumerate(name_forms(_split(name)[1])):
-                self._by_form[form].append((place, removed))
+                self._by_form[form].append((index, removed))
 
     def matches(self, name: str) -> list[int]:
-        """The places of the best matches. More than one means that the name is ambiguous.
+        """The indices of the best matches. More than one means that the name is ambiguous.
 
         The best share the longest form of the file's name, and then the most parent folders.
         Among those, a name that needs nothing removed wins.
@@ -83,11 +83,11 @@ class NameIndex:
             return [self._exact[name]]
         found = next(filter(None, map(self._by_form.get, name_forms(_split(name)[1]))), [])
         ranks = {
-            place: (shared_folders(name, self._names[place]), not removed)
-            for place, removed in found
+            index: (shared_folders(name, self._names[index]), not removed)
+            for index, removed in found
         }
         best = max(ranks.values(), default=None)
-        return [place for place, rank in ranks.items() if rank == best]
+        return [index for index, rank in ranks.items() if rank == best]
 
 
 def _split(name: str) -> tuple[list[str], str]:
@@ -117,5 +117,5 @@ def find_video(file: Path, videos: Sequence[Path] | None = None) -> Path | None:
     # These have the points drawn on them already, by DeepLabCut or by Kinewarp.
     drawn = ("_labeled", "_labelled")
     videos = [path for path in videos if not path.stem.endswith(drawn)] or videos
-    places = NameIndex(path.with_suffix("").as_posix() for path in videos).matches(file.as_posix())
-    return videos[places[0]] if len(places) == 1 else None
+    indices = NameIndex(path.with_suffix("").as_posix() for path in videos).matches(file.as_posix())
+    return videos[indices[0]] if len(indices) == 1 else None

@@ -82,8 +82,8 @@ def tracks_recording(
     shape = (count, len(bodies) * len(joints), points.shape[2])
     check_expansion(Path(path), 8 * math.prod(shape), points.nbytes + 1)
     tracks = np.full(shape, np.nan)
-    for place, rows in enumerate(bodies.values()):
-        tracks[frames[rows], place * len(joints) : (place + 1) * len(joints)] = points[rows]
+    for index, rows in enumerate(bodies.values()):
+        tracks[frames[rows], index * len(joints) : (index + 1) * len(joints)] = points[rows]
     joints = [joint.replace("/", " ") for joint in joints]
     names = [f"{body}/{joint}" if len(bodies) > 1 else joint for body in bodies for joint in joints]
     return points_recording(tracks, names, path, read_options, notes=notes + choices, **details)

@@ -128,7 +128,7 @@ def match_segments(
         if strays[0].is_named or not strays[0].hints:
             remedy = "Use the path below the input folder, without its suffix"
         raise KinewarpError(
-            f"{strays[0].place}: no recording is called {strays[0].recording!r}. "
+            f"{strays[0].location}: no recording is called {strays[0].recording!r}. "
             f"{remedy}: {some_of(given)}."
         )
     if strays:

@@ -1,4 +1,4 @@
-"""Clips of any lengths become the paper's Hypo subspaces."""
+"""Drawing time-elastic (TE) features from clips of any lengths, and their Hypo subspaces."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -59,14 +59,14 @@ class Sampling:
         for index, clip in enumerate(clips):
             by_length[len(clip)].append(index)
         found: dict[int, Array] = {}
-        for frames, places in by_length.items():
+        for frames, indices in by_length.items():
             draw = self.draw(frames, copy)
             if draw is None or max(len(draw), frames) > _MOST_LISTED:
-                found |= {i: self.pooled([clips[i]], dimension, energy, copy) for i in places}
+                found |= {i: self.pooled([clips[i]], dimension, energy, copy) for i in indices}
                 continue
-            step = max(1, _BATCH_VALUES // max(len(draw), *clips[places[0]].shape) ** 2)
-            for start in range(0, len(places), step):
-                some = places[start : start + step]
+            step = max(1, _BATCH_VALUES // max(len(draw), *clips[indices[0]].shape) ** 2)
+            for start in range(0, len(indices), step):
+                some = indices[start : start + step]
                 subspaces = _subspaces(np.array([clips[i] for i in some]), draw, dimension, energy)
                 found |= dict(zip(some, subspaces, strict=True))
         return stacked([found[index] for index in range(len(clips))])
@@ -91,6 +91,6 @@ def _subspaces(clips: Array, draw: Array, dimension: int | None, energy: float |
 def stacked(subspaces: Sequence[Array]) -> Array:
     """Subspaces of different dimensions in one array, filled up with rows of zeros."""
     result = np.zeros((len(subspaces), max(map(len, subspaces)), subspaces[0].shape[1]), np.float32)
-    for place, subspace in zip(result, subspaces, strict=True):
-        place[: len(subspace)] = subspace
+    for padded, subspace in zip(result, subspaces, strict=True):
+        padded[: len(subspace)] = subspace
     return result

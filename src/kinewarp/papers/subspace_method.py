@@ -15,7 +15,7 @@ from kinewarp.rtw.similarity import dimensions_of, mean_squared_cosines, nested_
 # What cross-validation tries: values of n, and the largest dimensions M and N.
 _BLOCK_CHOICES = (3, 5, 10, 15, 20)
 _MOST_INPUT, _MOST_REFERENCE = 10, 60
-_FOLDS = 3
+_FOLDS = 3  # few, since a class often has only a few examples
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,14 @@ class RTW(Method):
         widest = replace(self, input_dimension=_MOST_INPUT, reference_dimension=_MOST_REFERENCE)
         widest = replace(widest, energy=None, angles=None, cross_validate=False)
         right = np.zeros((len(choices), _MOST_INPUT, _MOST_REFERENCE))
-        for place, blocks in enumerate(choices):
+        for index, blocks in enumerate(choices):
             trial = replace(widest, blocks=blocks)
             inputs = trial.inputs(clips, seed)
             for held in (folds == fold for fold in range(folds.max() + 1)):
                 references = trial.references(
                     [clips[i] for i in np.flatnonzero(~held)], classes[~held], seed
                 )
-                right[place] += right_by_dimension(
+                right[index] += right_by_dimension(
                     inputs[held], references, classes[held], right.shape[1:]
                 )
         # A choice is judged with its neighbours, since the best single one is mostly luck.
@@ -136,7 +136,7 @@ def usual_dimension(papers: int, space: int) -> int:
 def right_by_dimension(
     inputs: Array, references: Array, classes: Array, shape: tuple[int, ...]
 ) -> Array:
-    """``[M - 1, N - 1]`` counts the inputs classified rightly with those dimensions."""
+    """``[M - 1, N - 1]`` counts the inputs classified correctly with those dimensions."""
     right = np.zeros((inputs.shape[1], references.shape[1]))
     for start in range(0, len(inputs), 32):
         answers = nested_similarities(inputs[start : start + 32], references).argmax(axis=1)

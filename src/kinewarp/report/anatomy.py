@@ -55,7 +55,7 @@ def describe_body(frames: Array, joints: Sequence[str]) -> dict[str, Any]:
     return body
 
 
-def fixtures(frames: Array, names: Sequence[str]) -> Array:
+def surroundings(frames: Array, names: Sequence[str]) -> Array:
     """Which of ``(frames, points, dimensions)`` are the surroundings, and no part of a body.
 
     These are the points that stay still while the others travel, unless their names are those of
@@ -86,10 +86,10 @@ def find_bones(frames: Array, joints: Sequence[str]) -> list[tuple[int, int]]:
     prefers short distances that vary little.
     """
     mesh = mesh_points(joints)
-    places = {joint: place for place, joint in enumerate(joints)}
+    indices = {joint: index for index, joint in enumerate(joints)}
     bones = set()
-    for chain in _chains(places):
-        present = [places[joint] for joint in chain if joint in places]
+    for chain in _chains(indices):
+        present = [indices[joint] for joint in chain if joint in indices]
         bones |= {(min(pair), max(pair)) for pair in pairwise(present)}
     lengths, spreads = _distances(frames, mesh)
     # An animal's flank points hang on its spine, not on each other.

@@ -21,7 +21,7 @@ _PREVIEW = ClipSize(seconds=2, pictures=16, side=140)
 _PREVIEW_MOTION = 4, 48  # seconds and frames of a preview without video
 # Previews stop at this many bytes, and after this many recordings, each of which is read again.
 _PREVIEW_BYTES, _PREVIEW_RECORDINGS = 2_000_000, 50
-_DOTS = 3000
+_DOTS = 3000  # on the map at most; more overlap, and slow the page
 
 
 class Content:
@@ -39,7 +39,7 @@ class Content:
         videos: Mapping[str, tuple[Path, float]] | None = None,
     ) -> None:
         self._recordings, self._videos = recordings, videos or {}
-        every = [(place, each) for place, some in enumerate(segments) for each in some]
+        every = [(index, each) for index, some in enumerate(segments) for each in some]
         self._is_shown = [s.label is not None and not is_nothing(s.label) for _, s in every]
         self._rows = [row for row, is_shown in zip(every, self._is_shown, strict=True) if is_shown]
         labels = [str(segment.label) for _, segment in self._rows]
@@ -54,13 +54,13 @@ class Content:
         """What report.js draws. ``typical`` names the clips that stand for their groups."""
         recordings = [_outline(recording) for recording in self._recordings]
         candidates = []
-        for (place, segment), group in zip(self._rows, self._groups.tolist(), strict=True):
-            recording, edges = self._recordings[place], (segment.start, segment.stop)
+        for (index, segment), group in zip(self._rows, self._groups.tolist(), strict=True):
+            recording, edges = self._recordings[index], (segment.start, segment.stop)
             start = recording.seconds_at(segment.start) or segment.start / recording.rate
             stop = recording.seconds_at_stop(segment.stop) or segment.stop / recording.rate
             score = None if segment.score is None else round(segment.score, 2)
             row = [group, *edges, round(start, 3), round(stop, 3), score]
-            recordings[place]["segments"].append(row)
+            recordings[index]["segments"].append(row)
             candidates.append(f"{recording.name}[{edges[0]}:{edges[1]}]" in typical)
         examples = [self._example(group, candidates) for group in range(len(self._names))]
         clips = {row: self._clip(row, is_example=True) for row in sorted(examples)}
@@ -79,8 +79,8 @@ class Content:
         members = [np.flatnonzero(self._groups == group) for group in range(len(self._names))]
         if len(self._groups) > _DOTS:
             members = [rows[:: -(-len(rows) * len(members) // _DOTS)] for rows in members]
-        places = positions[self._is_shown].astype(float).round(2)
-        return [[row, *places[row].tolist()] for rows in members for row in rows.tolist()]
+        rounded = positions[self._is_shown].astype(float).round(2)
+        return [[row, *rounded[row].tolist()] for rows in members for row in rows.tolist()]
 
     def _example(self, group: int, is_typical: Sequence[bool]) -> int:
         """The typical segment or else, of the half nearest the median length, the best scored."""
@@ -92,10 +92,10 @@ class Content:
 
     def _previews(self) -> list[dict[str, Any] | None]:
         """Clips of the first segments, as many as keep the page small."""
-        previews, size, places = [], 0, set()
-        for row, (place, _) in enumerate(self._rows):
-            places.add(place)
-            if size > _PREVIEW_BYTES or len(places) > _PREVIEW_RECORDINGS:
+        previews, size, opened = [], 0, set()
+        for row, (index, _) in enumerate(self._rows):
+            opened.add(index)
+            if size > _PREVIEW_BYTES or len(opened) > _PREVIEW_RECORDINGS:
                 break
             previews.append(self._clip(row, is_example=False))
             size += len(str(previews[-1]))
@@ -103,21 +103,21 @@ class Content:
 
     def _clip(self, row: int, *, is_example: bool) -> dict[str, Any] | None:
         """Previews leave out a video that only accompanies the recording, to stay small."""
-        place, segment = self._rows[row]
-        has_video = is_example or bool(self._recordings[place].layout.picture)
+        index, segment = self._rows[row]
+        has_video = is_example or bool(self._recordings[index].layout.picture)
         with suppress(KinewarpError):  # such as a file that has changed since
-            playback, edges = self._playback(place, has_video), (segment.start, segment.stop)
+            playback, edges = self._playback(index, has_video), (segment.start, segment.stop)
             if has_video:
                 clip = playback.clip(*edges, _EXAMPLE if is_example else _PREVIEW)
             else:
                 clip = pack_clip(playback.scene, playback.recording, *edges, *_PREVIEW_MOTION)
-            key = f"{place}{'v' * ('pictures' in clip)}"
+            key = f"{index}{'v' * ('pictures' in clip)}"
             self._scenes[key] = playback.description()
             return clip | {"scene": key}
         return None
 
-    def _open(self, place: int, has_video: bool) -> Playback:
-        recording = self._recordings[place].replace()  # reads the values once
+    def _open(self, index: int, has_video: bool) -> Playback:
+        recording = self._recordings[index].replace()  # reads the values once
         if not has_video:
             return Playback(recording)
         return Playback(recording, *self._videos.get(recording.name, (video_beside(recording), 0)))

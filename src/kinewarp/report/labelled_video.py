@@ -55,12 +55,12 @@ class VideoFinder:
         is_for_one: Whether there is only one recording, whose video may then have any name.
     """
 
-    def __init__(self, places: Sequence[Path], *, is_for_one: bool) -> None:
-        if missing := [place for place in places if not place.exists()]:
+    def __init__(self, roots: Sequence[Path], *, is_for_one: bool) -> None:
+        if missing := [root for root in roots if not root.exists()]:
             raise KinewarpError(f"{missing[0]}: no such file or folder. Check the path.")
-        self._files = [place for place in places if place.is_file()]
-        self._only = self._files[0] if is_for_one and len(places) == len(self._files) == 1 else None
-        below = (path for place in places if place.is_dir() for path in sorted(place.rglob("*")))
+        self._files = [root for root in roots if root.is_file()]
+        self._only = self._files[0] if is_for_one and len(roots) == len(self._files) == 1 else None
+        below = (path for root in roots if root.is_dir() for path in sorted(root.rglob("*")))
         self._files += [path for path in below if path.suffix.lower() in VIDEO_SUFFIXES]
 
     def video(self, file: Path | None) -> Path | None:
@@ -100,7 +100,7 @@ def write_videos(
         raise KinewarpError(f"{path}: a video's name must end in {', '.join(_CONTAINERS)}.")
     exporter.check(targets)
     for timeline, video, target in zip(timelines, videos, targets, strict=True):
-        size, draw = _painter(timeline, video)
+        size, draw = _drawing_function(timeline, video)
         container = _CONTAINERS[target.suffix.lower()]
         with exporter.writing(target, video) as partial:
             for done, total in _copy(video, partial, container, size, draw):
@@ -108,7 +108,7 @@ def write_videos(
     return exporter.root
 
 
-def _painter(timeline: Timeline, video: Path) -> tuple[tuple[int, int], _Draw]:
+def _drawing_function(timeline: Timeline, video: Path) -> tuple[tuple[int, int], _Draw]:
     """The size of the video's pictures, and the function that draws on them."""
     recording, _ = timeline.with_recording()
     playback = Playback(recording, video)

@@ -15,11 +15,11 @@ from kinewarp.report.scene import Scene
 
 # Bright colours, unlike the labels', that show on dark fur and on a pale floor.
 _BODY_COLOURS = ("#00e5ff", "#ffea00", "#ff5ce1", "#76ff03", "#ff9100", "#b388ff")
-_SHADE = (16, 18, 22, 190)
+_SHADE = (16, 18, 22, 190)  # RGBA: dark, and a little transparent
 _OVERSAMPLING = 3  # Pillow does not smooth lines, so they are drawn larger and then shrunk
 _LINES_IN_A_PICTURE = 34  # which sets the size of the text
 _SMALLEST_TEXT = 9  # pixels
-_MOST_LANES = 6
+_MOST_LANES = 6  # of overlapping bouts in the strip, so that it hides little
 
 
 class Overlay:
@@ -58,7 +58,7 @@ class Overlay:
             return
         now = np.flatnonzero((self._spans[:, 0] <= frame) & (frame < self._spans[:, 1]))
         top = margin
-        for label in sorted({self._labels[place] for place in now}):
+        for label in sorted({self._labels[index] for index in now}):
             colour = self._colours[label]
             top = self._chip(pen, (margin, top), label or "no label", colour, self._text) + 3
         if self._strip:
@@ -99,17 +99,17 @@ class Overlay:
                 ImageDraw.Draw(picture).text(
                     above, body["name"], colour, font, "md", stroke_width=1, stroke_fill="black"
                 )
-        for _, place in described["arena"]:
-            _draw_figure(picture, np.array([place[:2]]), np.array([0.7 * largest]), (), "white")
+        for _, position in described["arena"]:
+            _draw_figure(picture, np.array([position[:2]]), np.array([0.7 * largest]), (), "white")
 
     def _timeline_strip(self) -> Image.Image:
         """The whole recording's bouts, with overlapping ones in lanes of their own."""
         ends: list[int] = []
         lanes = {}
-        for place in np.argsort(self._spans[:, 0], kind="stable").tolist():
-            start, stop = self._spans[place]
+        for index in np.argsort(self._spans[:, 0], kind="stable").tolist():
+            start, stop = self._spans[index]
             free = next((lane for lane, end in enumerate(ends) if end <= start), len(ends))
-            lanes[place] = lane = min(free, _MOST_LANES - 1)
+            lanes[index] = lane = min(free, _MOST_LANES - 1)
             ends[lane : lane + 1] = [stop]
         edge, lane_height = (
             max(1, self._text // 6),
@@ -117,11 +117,11 @@ class Overlay:
         )
         strip = Image.new("RGBA", (self._size[0], len(ends) * lane_height + 2 * edge), _SHADE)
         pen = ImageDraw.Draw(strip)
-        for place, lane in lanes.items():
-            left, right = self._spans[place] / len(self._recording) * strip.width
+        for index, lane in lanes.items():
+            left, right = self._spans[index] / len(self._recording) * strip.width
             top = edge + lane * lane_height
             box = (left, top, max(left, right - 1), top + lane_height - 1)
-            pen.rectangle(box, self._colours[self._labels[place]])
+            pen.rectangle(box, self._colours[self._labels[index]])
         return strip
 
 
@@ -143,14 +143,14 @@ def _draw_figure(
         return
     layer = Image.new("RGBA", tuple((_OVERSAMPLING * (high - low)).tolist()))
     pen = ImageDraw.Draw(layer)
-    places, sizes = (_OVERSAMPLING * (points - low + 0.5)).tolist(), _OVERSAMPLING * radii
+    pixels, sizes = (_OVERSAMPLING * (points - low + 0.5)).tolist(), _OVERSAMPLING * radii
     for fill, rim in (("#000000b0", _OVERSAMPLING), (colour, 0)):
         for first, second in bones:
             if is_shown[first] and is_shown[second]:
                 thickness = round(0.6 * sizes.max()) + 2 * rim
-                pen.line((*places[first], *places[second]), fill, thickness)
+                pen.line((*pixels[first], *pixels[second]), fill, thickness)
         for point in np.flatnonzero(is_shown):
-            (x, y), radius = places[point], sizes[point] + rim
+            (x, y), radius = pixels[point], sizes[point] + rim
             pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill)
     layer = layer.reduce(_OVERSAMPLING)
     picture.paste(layer, tuple(low.tolist()), layer)

@@ -133,8 +133,8 @@ class Playback:
         width, height = next((still.size for still in stills if still), (1, 1))
         rows = -(-len(stills) // _SHEET_COLUMNS)
         sheet = Image.new("RGB", (width * _SHEET_COLUMNS, height * rows))
-        for place, still in enumerate(stills):
-            row, column = divmod(place, _SHEET_COLUMNS)
+        for index, still in enumerate(stills):
+            row, column = divmod(index, _SHEET_COLUMNS)
             if still:
                 sheet.paste(still, (column * width, row * height))
         sheet.save(output := io.BytesIO(), "JPEG", quality=80)
@@ -142,7 +142,7 @@ class Playback:
             "jpeg": b64encode(output.getvalue()).decode(),
             "count": len(stills),
             "box": [0, 0, *self._video.size] if box is None else box.tolist(),
-            "absent": [place for place, still in enumerate(stills) if not still],
+            "absent": [index for index, still in enumerate(stills) if not still],
         }
 
     def _period(self) -> float:

@@ -63,11 +63,11 @@ def _draw_chart(figure: Figure, chart: Chart) -> None:
     heights = [6, len(chart.tracks)][: 1 + bool(chart.tracks)]
     panels = figure.subplots(len(heights), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
     axes, x = panels[0], np.asarray(chart.x)
-    for place, (name, series) in enumerate(chart.series.items()):
+    for index, (name, series) in enumerate(chart.series.items()):
         values = np.asarray(series)
         if chart.bars:
             width = 0.8 / len(chart.series)
-            axes.bar(np.arange(len(x)) - 0.4 + width * (place + 0.5), values, width, label=name)
+            axes.bar(np.arange(len(x)) - 0.4 + width * (index + 0.5), values, width, label=name)
             axes.set_xticks(
                 range(len(x)),
                 map(str, x),
@@ -94,7 +94,7 @@ def _draw_chart(figure: Figure, chart: Chart) -> None:
 
 def _draw_tracks(axes: Axes, chart: Chart) -> None:
     """A segment takes the colour of the line with its label; others are grey, and named."""
-    colours: dict[object, str] = {name: f"C{place}" for place, name in enumerate(chart.series)}
+    colours: dict[object, str] = {name: f"C{index}" for index, name in enumerate(chart.series)}
     for row, segments in enumerate(chart.tracks.values()):
         for segment in segments:
             colour = colours.get(segment.label, "0.85")

@@ -17,11 +17,11 @@ from kinewarp.preprocess.gaps import find_gaps, lost_frames
 from kinewarp.report.playback import Playback, video_beside
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
-_STILLS = 6
-_STILL_PIXELS = 400
-_CURVES = 6
-_MOST_LABELS = 20
-_MOST_FRAMES = 3000
+_STILLS = 6  # poses or pictures that fit across the figure
+_STILL_PIXELS = 400  # along the longer side: twice its size in the figure
+_CURVES = 6  # lanes that stay readable
+_MOST_LABELS = 20  # the colours of the palette
+_MOST_FRAMES = 3000  # that are plotted: a few for each pixel
 _SIDES = {"left": "tab:blue", "right": "tab:orange"}
 
 
@@ -122,11 +122,11 @@ def _draw_timeline(figure: SubFigure, recording: Recording, values: Array, clock
     missing.set_ylim(0, 100)
     names = list(dict.fromkeys(str(segment.label) for segment in recording.annotations))
     keys = []
-    for place, name in enumerate(names[:_MOST_LABELS]):
+    for index, name in enumerate(names[:_MOST_LABELS]):
         own = [segment for segment in recording.annotations if str(segment.label) == name]
         edges = [(_time_of(recording, each.start), _time_of(recording, each.stop)) for each in own]
         bars = [(start, stop - start) for start, stop in edges]
-        keys.append(labels.broken_barh(bars, (0, 1), color=colormaps["tab20"](place), linewidth=0))
+        keys.append(labels.broken_barh(bars, (0, 1), color=colormaps["tab20"](index), linewidth=0))
     if keys:
         shortened = [name[:20] for name in names[: len(keys)]]
         labels.legend(

@@ -12,12 +12,12 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import is_position, split_axis, split_unit
 from kinewarp.io.pose import pose_of
-from kinewarp.report.anatomy import describe_body, fixtures
+from kinewarp.report.anatomy import describe_body, surroundings
 from kinewarp.report.space import OUTLIERS, Space, bounds_of, space_of, without_zeros
 
 _SAMPLE_VALUES = 500_000  # how much of a recording is looked at to describe it
 _SETTLED_FRAMES = 60  # a live scene is made again until it has seen so many
-_MOST_CURVES = 36
+_MOST_CURVES = 36  # channels that are drawn: twelve lanes of three axes fill a screen
 
 _Bodies: TypeAlias = list[tuple[str, dict[str, list[int]]]]
 
@@ -93,15 +93,15 @@ def _points_scene(
     given = sample[:, columns]
     at_origin = ((given == 0) | np.isnan(given)).all(axis=(0, 2))
     given = without_zeros(given, at_origin)
-    is_still = fixtures(given, names)
+    is_still = surroundings(given, names)
     moving = np.flatnonzero(~is_still).tolist()
 
     # Two hands with no body between them are two bodies.
     members: dict[tuple[int, str], list[int]] = {}
     are_hands = {"left_thumb_tip", "right_thumb_tip"} <= {*names} and "left_elbow" not in names
-    for place, point in enumerate(moving):
+    for index, point in enumerate(moving):
         side = names[point].partition("_")[0] if are_hands else ""
-        members.setdefault((owners[point], side), []).append(place)
+        members.setdefault((owners[point], side), []).append(index)
     joints, given, arena = [names[p] for p in moving], given[:, moving], given[:, is_still]
     first = next(iter(members.values()))
     space = space_of(
@@ -110,9 +110,9 @@ def _points_scene(
     points, arena = space.transform(given), np.nanmedian(arena @ space.axes, axis=0)
     low, high = bounds_of(points, arena)
     described = [
-        describe_body(points[:, places], [joints[place] for place in places])
-        | {"name": f"{bodies[owner][0]} {side}".strip(), "points": places}
-        for (owner, side), places in members.items()
+        describe_body(points[:, indices], [joints[index] for index in indices])
+        | {"name": f"{bodies[owner][0]} {side}".strip(), "points": indices}
+        for (owner, side), indices in members.items()
     ]
     for body in described:
         body["size"] = body["size"] or float(np.linalg.norm(high - low)) or 1.0
@@ -128,7 +128,7 @@ def _points_scene(
         "high": high.tolist(),
     } | space.description(points)
     seen = np.isfinite(points).all(axis=2).sum(axis=0)
-    is_settled = all(seen[places].max() >= _SETTLED_FRAMES for places in members.values())
+    is_settled = all(seen[indices].max() >= _SETTLED_FRAMES for indices in members.values())
     return Scene(description, columns[moving], is_settled, space)
 
 

@@ -1,1 +1,6 @@
-"""A person's review of a discovery: its folder, its edits, and the machine's help."""
+"""A person's review of labelled recordings. Start at ``review.Review``, and at ``records``.
+
+An edit (``edits``) is a change to the immutable ``State``, appended to the ``journal``. A refit
+(``Review.refit``) turns the state into ``training_data``, trains and predicts (``refitting``), and
+puts the predictions back into the state as ``guesses``.
+"""

@@ -14,21 +14,21 @@ from kinewarp.core.segments import NOTHING, UNKNOWN, Segment
 from kinewarp.core.typing import Array, Progress
 from kinewarp.model.model import Model
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
-from kinewarp.review.guesses import marks_of, same_cut
+from kinewarp.review.guesses import marks_of, matching_mark
 from kinewarp.review.locations import with_inputs, with_origins, with_shared_channels
 from kinewarp.review.recordings import Recordings, absolute_path
-from kinewarp.review.records import Mark, State, overlapping, spread_over_groups
+from kinewarp.review.records import Mark, State, overlapping, stratified_sample
 from kinewarp.review.refitting import Learner, predict
 from kinewarp.review.starting import with_segments
 
-_UNLIKE = 0.7  # of the threshold for one clip; a new person's known actions score lower too
-_OUTDONE = 0.85  # of another group's score; two groups of one action differ by less
+_UNKNOWN_SHARE = 0.7  # of the threshold for one clip; a new person's known actions score lower too
+_RIVAL_SHARE = 0.85  # of another group's score; two groups of one action differ by less
 _MOST_TESTED = 60  # segments of a discovered group, to tell whether the model knows its action
 
 
-def with_arrivals(
+def with_new_recordings(
     old: State,
-    arrivals: State,
+    added: State,
     sources: Sequence[Recording],
     folder: Path,
     progress: Progress,
@@ -36,24 +36,24 @@ def with_arrivals(
     """Add another state's recordings, and label them with the review's own model.
 
     Args:
-        arrivals: Its segments, if any, are a discovery. Only a group of it whose action the
+        added: Its segments, if any, are a discovery. Only a group of it whose action the
             model does not know becomes a new group.
         sources: Its recordings.
     """
-    state, places = with_origins(old, arrivals.recordings, folder)
-    options = zip(places, arrivals.recordings, sources, strict=True)
+    state, indices = with_origins(old, added.recordings, folder)
+    options = zip(indices, added.recordings, sources, strict=True)
     taken = [s for n, new, s in options if state.recordings[n].read_options == new.read_options]
     state = with_shared_channels(state, taken)
-    state = with_inputs(state, (absolute_path(each, folder) for each in arrivals.inputs), folder)
-    state = replace(state, passed_over={**state.passed_over, **arrivals.passed_over})
+    state = with_inputs(state, (absolute_path(each, folder) for each in added.inputs), folder)
+    state = replace(state, passed_over={**state.passed_over, **added.passed_over})
     cuts = {
-        place: [mark._replace(recording=place) for mark in marks]
-        for place, marks in zip(places, arrivals.by_recording, strict=True)
-        if not _is_unchanged(old, state, place)
+        index: [mark._replace(recording=index) for mark in marks]
+        for index, marks in zip(indices, added.by_recording, strict=True)
+        if not _is_unchanged(old, state, index)
     }
     state = _without_outdated_marks(state, cuts)
     if cuts:
-        state = _labelled(state, arrivals, cuts, Recordings(folder, state), progress)
+        state = _labelled(state, added, cuts, Recordings(folder, state), progress)
     return old if state == old else state.with_new_history()
 
 
@@ -70,36 +70,38 @@ def new_actions(scores: Array, threshold: float) -> Array:
     [False, True, False, True]
     """
     best, rival = scores.max(axis=1), scores.max(axis=0)[scores.argmax(axis=1)]
-    return (best < _UNLIKE * threshold) | (best < _OUTDONE * rival)
+    return (best < _UNKNOWN_SHARE * threshold) | (best < _RIVAL_SHARE * rival)
 
 
 def _labelled(
     state: State,
-    arrivals: State,
+    added: State,
     cuts: Mapping[int, list[Mark]],
     recordings: Recordings,
     progress: Progress,
 ) -> State:
     model = Learner(recordings).train(state, progress)
     spotted: dict[int, list[Segment]] = {}
-    for done, place in enumerate(cuts):
+    for done, index in enumerate(cuts):
         progress("Labelling", done, len(cuts))
-        prediction = model and predict(model, recordings, place)
-        spotted[place] = prediction.segments if prediction else []
+        prediction = model and predict(model, recordings, index)
+        spotted[index] = prediction.segments if prediction else []
     members: dict[str | None, list[Mark]] = defaultdict(list)
     for mark in (mark for some in cuts.values() for mark in some):
         if not any(m.shared_frames(*mark[2:4]) for m in state.by_recording[mark.recording]):
-            members[arrivals.label_of(mark)].append(mark)
+            members[added.label_of(mark)].append(mark)
     are_drafts = state.has_drafts or bool(members)
     are_new = np.ones(len(members), bool)
     if model and members:
-        samples = (spread_over_groups(marks, _MOST_TESTED) for marks in members.values())
+        samples = (stratified_sample(marks, _MOST_TESTED) for marks in members.values())
         scores = [np.median(model.scores(map(recordings.clip, some)), axis=0) for some in samples]
         threshold = known_threshold(model.recogniser, USUAL_SENSITIVITY)
         are_new = new_actions(np.array(scores), threshold)
         known = [mark for marks in compress(members.values(), ~are_new) for mark in marks]
-        for place, segment in _missed(known, spotted, model, recordings, _UNLIKE * threshold):
-            spotted[place].append(segment)
+        for index, segment in _missed(
+            known, spotted, model, recordings, _UNKNOWN_SHARE * threshold
+        ):
+            spotted[index].append(segment)
     for name, marks in compress(members.items(), are_new):
         name, new = _free_name(name or "group", state), defaultdict(list)
         for mark in marks:
@@ -116,11 +118,11 @@ def _missed(
     recordings: Recordings,
     least: float,
 ) -> list[tuple[int, Segment]]:
-    """The cuts that spotting passed over, each with its nearest label if that scores ``least``.
+    """The discovered segments that spotting missed, labelled where they score at least ``least``.
 
     A model with one or two examples of an action misses some of what discovery finds.
     """
-    found = {place: marks_of(some, place, defaultdict(int)) for place, some in spotted.items()}
+    found = {index: marks_of(some, index, defaultdict(int)) for index, some in spotted.items()}
     cuts = [cut for cut in cuts if not overlapping(found[cut.recording], cut.start, cut.stop)]
     answers = model.recognise(list(map(recordings.clip, cuts)), sensitivity=1) if cuts else []
     return [
@@ -130,26 +132,26 @@ def _missed(
     ]
 
 
-def _is_unchanged(old: State, state: State, place: int) -> bool:
-    if place >= len(old.recordings):
+def _is_unchanged(old: State, state: State, index: int) -> bool:
+    if index >= len(old.recordings):
         return False
-    was, now = old.recordings[place], state.recordings[place]
+    was, now = old.recordings[index], state.recordings[index]
     return was.frames == now.frames and was.has_content_of(now)
 
 
 def _without_outdated_marks(state: State, cuts: Mapping[int, list[Mark]]) -> State:
     """Of a changed recording's marks, keep the decisions and the guesses that were cut again."""
     marks, changed = dict(state.marks), []
-    for place, fresh in cuts.items():
-        origin = state.recordings[place]
-        for mark in state.by_recording[place]:
+    for index, fresh in cuts.items():
+        origin = state.recordings[index]
+        for mark in state.by_recording[index]:
             fits = mark.stop <= origin.frames
             if mark.is_decided and mark.is_live and not fits:
                 raise KinewarpError(
                     f"{origin.name}: has {origin.frames} frames now, and a reviewed segment stops "
                     f"at {mark.stop}. Put the earlier file back, or discover into another folder."
                 )
-            if not (fits and (mark.is_decided or (mark.is_live and same_cut(mark, fresh)))):
+            if not (fits and (mark.is_decided or (mark.is_live and matching_mark(mark, fresh)))):
                 del marks[mark.id]
             elif mark.is_decided:
                 changed.append(origin.name)

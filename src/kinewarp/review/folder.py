@@ -12,14 +12,14 @@ from kinewarp.io.reading import Collection
 from kinewarp.io.segment_table import write_segments
 from kinewarp.model.methods import name_of
 from kinewarp.report.page import write_report
-from kinewarp.review.adding import with_arrivals
+from kinewarp.review.adding import with_new_recordings
 from kinewarp.review.journal import Journal, is_review, write_state
 from kinewarp.review.outputs import MODEL_FILE, REPORT_FILE, TABLE_FILE
 from kinewarp.review.recordings import Recordings, given_options
 from kinewarp.review.records import State
 from kinewarp.review.review import Review
 from kinewarp.review.starting import blank_state, with_groups, with_segments
-from kinewarp.review.table_edits import take_over_table
+from kinewarp.review.table_edits import import_table_edits
 
 
 def check_folder(folder: PathLike, *, force: bool = False) -> None:
@@ -65,9 +65,9 @@ def write_discovery(
     journal = Journal(folder)
     with journal.locked():
         if journal.state.is_reviewed:
-            take_over_table(journal, Recordings(folder, journal.state), insist=True)
+            import_table_edits(journal, Recordings(folder, journal.state), insist=True)
             journal.rewrite(
-                lambda old: with_arrivals(old, fresh, found.recordings, folder, progress)
+                lambda old: with_new_recordings(old, fresh, found.recordings, folder, progress)
             )
         else:
             journal.rewrite(lambda old: replace(fresh.in_place_of(old), saved_at=old.revision + 1))
@@ -78,8 +78,8 @@ def write_discovery(
         review.save(force=force)
         return review.state
     recordings = Recordings(folder, journal.state)
-    for place, recording in enumerate(found.recordings):
-        recordings.keep_clock(place, recording)
+    for index, recording in enumerate(found.recordings):
+        recordings.keep_clock(index, recording)
     progress("Drawing", 0, 1)
     write_report(folder / REPORT_FILE, found, title=fresh.title, notes=notes, force=force)
     return journal.state

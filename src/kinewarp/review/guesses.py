@@ -6,11 +6,19 @@ from itertools import count
 
 from kinewarp.core.segments import UNKNOWN, Segment, is_nothing
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
-from kinewarp.review.records import GUESSED, NEW, Mark, State, overlapping, uncovered, withdraw
+from kinewarp.review.records import (
+    GUESSED,
+    NEW,
+    Mark,
+    State,
+    overlapping,
+    uncovered,
+    withdraw_guess,
+)
 from kinewarp.review.refitting import Fit, Prediction
 from kinewarp.review.training_data import drafts_in
 
-_SAME_CUT = 0.7  # intersection over union, from which two segments are the same occurrence
+_SAME_SEGMENT = 0.7  # intersection over union, from which two segments are the same occurrence
 _SLIVER = 0.25  # of a neighbour's length: a guess's shorter remainder is only an error of its edge
 
 
@@ -29,19 +37,19 @@ def with_guesses(state: State, basis: State, fit: Fit | None) -> State:
     if before != now:
         return state  # the fit no longer applies, and another refit follows
     marks, ids = dict(state.marks), count(state.next_id)
-    for place, old in enumerate(state.by_recording):
-        prediction = fit.predictions.get(place) if fit else None
+    for index, old in enumerate(state.by_recording):
+        prediction = fit.predictions.get(index) if fit else None
         if state.has_confirmed and fit and fit.predictions and not prediction:
             continue  # it cannot be read, so what is known of it stays
-        fixed, drafts = list(filter(_has_fixed_edges, old)), drafts_in(state, place)
+        fixed, drafts = list(filter(_has_fixed_edges, old)), drafts_in(state, index)
         drafts = [mark for mark in drafts if not _has_fixed_edges(mark)]
         for mark in old:
             if _has_fixed_edges(mark) and mark.is_open:
                 marks[mark.id] = _relabelled(mark, prediction, state)
             elif mark.state == GUESSED:
-                withdraw(marks, mark)
+                withdraw_guess(marks, mark)
         if state.has_confirmed and prediction:
-            found = marks_of(prediction.segments, place, state.group_ids)
+            found = marks_of(prediction.segments, index, state.group_ids)
             earlier = [mark for mark in old if mark.state == GUESSED and mark.draft is None]
             guesses = list(_with_ids(_merged(found, drafts, fixed), earlier, ids))
         else:
@@ -50,12 +58,12 @@ def with_guesses(state: State, basis: State, fit: Fit | None) -> State:
     return replace(state.with_marks(marks), fitted_at=basis.revision)
 
 
-def marks_of(segments: Iterable[Segment], place: int, group_ids: Mapping[str, int]) -> list[Mark]:
+def marks_of(segments: Iterable[Segment], index: int, group_ids: Mapping[str, int]) -> list[Mark]:
     """New guesses for a recording's segments. ``group_ids`` gives each label's group."""
     return [
         Mark(
             NEW,
-            place,
+            index,
             int(each.start),
             int(each.stop),
             group=None if each.label in (None, UNKNOWN) else group_ids[str(each.label)],
@@ -66,16 +74,16 @@ def marks_of(segments: Iterable[Segment], place: int, group_ids: Mapping[str, in
     ]
 
 
-def same_cut(mark: Mark, others: Sequence[Mark]) -> Mark | None:
+def matching_mark(mark: Mark, others: Sequence[Mark]) -> Mark | None:
     """Of disjoint marks in order of time, the one with nearly the same edges, if there is one."""
     for other in overlapping(others, mark.start, mark.stop):
         shared = other.shared_frames(mark.start, mark.stop)
-        if shared >= _SAME_CUT * (mark.length + other.length - shared):
+        if shared >= _SAME_SEGMENT * (mark.length + other.length - shared):
             return other
     return None
 
 
-def around(guesses: Iterable[Mark], fixed: Sequence[Mark]) -> Iterator[Mark]:
+def outside_marks(guesses: Iterable[Mark], fixed: Sequence[Mark]) -> Iterator[Mark]:
     """The parts of the guesses that lie outside the fixed marks, without slivers."""
     for guess in guesses:
         if not (cutting := overlapping(fixed, guess.start, guess.stop)):
@@ -96,23 +104,23 @@ def _merged(found: list[Mark], drafts: list[Mark], fixed: list[Mark]) -> list[Ma
     """A prediction that matches a draft takes the draft's id and edges. The rest fill the gaps."""
     matched, rest = [], []
     for guess in found:
-        if draft := same_cut(guess, drafts):
+        if draft := matching_mark(guess, drafts):
             matched.append(draft._replace(group=guess.group, state=GUESSED, score=guess.score))
         else:
             rest.append(guess)
-    return [*matched, *around(rest, sorted([*fixed, *matched], key=lambda mark: mark.start))]
+    return [*matched, *outside_marks(rest, sorted([*fixed, *matched], key=lambda mark: mark.start))]
 
 
 def _with_ids(guesses: list[Mark], earlier: list[Mark], ids: Iterator[int]) -> Iterator[Mark]:
     for guess in guesses:
         if guess.id == NEW:
-            before = same_cut(guess, earlier)
+            before = matching_mark(guess, earlier)
             guess = guess._replace(id=before.id if before else next(ids))
         yield guess
 
 
 def _has_fixed_edges(mark: Mark) -> bool:
-    """Whether a person decided on it, or left it when they labelled the middle of a draft."""
+    """Whether a person decided on it, or it is what remains of a draft beside their label."""
     is_side = mark.state == GUESSED and mark.is_part and mark.draft is not None
     return mark.is_decided or is_side
 

@@ -19,47 +19,47 @@ from kinewarp.review.recordings import Recordings, absolute_path, relative_path
 from kinewarp.review.records import Origin, State
 
 
-def with_origins(state: State, arrivals: Sequence[Origin], folder: Path) -> tuple[State, list[int]]:
+def with_origins(state: State, added: Sequence[Origin], folder: Path) -> tuple[State, list[int]]:
     """Add recordings, and give the index of each. One that is there already keeps its own.
 
     A recording is known by its path or, if it moved or was renamed, by its content.
     """
-    origins, places, unheeded = list(state.recordings), [], []
-    by_file = {(origin.path, origin.member): place for place, origin in enumerate(origins)}
-    by_name = {origin.name: place for place, origin in enumerate(origins)}
+    origins, indices, unchanged = list(state.recordings), [], []
+    by_file = {(origin.path, origin.member): index for index, origin in enumerate(origins)}
+    by_name = {origin.name: index for index, origin in enumerate(origins)}
     lost = {
-        (origin.fingerprint, origin.member): place
-        for place, origin in enumerate(origins)
+        (origin.fingerprint, origin.member): index
+        for index, origin in enumerate(origins)
         if origin.fingerprint and not absolute_path(origin.path, folder).exists()
     }
     names = set(by_name)
-    for origin in arrivals:
-        place, name = by_file.get((origin.path, origin.member)), None
+    for origin in added:
+        index, name = by_file.get((origin.path, origin.member)), None
         namesake = by_name.get(origin.name)
-        if place is None and namesake is not None and origins[namesake].has_content_of(origin):
-            place = namesake
+        if index is None and namesake is not None and origins[namesake].has_content_of(origin):
+            index = namesake
         renamed = lost.pop((origin.fingerprint, origin.member), None)
-        if place is None:
+        if index is None:
             longer = f"{Path(origin.path).parent.name}/{origin.name}"
             choices = (origin.name, longer, *(f"{longer}_{n}" for n in range(2, len(names) + 3)))
             names.add(name := next(each for each in choices if each not in names))
-            place = renamed
-        if place is None:
-            place = len(origins)
+            index = renamed
+        if index is None:
+            index = len(origins)
             origins.append(origin)
-        was = origins[place]
+        was = origins[index]
         if not _is_read_alike(was, origin):
-            unheeded.append(origin.name)
+            unchanged.append(origin.name)
             origin = replace(was, path=origin.path)
         origin = replace(origin, video=was.video, video_offset=was.video_offset)
-        origins[place] = replace(origin, name=name or was.name)
-        places.append(place)
-    if unheeded:
+        origins[index] = replace(origin, name=name or was.name)
+        indices.append(index)
+    if unchanged:
         warn(
-            f"{some_of(unheeded, 3)}: kept as reviewed, with the earlier reading options. To read "
+            f"{some_of(unchanged, 3)}: kept as reviewed, with the earlier reading options. To read "
             "them another way, discover into another folder."
         )
-    return replace(state, recordings=origins), places
+    return replace(state, recordings=origins), indices
 
 
 def with_shared_channels(state: State, recordings: Iterable[Recording]) -> State:
@@ -108,39 +108,39 @@ def with_rate(state: State, fps: float) -> State:
 def with_video_rates(state: State, recordings: Recordings) -> State:
     """Give tracks that have no frame rate that of their video."""
     origins = list(state.recordings)
-    for place, origin in enumerate(origins):
-        if recordings.layout.joints and not origin.fps and (video := recordings.video(place)):
+    for index, origin in enumerate(origins):
+        if recordings.layout.joints and not origin.fps and (video := recordings.video(index)):
             with suppress(KinewarpError), open_video(video) as stream:
                 if fps := stated_rate(stream):
-                    origins[place] = replace(origin, fps=fps, seconds=origin.frames / fps)
+                    origins[index] = replace(origin, fps=fps, seconds=origin.frames / fps)
     return _with_clocks(state, origins)
 
 
-def with_video(state: State, place: int, video: str | None, offset: float | None) -> State:
+def with_video(state: State, index: int, video: str | None, offset: float | None) -> State:
     """Set a recording's video or its offset. None leaves either as it is."""
-    if not (0 <= place < len(state.recordings) and math.isfinite(offset or 0)):
+    if not (0 <= index < len(state.recordings) and math.isfinite(offset or 0)):
         raise KinewarpError("Give a recording's index, and an offset in seconds.")
     origins = list(state.recordings)
     changes: dict[str, Any] = {"video": video, "video_offset": offset}
-    origins[place] = replace(origins[place], **{k: v for k, v in changes.items() if v is not None})
+    origins[index] = replace(origins[index], **{k: v for k, v in changes.items() if v is not None})
     return replace(state, recordings=origins)
 
 
-def without_recordings(state: State, places: Iterable[int]) -> State:
+def without_recordings(state: State, indices: Iterable[int]) -> State:
     """Drop recordings with their marks. Files that are still there are not added again."""
-    gone = set(places)
-    kept = [place for place in range(len(state.recordings)) if place not in gone]
+    gone = set(indices)
+    kept = [index for index in range(len(state.recordings)) if index not in gone]
     if not kept or len(kept) + len(gone) != len(state.recordings):
         raise KinewarpError(
             f"Choose some of the recordings 0 to {len(state.recordings) - 1}, and leave one."
         )
-    index = {place: number for number, place in enumerate(kept)}
-    marks = (mark for mark in state.marks.values() if mark.recording in index)
+    renumbered = {index: number for number, index in enumerate(kept)}
+    marks = (mark for mark in state.marks.values() if mark.recording in renumbered)
     dropped = {state.recordings[n].path: state.recordings[n].fingerprint for n in gone}
     return replace(
         state,
-        recordings=[state.recordings[place] for place in kept],
-        marks={mark.id: mark._replace(recording=index[mark.recording]) for mark in marks},
+        recordings=[state.recordings[index] for index in kept],
+        marks={mark.id: mark._replace(recording=renumbered[mark.recording]) for mark in marks},
         passed_over={**state.passed_over, **dropped},
     ).with_new_history()
 
@@ -150,6 +150,6 @@ def _with_clocks(state: State, origins: list[Origin]) -> State:
 
 
 def _is_read_alike(was: Origin, now: Origin) -> bool:
-    """A review of one animal says nothing of another. Only the frame rate may be put right."""
+    """Whether the read options agree, but for the frame rate. Others may pick another body."""
     rate = {"fps": now.fps} if "fps" in now.read_options and was.frames == now.frames else {}
     return was.read_options | rate == now.read_options | rate

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from kinewarp.core.typing import Array, Progress
-from kinewarp.review.records import NEW, Mark, State, spread_over_groups
+from kinewarp.review.records import NEW, Mark, State, stratified_sample
 from kinewarp.review.similarity import MarkVectors
 from kinewarp.store.cache import read_entry, write_entry
 
 _MOST_ANCHORS = 512  # t-SNE of so many takes about a second
-_NEIGHBOURS = 3
+_NEIGHBOURS = 3  # anchors that position a mark; more would pull it between clusters
 _BLOCK = 4096  # segments that are compared with the anchors at once
 
 
@@ -28,26 +28,30 @@ def map_positions(
     if not marks:
         return np.zeros((0, 2))
     names = [origin.name for origin in state.recordings]
-    kept_names, stretches, places = read_entry(entry) or ([], np.empty((0, 3)), np.empty((0, 2)))
+    kept_names, stretches, positions = read_entry(entry) or ([], np.empty((0, 3)), np.empty((0, 2)))
     if list(kept_names) != names or 2 * len(stretches) <= min(len(marks), _MOST_ANCHORS):
-        sample = spread_over_groups(marks, _MOST_ANCHORS)
+        sample = stratified_sample(marks, _MOST_ANCHORS)
         stretches = np.array([mark.stretch for mark in sample])
-        places = vectors.positions(sample, state, progress).astype(float)
-        spans = np.ptp(places, axis=0)
-        places = 0.5 + (places - places.min(axis=0) - spans / 2) / np.where(spans, spans, 1)
+        positions = vectors.positions(sample, state, progress).astype(float)
+        spans = np.ptp(positions, axis=0)
+        positions = 0.5 + (positions - positions.min(axis=0) - spans / 2) / np.where(
+            spans, spans, 1
+        )
         with suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True)
-        write_entry(entry, [names, stretches, places])
+        write_entry(entry, [names, stretches, positions])
     anchors = [Mark(NEW, *stretch) for stretch in stretches.tolist()]
     own, theirs = (vectors.of(some, state, progress) for some in (marks, anchors))
     blocks = np.array_split(own, len(own) // _BLOCK + 1)
-    found = np.vstack([_among_neighbours(block @ theirs.T, places) for block in blocks])
-    fixed = {anchor.stretch: place for anchor, place in zip(anchors, places, strict=True)}
-    return np.array([fixed.get(m.stretch, place) for m, place in zip(marks, found, strict=True)])
+    found = np.vstack([_among_neighbours(block @ theirs.T, positions) for block in blocks])
+    fixed = {anchor.stretch: position for anchor, position in zip(anchors, positions, strict=True)}
+    return np.array(
+        [fixed.get(m.stretch, position) for m, position in zip(marks, found, strict=True)]
+    )
 
 
-def _among_neighbours(similarity: Array, places: Array) -> Array:
-    """Inverse distance weighting of the nearest ``places``, from ``(marks, anchors)`` cosines."""
+def _among_neighbours(similarity: Array, positions: Array) -> Array:
+    """Inverse distance weighting of the nearest anchors, from ``(marks, anchors)`` cosines."""
     nearest = np.argsort(-similarity, axis=1)[:, :_NEIGHBOURS]
     weights = (1.001 - np.take_along_axis(similarity, nearest, axis=1).clip(0, 1)) ** -4
-    return np.einsum("mn,mnd->md", weights / weights.sum(axis=1, keepdims=True), places[nearest])
+    return np.einsum("mn,mnd->md", weights / weights.sum(axis=1, keepdims=True), positions[nearest])

@@ -12,7 +12,7 @@ from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Progress
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.reading import Collection
-from kinewarp.review.adding import with_arrivals
+from kinewarp.review.adding import with_new_recordings
 from kinewarp.review.folder import with_discovery
 from kinewarp.review.journal import Journal, is_review, write_state
 from kinewarp.review.locations import with_inputs, with_video_rates
@@ -27,7 +27,7 @@ from kinewarp.review.starting import (
     read_into,
     sources_outside,
 )
-from kinewarp.review.table_edits import take_over_table
+from kinewarp.review.table_edits import import_table_edits
 from kinewarp.store.corpus import warn_of_skipped
 
 INNER_FOLDER = "kinewarp-studio"
@@ -96,7 +96,7 @@ class Opening:
         if is_review(folder):
             Journal(folder).rewrite(lambda state: self._remembered(state, sources))
         review = Review(folder, self.recordings, progress=progress, **self.read_options)
-        self._add_arrivals(review, progress, tell)
+        self._add_new_recordings(review, progress, tell)
         review.journal.rewrite(lambda state: with_video_rates(state, review.recordings))
         return review
 
@@ -116,7 +116,7 @@ class Opening:
         videos = relative_path(self.videos, self.folder) if self.videos else state.videos
         return replace(with_inputs(state, sources, self.folder), videos=videos)
 
-    def _add_arrivals(self, review: Review, progress: Progress, tell: Tell) -> None:
+    def _add_new_recordings(self, review: Review, progress: Progress, tell: Tell) -> None:
         state, folder = review.state, review.folder
         if not (collection := _new_files(state, folder)).sources:
             return
@@ -127,13 +127,15 @@ class Opening:
         except KinewarpError as error:
             tell(f"Not added: {error}")
             return
-        arrivals = blank_state(folder, collection, options)
+        added = blank_state(folder, collection, options)
         if self.discovers and state.has_drafts:
             with suppress(KinewarpError):  # it found nothing, and the review's model may
-                arrivals = _discovered(arrivals, collection.recordings, progress)
+                added = _discovered(added, collection.recordings, progress)
         sources = collection.recordings
-        take_over_table(review.journal, review.recordings, insist=True)
-        review.journal.rewrite(lambda old: with_arrivals(old, arrivals, sources, folder, progress))
+        import_table_edits(review.journal, review.recordings, insist=True)
+        review.journal.rewrite(
+            lambda old: with_new_recordings(old, added, sources, folder, progress)
+        )
         tell(f"Added {counted(len(sources), 'new recording')}")
         review.refit()
 

@@ -36,7 +36,7 @@ def free_path(path: Path, ending: str) -> Path:
 
 
 def keep_a_copy(path: Path, remark: str = "") -> None:
-    """Copy a table that a person edited. It may hold more than a review does, such as remarks."""
+    """Back up a table that a person edited, since it may hold more than a review does."""
     write_file(copy := free_path(path, "by-hand"), path.read_bytes())
     message = f"{path}: was edited by hand. That version is kept as {copy.name}. {remark}"
     warn(message.strip())
@@ -68,16 +68,16 @@ def write_table(path: Path, state: State, recordings: Recordings, *, force: bool
 
 def exported(name: str, state: State, recordings: Recordings) -> tuple[str, bytes]:
     """A download's name and content. Clips come from the recordings that can be read."""
-    places, segments = list(range(len(recordings))), state.segments()
+    indices, segments = list(range(len(recordings))), state.segments()
     if name == "clips":
-        places = recordings.readable()
+        indices = recordings.readable()
         if sum(mark.length for mark in state.live) * len(state.channels) > _MOST_CLIP_VALUES:
             raise KinewarpError(
                 "These clips are too many for one download. Write them with: kinewarp convert "
                 f"RECORDINGS --labels {recordings.folder / TABLE_FILE} --to clips -o FOLDER"
             )
-    outlines = [recordings.outline(place) for place in places]
-    return export_download(name, timelines_of(outlines, [segments[n] for n in places]))
+    lazy_recordings = [recordings.lazy(index) for index in indices]
+    return export_download(name, timelines_of(lazy_recordings, [segments[n] for n in indices]))
 
 
 def _write_model(path: Path, model: Model | None, force: bool) -> None:
@@ -88,16 +88,16 @@ def _write_model(path: Path, model: Model | None, force: bool) -> None:
 
 
 def _write_report(path: Path, state: State, recordings: Recordings, force: bool) -> None:
-    places, segments = recordings.readable(), state.segments()
+    indices, segments = recordings.readable(), state.segments()
     videos = {
-        state.recordings[place].name: (video, state.recordings[place].video_offset)
-        for place in places
-        if (video := recordings.video(place))
+        state.recordings[index].name: (video, state.recordings[index].video_offset)
+        for index in indices
+        if (video := recordings.video(index))
     }
     write_segment_report(
         _replaceable(path, force),
-        [recordings.outline(place) for place in places],
-        [segments[place] for place in places],
+        [recordings.lazy(index) for index in indices],
+        [segments[index] for index in indices],
         title=state.title,
         videos=videos,
         force=force,

@@ -25,7 +25,7 @@ from kinewarp.review.records import (
     State,
     joined,
     overlapping,
-    spread_over_groups,
+    stratified_sample,
     uncovered,
 )
 from kinewarp.review.refitting import Fit, Prediction
@@ -46,13 +46,13 @@ def choose_questions(state: State, fit: Fit, count: int, progress: Progress) -> 
     """Unconfirmed segments, pieces of long ones, and pieces of blank time, best first."""
     seconds = question_seconds(state)
     by_recording = [
-        list(candidates(state, place, fit.predictions.get(place), seconds))
-        for place in range(len(state.recordings))
+        list(candidates(state, index, fit.predictions.get(index), seconds))
+        for index in range(len(state.recordings))
     ]
     marks, losses, shares = _expected_losses(by_recording, fit)
     if not (marks and fit.steps):  # there is no model yet, or it gives no scores
-        places = fit.predictions or range(len(by_recording))
-        return spread_over_groups([mark for place in places for mark in by_recording[place]], count)
+        indices = fit.predictions or range(len(by_recording))
+        return stratified_sample([mark for index in indices for mark in by_recording[index]], count)
     decided = decided_marks(state)
     counts = _example_counts(decided, state, fit)
     # Importance sampling, in which a stretch that is drawn stands for those that are not.
@@ -64,7 +64,7 @@ def choose_questions(state: State, fit: Fit, count: int, progress: Progress) -> 
     weights = losses[rows] / inclusion
     marks, losses, shares = [marks[row] for row in rows], losses[rows], shares[rows]
     pieces = [piece for mark in decided for piece in _pieces(mark, state, seconds)]
-    vectors = fit.steps.of([*marks, *spread_over_groups(pieces, _MOST_ANSWERS)], progress)
+    vectors = fit.steps.of([*marks, *stratified_sample(pieces, _MOST_ANSWERS)], progress)
     covariance, order = posterior_covariance(vectors, len(marks)), list[int]()
     # Greedy I-optimal design: each pick most lowers the variance, weighted by the losses.
     for _ in range(min(count, len(marks))):
@@ -105,31 +105,31 @@ def question_seconds(state: State) -> float:
 
 
 def candidates(
-    state: State, place: int, prediction: Prediction | None, seconds: float
+    state: State, index: int, prediction: Prediction | None, seconds: float
 ) -> Iterator[Mark]:
     """A recording's unconfirmed segments and blank time, in pieces of at most ``seconds``."""
-    origin = state.recordings[place]
-    marks = [mark for mark in state.by_recording[place] if mark.state != SUPERSEDED]
-    near_misses = list(_near_misses(state, place, prediction, marks, seconds))
+    origin = state.recordings[index]
+    marks = [mark for mark in state.by_recording[index] if mark.state != SUPERSEDED]
+    near_misses = list(_near_misses(state, index, prediction, marks, seconds))
     marks = sorted(marks + near_misses, key=lambda mark: mark.start)
-    blank = [Mark(NEW, place, *gap, is_part=True) for gap in uncovered(marks, 0, origin.frames)]
+    blank = [Mark(NEW, index, *gap, is_part=True) for gap in uncovered(marks, 0, origin.frames)]
     for mark in [*(mark for mark in marks if mark.is_open), *blank]:
         if mark.length >= FEWEST_FRAMES:
             yield from [mark] if mark.is_decided else _pieces(mark, state, seconds)
 
 
 def _near_misses(
-    state: State, place: int, prediction: Prediction | None, marks: list[Mark], seconds: float
+    state: State, index: int, prediction: Prediction | None, marks: list[Mark], seconds: float
 ) -> Iterator[Mark]:
     """Runs of blank time in which an action is plausible, so that a missed one is asked whole."""
     if not (prediction and (scores := prediction.scores)):
         return
-    least = _SHORTEST_MISS * seconds * state.recordings[place].rate
+    least = _SHORTEST_MISS * seconds * state.recordings[index].rate
     for first, last in true_runs(scores.values[:, -1] < 1 - _PLAUSIBLE):
         start, stop = int(scores.starts[first]), int(scores.stops[last - 1])
         if stop - start >= least and not overlapping(marks, start, stop):
             name = scores.labels[scores.values[first:last, :-1].sum(axis=0, dtype="f4").argmax()]
-            yield Mark(NEW, place, start, stop, state.group_ids.get(str(name)))
+            yield Mark(NEW, index, start, stop, state.group_ids.get(str(name)))
 
 
 def _pieces(mark: Mark, state: State, seconds: float) -> list[Mark]:
@@ -157,20 +157,20 @@ def _expected_losses(
     In a mean of F1 over labels, a wrong frame costs both the label that it has and the one that it
     should have. Background is no label.
     """
-    scores = {place: p.scores for place, p in fit.predictions.items() if p.scores}
+    scores = {index: p.scores for index, p in fit.predictions.items() if p.scores}
     if not scores:
         return [], np.zeros(0), np.zeros(0)
-    best = {place: _step_classes(s, fit.predictions[place].segments) for place, s in scores.items()}
+    best = {index: _step_classes(s, fit.predictions[index].segments) for index, s in scores.items()}
     width = len(next(iter(scores.values())).labels)
     sizes = np.bincount(np.concatenate(list(best.values())), minlength=width)
     costs = np.r_[(sizes[:-1] + 1 + sizes[:-1].mean() / 10) ** -_RARITY, 0]
     marks, means = [], []
-    for place, each in scores.items():
+    for index, each in scores.items():
         others = each.values.astype(np.float32)
-        others[np.arange(len(others)), best[place]] *= _OVERCONFIDENCE
-        by_step = others @ costs + others.sum(axis=1) * costs[best[place]]
-        marks += by_recording[place]
-        means.append(_means_within(each, np.c_[by_step, each.values], by_recording[place]))
+        others[np.arange(len(others)), best[index]] *= _OVERCONFIDENCE
+        by_step = others @ costs + others.sum(axis=1) * costs[best[index]]
+        marks += by_recording[index]
+        means.append(_means_within(each, np.c_[by_step, each.values], by_recording[index]))
     table = np.concatenate(means)
     rows = np.flatnonzero(table[:, 0] > 0)
     marks = [marks[row] for row in rows]

@@ -36,7 +36,7 @@ class Recordings:
         self.folder, self.origins, self._videos = folder, state.recordings, state.videos
         self.layout = layout_of(tuple(state.channels))
         self._store = store_of(folder, memory=0)  # ``recording`` keeps those in use
-        self._outlines: dict[int, Recording] = {}
+        self._lazy: dict[int, Recording] = {}
         largest = max((origin.frames for origin in self.origins), default=0) * len(state.channels)
         most_open = min(max(2, _OPEN_VALUES // max(1, largest)), _MOST_OPEN)
         self.recording = lru_cache(most_open)(self._read)
@@ -55,18 +55,18 @@ class Recordings:
             self.origins, self._videos = state.recordings, state.videos
         return True
 
-    def path(self, place: int) -> Path:
+    def path(self, index: int) -> Path:
         """The file of a recording."""
-        return absolute_path(self.origins[place].path, self.folder)
+        return absolute_path(self.origins[index].path, self.folder)
 
-    def video(self, place: int) -> Path | None:
+    def video(self, index: int) -> Path | None:
         """The video that was given for a recording, or else one that has its name."""
-        if given := self.origins[place].video:
+        if given := self.origins[index].video:
             return absolute_path(given, self.folder)
         videos = self._videos_in(self._videos) if self._videos else []
         if len(videos) == len(self) == 1:  # a sensor and a camera seldom name their files alike
             return videos[0]
-        return find_video(self.path(place), videos) or find_video(self.path(place))
+        return find_video(self.path(index), videos) or find_video(self.path(index))
 
     def _list_videos(self, given: str) -> list[Path]:
         path = absolute_path(given, self.folder)
@@ -75,12 +75,12 @@ class Recordings:
 
     def missing(self) -> list[int]:
         """The recordings whose files are not there."""
-        return [place for place in range(len(self)) if not self.path(place).exists()]
+        return [index for index in range(len(self)) if not self.path(index).exists()]
 
-    def is_readable(self, place: int) -> bool:
+    def is_readable(self, index: int) -> bool:
         """Whether a recording's file is there, and still holds it."""
         try:
-            self.recording(place)
+            self.recording(index)
         except KinewarpError:
             return False
         return True
@@ -94,44 +94,44 @@ class Recordings:
         clip = self.recording(mark.recording)[mark.start : mark.stop]
         return clip.replace(values=np.array(clip.values))
 
-    def outline(self, place: int) -> Recording:
+    def lazy(self, index: int) -> Recording:
         """A recording whose values are read only when asked for. Its times come from a cache."""
-        if place not in self._outlines:
-            kept = read_entry(self._clock_entry(place))
-            if kept is None and self.is_readable(place):
-                kept = self.keep_clock(place, self.recording(place))
-            origin = self.origins[place]
+        if index not in self._lazy:
+            kept = read_entry(self._clock_entry(index))
+            if kept is None and self.is_readable(index):
+                kept = self.keep_clock(index, self.recording(index))
+            origin = self.origins[index]
             blank = np.broadcast_to(np.float32(0), (origin.frames, len(self.layout.channels)))
-            facts = self._as_reviewed(place, blank, kept and kept[0])
-            load = partial(self.recording, place)
-            self._outlines[place] = LazyRecording(metadata_of(facts), origin.frames, load)
-        return self._outlines[place]
+            facts = self._as_reviewed(index, blank, kept and kept[0])
+            load = partial(self.recording, index)
+            self._lazy[index] = LazyRecording(metadata_of(facts), origin.frames, load)
+        return self._lazy[index]
 
     def all_lazy(self) -> list[Recording]:
         """Every recording, with its values read only when asked for."""
-        return list(map(self.outline, range(len(self))))
+        return list(map(self.lazy, range(len(self))))
 
-    def keep_clock(self, place: int, recording: Recording) -> list[Array | None]:
+    def keep_clock(self, index: int, recording: Recording) -> list[Array | None]:
         """Cache a recording's times, so that the table can be written without its file."""
         with suppress(OSError):
-            self._clock_entry(place).parent.mkdir(parents=True, exist_ok=True)
-        write_entry(self._clock_entry(place), [recording.times])
+            self._clock_entry(index).parent.mkdir(parents=True, exist_ok=True)
+        write_entry(self._clock_entry(index), [recording.times])
         return [recording.times]
 
-    def _clock_entry(self, place: int) -> Path:
-        key = digest(ascii(_identity(self.origins[place])).encode())[:32]
+    def _clock_entry(self, index: int) -> Path:
+        key = digest(ascii(_identity(self.origins[index])).encode())[:32]
         return self.folder / WORK_FOLDER / "clocks" / f"{key}.entry"
 
-    def _activity(self, place: int) -> Array:
+    def _activity(self, index: int) -> Array:
         """``(frames,)`` amounts of movement for the timeline, scaled to bytes."""
         from kinewarp.decode.cutting import survey  # slow to import
 
-        signal = survey(with_assumed_rate(self.recording(place)), "excursions").activity
+        signal = survey(with_assumed_rate(self.recording(index)), "excursions").activity
         signal = np.nan_to_num(np.asarray(signal, np.float32))
         return (255 * (signal / max(np.quantile(signal, 0.995), 1e-9)).clip(0, 1)).astype("u1")
 
-    def _read(self, place: int) -> Recording:
-        origin, path, found = self.origins[place], self.path(place), self.as_in_file(place)
+    def _read(self, index: int) -> Recording:
+        origin, path, found = self.origins[index], self.path(index), self.as_in_file(index)
         if found is not None and origin.is_closed_up and len(found) > origin.frames:
             rows = listed_frames(found)
             found = found.replace(values=found.values[rows], times=None, annotations=())
@@ -141,11 +141,11 @@ class Recordings:
                 "Put the earlier file back, or run 'kinewarp discover' into this folder again."
             )
         values = conform(found.replace(name=str(path)), self.layout).values
-        return self._as_reviewed(place, values, found.times)
+        return self._as_reviewed(index, values, found.times)
 
-    def as_in_file(self, place: int) -> Recording | None:
+    def as_in_file(self, index: int) -> Recording | None:
         """A recording as its file gives it now; None if the file no longer has it."""
-        origin, path = self.origins[place], self.path(place)
+        origin, path = self.origins[index], self.path(index)
         if not path.exists():
             raise KinewarpError(
                 f"{path}: is no longer there. Put it back, or say where the recordings are now "
@@ -158,8 +158,8 @@ class Recordings:
         members = {each.name: each for each in outcomes if isinstance(each, Recording)}
         return members.get(origin.name)
 
-    def _as_reviewed(self, place: int, values: Array, times: Array | None) -> Recording:
-        origin, path = self.origins[place], str(self.path(place))
+    def _as_reviewed(self, index: int, values: Array, times: Array | None) -> Recording:
+        origin, path = self.origins[index], str(self.path(index))
         return Recording.from_channels(
             values, origin.fps, self.layout.channels, times=times, name=origin.name, path=path
         )
@@ -184,8 +184,8 @@ def origin_of(
     ends = [name.find(f"{own}#") + len(own) for own in (path.name, path.stem) if f"{own}#" in name]
     seconds = recording.seconds_at(len(recording)) or len(recording) / recording.rate
     member, options = name[ends[0] :] if ends else "", given_options(read_options)
-    place, content = relative_path(path, folder), fingerprint(path)
-    return Origin(name, place, member, len(recording), recording.fps, seconds, options, content)
+    location, content = relative_path(path, folder), fingerprint(path)
+    return Origin(name, location, member, len(recording), recording.fps, seconds, options, content)
 
 
 def given_options(read_options: Mapping[str, Any]) -> dict[str, Any]:
@@ -207,10 +207,10 @@ def fingerprint(path: Path) -> str:
 
 def relative_path(path: Path, folder: Path) -> str:
     """The way from a review's folder to a file, with forward slashes."""
-    place = path.absolute().parent.resolve() / path.name
+    result = path.absolute().parent.resolve() / path.name
     with suppress(ValueError):  # on another drive, the path stays absolute
-        place = Path(os.path.relpath(place, folder.resolve()))
-    return place.as_posix()
+        result = Path(os.path.relpath(result, folder.resolve()))
+    return result.as_posix()
 
 
 def absolute_path(path: str, folder: Path) -> Path:

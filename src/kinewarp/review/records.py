@@ -272,16 +272,16 @@ class State:
     def after(self, change: Change, revision: int) -> "State":
         """Apply a change. Guesses of a later refit that are in its way are taken out."""
         groups, marks = _changed(self.groups, change.groups), _changed(self.marks, change.marks)
-        arrivals: dict[int, list[Mark]] = defaultdict(list)
+        added: dict[int, list[Mark]] = defaultdict(list)
         for _, mark in change.marks:
             if mark and mark.state != SUPERSEDED:
-                arrivals[mark.recording].append(mark)
-        for place, some in arrivals.items():
+                added[mark.recording].append(mark)
+        for index, some in added.items():
             some.sort(key=attrgetter("start"))
-            for mark in self.by_recording[place]:
+            for mark in self.by_recording[index]:
                 is_stray = mark.state == GUESSED and mark.id not in change.subjects
                 if is_stray and overlapping(some, mark.start, mark.stop):
-                    withdraw(marks, mark)
+                    withdraw_guess(marks, mark)
         if gone := self.groups.keys() - groups.keys():
             for mark in [mark for mark in marks.values() if mark.group in gone]:
                 marks[mark.id] = mark._replace(group=mark.draft)
@@ -306,7 +306,7 @@ def uncovered(marks: Sequence[Mark], start: int, stop: int) -> list[tuple[int, i
     return [*gaps, (start, stop)] if start < stop else gaps
 
 
-def spread_over_groups(marks: Sequence[Mark], count: int) -> list[Mark]:
+def stratified_sample(marks: Sequence[Mark], count: int) -> list[Mark]:
     """A stratified sample of up to ``count`` marks, evenly spaced within each group."""
     by_group = defaultdict(list)
     for mark in marks:
@@ -318,7 +318,7 @@ def spread_over_groups(marks: Sequence[Mark], count: int) -> list[Mark]:
     return chosen
 
 
-def withdraw(marks: dict[int, Mark], guess: Mark) -> None:
+def withdraw_guess(marks: dict[int, Mark], guess: Mark) -> None:
     """Take a guess out of ``marks``. A draft stays there, superseded."""
     if guess.draft is None:
         del marks[guess.id]

@@ -102,11 +102,11 @@ class Learner:
         with self._lock:
             if self.latest is None or self.latest.revision != state.revision:
                 model = self.train(state, progress)
-                for place in range(len(self.recordings)):
-                    if model and place not in self._predictions:
-                        progress("Labelling", place, len(self.recordings))
-                        if found := predict(model, self.recordings, place):
-                            self._predictions[place] = found
+                for index in range(len(self.recordings)):
+                    if model and index not in self._predictions:
+                        progress("Labelling", index, len(self.recordings))
+                        if found := predict(model, self.recordings, index):
+                            self._predictions[index] = found
                 self.latest = Fit(state.revision, dict(self._predictions), self._steps(model))
             return self.latest
 
@@ -130,7 +130,7 @@ def train_on(
 
 def _marked(recordings: Recordings, annotations: Mapping[int, Annotations]) -> list[Marked]:
     wholes = (
-        Marked(with_assumed_rate(recordings.outline(n)), marks) for n, marks in annotations.items()
+        Marked(with_assumed_rate(recordings.lazy(n)), marks) for n, marks in annotations.items()
     )
     return [piece for whole in wholes for piece in in_pieces(whole)]
 
@@ -138,13 +138,13 @@ def _marked(recordings: Recordings, annotations: Mapping[int, Annotations]) -> l
 def predict(
     model: Model,
     recordings: Recordings,
-    place: int,
+    index: int,
     sensitivity: float = USUAL_SENSITIVITY,
     frames: slice | None = None,
 ) -> Prediction | None:
     """A model's answer for a recording or some of its frames, or None if it cannot be used."""
     try:
-        recording = recordings.recording(place)
+        recording = recordings.recording(index)
         recording = with_assumed_rate(recording[frames] if frames else recording)
         if not model.method.labels_frames:
             return Prediction(model.spot(recording, sensitivity=sensitivity), None)

@@ -7,7 +7,7 @@ from kinewarp.review.recordings import Recordings, listed_frames
 from kinewarp.review.records import State
 
 
-def open_gaps(journal: Journal) -> None:
+def renumber_frames(journal: Journal) -> None:
     """Renumber frames to include those a tracker left out. It is saved only if a segment moves."""
     if any(origin.is_closed_up for origin in journal.state.recordings):
         with journal.locked():
@@ -20,15 +20,15 @@ def open_gaps(journal: Journal) -> None:
 
 def _with_gaps(state: State, recordings: Recordings) -> State:
     origins, frames_of = list(state.recordings), {}
-    for place, origin in enumerate(origins):
-        if not (origin.is_closed_up and recordings.is_readable(place)):
+    for index, origin in enumerate(origins):
+        if not (origin.is_closed_up and recordings.is_readable(index)):
             continue
-        origins[place] = origin = replace(origin, is_closed_up=False)
-        found = recordings.as_in_file(place)
+        origins[index] = origin = replace(origin, is_closed_up=False)
+        found = recordings.as_in_file(index)
         if found is not None and len(found) > origin.frames:
-            frames_of[place] = listed_frames(found).tolist()
+            frames_of[index] = listed_frames(found).tolist()
             seconds = origin.seconds * len(found) / origin.frames
-            origins[place] = replace(origin, frames=len(found), seconds=found.duration or seconds)
+            origins[index] = replace(origin, frames=len(found), seconds=found.duration or seconds)
     marks = {
         key: mark._replace(start=frames[mark.start], stop=frames[mark.stop - 1] + 1)
         for key, mark in state.marks.items()

@@ -10,7 +10,7 @@ from kinewarp.core.typing import Progress
 from kinewarp.evaluation.cross_validation import CrossValidation, cross_validate
 from kinewarp.evaluation.held_out import HeldOut, held_out_frames
 from kinewarp.review.recordings import Recordings
-from kinewarp.review.records import CONFIRMED, State, overlapping, spread_over_groups
+from kinewarp.review.records import CONFIRMED, State, overlapping, stratified_sample
 from kinewarp.review.refitting import train_on
 from kinewarp.review.training_data import annotations_of, decided_marks
 
@@ -34,20 +34,20 @@ class Tally:
 def tallies(state: State, recordings: Recordings) -> list[Tally]:
     """The commonest label first. The parts of a bout count as one segment."""
     rows = defaultdict(list)
-    for place, segments in enumerate(state.segments()):
-        clock = recordings.outline(place)
-        marks = [mark for mark in state.by_recording[place] if mark.is_live]
+    for index, segments in enumerate(state.segments()):
+        clock = recordings.lazy(index)
+        marks = [mark for mark in state.by_recording[index] if mark.is_live]
         for each in segments:
             start, stop = clock.seconds_at(each.start), clock.seconds_at_stop(each.stop)
             seconds = len(each) / clock.rate if start is None or stop is None else stop - start
             parts = overlapping(marks, each.start, each.stop)
             label = None if each.label is None else str(each.label)
-            rows[label].append((place, seconds, all(part.state == CONFIRMED for part in parts)))
+            rows[label].append((index, seconds, all(part.state == CONFIRMED for part in parts)))
     found = []
     for label, some in rows.items():
-        places, lengths, confirmed = zip(*some, strict=True)
+        indices, lengths, confirmed = zip(*some, strict=True)
         durations = (measure(lengths) for measure in (sum, min, median, max))
-        found.append(Tally(label, len(some), sum(confirmed), len(set(places)), *durations))
+        found.append(Tally(label, len(some), sum(confirmed), len(set(indices)), *durations))
     return sorted(found, key=lambda row: -row.segments)
 
 
@@ -71,7 +71,7 @@ def accuracy(
         verb = "Confirm" if confirmed_only else "Label"
         raise KinewarpError(f"{verb} two or more segments in each of two groups to measure this.")
     segments = defaultdict(list)
-    for mark in spread_over_groups(marks, _MOST_CLIPS):
+    for mark in stratified_sample(marks, _MOST_CLIPS):
         segments[mark.recording].append(Segment(mark.start, mark.stop, state.label_of(mark)))
-    marked = list(map(recordings.outline, segments)), list(segments.values())
+    marked = list(map(recordings.lazy, segments)), list(segments.values())
     return cross_validate(*marked, sensitivity=1, progress=progress, **state.training)

@@ -23,10 +23,10 @@ from kinewarp.review.questions import choose_questions
 from kinewarp.review.recordings import Recordings, relative_path
 from kinewarp.review.records import NEW, Change, Mark, State, Stretch
 from kinewarp.review.refitting import Learner
-from kinewarp.review.renumbering import open_gaps
+from kinewarp.review.renumbering import renumber_frames
 from kinewarp.review.searching import Match, find_like
 from kinewarp.review.starting import first_state
-from kinewarp.review.table_edits import take_over_table
+from kinewarp.review.table_edits import import_table_edits
 
 
 class Review:
@@ -38,7 +38,7 @@ class Review:
 
     Args:
         folder: Where the review is kept.
-        recordings: The files and folders of a new review, or the place that an old one's moved to.
+        recordings: The files and folders of a new review, or where an old one's have moved to.
         labels, model: A label file or a model file that a new review starts from.
         progress: Is told of slow work.
         read_options: As for ``read``, for a new review. In an old one, ``fps`` gives a frame rate
@@ -72,8 +72,8 @@ class Review:
         self._question_ids = count(-2, -1)
         if len(self.recordings.missing()) == len(self.recordings):
             self.recordings.recording(0)  # raises, and says what is missing
-        take_over_table(self.journal, self.recordings)
-        open_gaps(self.journal)
+        import_table_edits(self.journal, self.recordings)
+        renumber_frames(self.journal)
 
     @property
     def state(self) -> State:
@@ -170,7 +170,7 @@ class Review:
     def split_group(self, group: str, *, seen: int | None = None) -> Change:
         """Divide a group in two by similarity. What was confirmed stays."""
         state = self.state
-        leaving = self.learner.vectors.odd_half(state.members(group), state, self.progress)
+        leaving = self.learner.vectors.smaller_cluster(state.members(group), state, self.progress)
         return self.journal.edit(
             lambda s: edits.split_group(s, group, (m.id for m in leaving)), seen
         )
@@ -183,12 +183,12 @@ class Review:
         """Make the last undone edit again."""
         return self.journal.step("redo", seen)
 
-    def drop_recordings(self, places: Iterable[int]) -> Path:
+    def drop_recordings(self, indices: Iterable[int]) -> Path:
         """Take recordings out for good, and return the copy of the table that still has them."""
         copy = outputs.free_path(self.folder / TABLE_FILE, "before-drop")
 
         def dropped(state: State) -> State:
-            smaller = locations.without_recordings(state, places)
+            smaller = locations.without_recordings(state, indices)
             outputs.write_table(copy, state, self.recordings)
             return replace(smaller, fitted_at=-1)
 
@@ -196,11 +196,11 @@ class Review:
         return copy
 
     def set_video(
-        self, place: int, path: PathLike | None = None, offset: float | None = None
+        self, index: int, path: PathLike | None = None, offset: float | None = None
     ) -> None:
         """Give a recording a video, or the video's time in seconds at its first frame."""
         video = None if path is None else relative_path(Path(path), self.folder)
-        self.journal.rewrite(lambda state: locations.with_video(state, place, video, offset))
+        self.journal.rewrite(lambda state: locations.with_video(state, index, video, offset))
 
     def refit(self) -> int:
         """Learn from the edits, guess all the rest anew, and count the guesses that changed."""
@@ -230,7 +230,7 @@ class Review:
     def examples(self, group: str) -> list[Mark]:
         """A group's segments, the most typical first."""
         state = self.state
-        return self.learner.vectors.by_typicality(state.members(group), state, self.progress)
+        return self.learner.vectors.most_typical_first(state.members(group), state, self.progress)
 
     def map(self) -> tuple[list[Mark], Array]:
         """The segments, and a position in the plane for each. Like ones lie together."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from heapq import nlargest
 
 from kinewarp.core.typing import Progress
-from kinewarp.review.guesses import around, marks_of
+from kinewarp.review.guesses import marks_of, outside_marks
 from kinewarp.review.records import Group, Mark, State
 from kinewarp.review.refitting import Learner, predict, train_on
 from kinewarp.review.shortlist import shortlist
@@ -53,12 +53,14 @@ def _spotted(query: Mark, state: State, learner: Learner, progress: Progress) ->
     model = train_on(recordings, annotations_of([query._replace(group=0)], alone), state)
     stretches = shortlist(query, state, recordings, progress)
     live = [[mark for mark in marks if mark.is_live] for marks in state.by_recording]
-    for done, (place, start, stop) in enumerate(stretches):
+    for done, (index, start, stop) in enumerate(stretches):
         progress("Searching", done, len(stretches))
-        if model and (prediction := predict(model, recordings, place, 1, slice(start, stop))):
-            for found in marks_of(prediction.segments, place, {_QUERY: 0}):
+        if model and (prediction := predict(model, recordings, index, 1, slice(start, stop))):
+            for found in marks_of(prediction.segments, index, {_QUERY: 0}):
                 event = found._replace(start=start + found.start, stop=start + found.stop)
-                yield from (m for m in around([event], live[place]) if 2 * m.length > event.length)
+                yield from (
+                    m for m in outside_marks([event], live[index]) if 2 * m.length > event.length
+                )
 
 
 def _score(mark: Mark) -> float:

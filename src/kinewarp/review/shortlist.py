@@ -20,23 +20,23 @@ def shortlist(
     """The stretches to search, in order: all of a short review, or else the likeliest parts."""
     origins = state.recordings
     if sum(origin.seconds for origin in origins) <= 2 * _SEARCHED_SECONDS:
-        return [(place, 0, origin.frames) for place, origin in enumerate(origins)]
+        return [(index, 0, origin.frames) for index, origin in enumerate(origins)]
     source = recordings.recording(query.recording)
     seconds = query.length / source.rate
     context = max(_CONTEXT_SECONDS, seconds / 2)
     size = _CHUNK_VALUES // (_SAMPLES * len(state.channels)) + 1
     windows: list[Stretch] = []
     profiles = [window_profiles(source, np.array([query.start]), query.length)]
-    for place in filter(recordings.is_readable, range(len(origins))):
-        progress("Looking through the blank time", place, len(origins))
-        recording = recordings.recording(place)
+    for index in filter(recordings.is_readable, range(len(origins))):
+        progress("Looking through the blank time", index, len(origins))
+        recording = recordings.recording(index)
         length = min(max(2, round(seconds * recording.rate)), len(recording))
-        starts = _blank_windows(state, place, length, recording.rate)
+        starts = _blank_windows(state, index, length, recording.rate)
         margin = context * recording.rate
         for first in range(0, len(starts), size):
             profiles.append(window_profiles(recording, starts[first : first + size], length))
         spans = (starts[:, None] + (-margin, length + margin)).clip(0, len(recording)).astype(int)
-        windows += [(place, start, stop) for start, stop in spans.tolist()]
+        windows += [(index, start, stop) for start, stop in spans.tolist()]
     count = int(_SEARCHED_SECONDS / (seconds + 2 * context)) + 1
     nearest = np.argsort(_distances_from_first(np.concatenate(profiles)))[:count]
     return _merged(sorted(windows[row] for row in nearest))
@@ -58,10 +58,10 @@ def window_profiles(recording: Recording, starts: Array, length: int) -> Array:
     return np.hstack([layout.sum_by_mover(variances) ** 0.25, means[:, layout.body_width :]])
 
 
-def _blank_windows(state: State, place: int, length: int, rate: float) -> Array:
+def _blank_windows(state: State, index: int, length: int, rate: float) -> Array:
     """The starts of half-overlapping windows that lie mostly outside the segments."""
-    is_blank = np.ones(state.recordings[place].frames, bool)
-    for mark in state.by_recording[place]:
+    is_blank = np.ones(state.recordings[index].frames, bool)
+    for mark in state.by_recording[index]:
         is_blank[mark.start : mark.stop] &= not mark.is_live
     sums, hop = np.r_[0, is_blank.cumsum()], max(1, length // 2, int(_LEAST_HOP_SECONDS * rate))
     starts = np.arange(0, len(is_blank) - length + 1, hop)
@@ -76,8 +76,8 @@ def _distances_from_first(profiles: Array) -> Array:
 
 def _merged(stretches: list[Stretch]) -> list[Stretch]:
     merged: list[Stretch] = []
-    for place, start, stop in stretches:
-        if merged and merged[-1][0] == place and start <= merged[-1][2]:
+    for index, start, stop in stretches:
+        if merged and merged[-1][0] == index and start <= merged[-1][2]:
             start = merged.pop()[1]
-        merged.append((place, start, stop))
+        merged.append((index, start, stop))
     return merged

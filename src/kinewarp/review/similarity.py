@@ -13,7 +13,7 @@ from kinewarp.core.typing import Array, Progress
 from kinewarp.discovery import grouping, neighbourhood
 from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.review.recordings import Recordings
-from kinewarp.review.records import NEW, Mark, State, Stretch, spread_over_groups
+from kinewarp.review.records import NEW, Mark, State, Stretch, stratified_sample
 
 _LANDMARKS = 512  # clips that all others are compared with, and the most that are clustered
 _CHUNK = 256  # clips in memory at once
@@ -57,19 +57,21 @@ class MarkVectors:
             preprocessor = self._fitted(state, progress).preprocessor
         return preprocessor.clips([self._recordings.clip(mark) for mark in marks])
 
-    def by_typicality(self, marks: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
+    def most_typical_first(
+        self, marks: Sequence[Mark], state: State, progress: Progress
+    ) -> list[Mark]:
         """Marks in order of their mean similarity to all of them, highest first."""
         vectors = self.of(marks, state, progress)
         return [marks[row] for row in np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")]
 
     def nearest_groups(self, group: int, state: State, progress: Progress) -> list[int]:
         """The other groups, in the order in which discovery would join them to this one."""
-        marks = [m for m in spread_over_groups(state.live, _LANDMARKS) if m.group is not None]
+        marks = [m for m in stratified_sample(state.live, _LANDMARKS) if m.group is not None]
         vectors, groups = self.of(marks, state, progress), np.array([m.group for m in marks])
-        order, places = np.unique(groups).tolist(), np.array([m.recording for m in marks])
+        order, sources = np.unique(groups).tolist(), np.array([m.recording for m in marks])
         close = {}
         if group in order:
-            rows = grouping.closeness_of_groups(_similarity(vectors), groups, places)
+            rows = grouping.closeness_of_groups(_similarity(vectors), groups, sources)
             close = dict(zip(order, rows[order.index(group)], strict=True))
         return sorted((n for n in state.groups if n != group), key=lambda n: -close.get(n, 0))
 
@@ -80,13 +82,15 @@ class MarkVectors:
         nearest = (vectors @ sample.T).argmax(axis=1)[:, None]
         return neighbourhood.Neighbourhood(_similarity(sample), nearest).map()
 
-    def odd_half(self, members: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
+    def smaller_cluster(
+        self, members: Sequence[Mark], state: State, progress: Progress
+    ) -> list[Mark]:
         """Cluster a group in two, and return the guesses in the less confirmed or smaller one."""
         vectors = self.of(members, state, progress)
         rows = slice(None, None, len(vectors) // _LANDMARKS + 1)
         if len(sample := vectors[rows]) > 1:
-            places = np.array([mark.recording for mark in members[rows]])
-            sides = grouping.group(_similarity(sample), 2, places)
+            sources = np.array([mark.recording for mark in members[rows]])
+            sides = grouping.group(_similarity(sample), 2, sources)
             sides = sides[(vectors @ sample.T).argmax(axis=1)]
             halves = [[m for m, s in zip(members, sides, strict=True) if s == n] for n in (0, 1)]
             half = min(halves, key=lambda some: (sum(not m.is_open for m in some), len(some)))
@@ -127,8 +131,8 @@ def _landmarks(state: State) -> list[Mark]:
         ends = np.cumsum([origin.frames for origin in state.recordings])
         frames = np.linspace(0, ends[-1], _WINDOWS, endpoint=False).astype(int)
         for frame, seconds in zip(frames, cycle(_WINDOW_SECONDS)):
-            origin = state.recordings[place := int(ends.searchsorted(frame, "right"))]
+            origin = state.recordings[index := int(ends.searchsorted(frame, "right"))]
             length = min(origin.frames, max(4, round(origin.rate * seconds)))
-            stop = min(int(frame - ends[place]) + origin.frames + length, origin.frames)
-            marks.append(Mark(NEW, place, stop - length, stop))
+            stop = min(int(frame - ends[index]) + origin.frames + length, origin.frames)
+            marks.append(Mark(NEW, index, stop - length, stop))
     return sorted(marks[:: len(marks) // _LANDMARKS + 1], key=lambda mark: mark.stretch)

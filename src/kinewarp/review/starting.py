@@ -24,7 +24,7 @@ from kinewarp.model.model import Model, load, train
 from kinewarp.preprocess.gaps import missing_share
 from kinewarp.preprocess.preprocessor import FEWEST_FRAMES
 from kinewarp.review.editor import checked_name, confirmed
-from kinewarp.review.guesses import around, marks_of
+from kinewarp.review.guesses import marks_of, outside_marks
 from kinewarp.review.inheritance import START_FILE
 from kinewarp.review.journal import is_review
 from kinewarp.review.outputs import MODEL_FILE, TABLE_FILE, is_untouched
@@ -59,14 +59,16 @@ def first_state(
 
     A folder that has a table and a model, but no record, starts from those.
     """
-    is_adopted = has_outputs(folder) and not is_review(folder)
+    is_from_outputs = has_outputs(folder) and not is_review(folder)
     if not inputs:
-        cause = "does not say where its recordings are" if is_adopted else "holds no review"
+        cause = "does not say where its recordings are" if is_from_outputs else "holds no review"
         raise KinewarpError(
             f"{folder}: {cause}. Give the recordings once with --recordings (recordings=), and "
             "with their reading options, such as --fps."
         )
-    model = load(folder / MODEL_FILE) if is_adopted else load(model_path) if model_path else None
+    model = (
+        load(folder / MODEL_FILE) if is_from_outputs else load(model_path) if model_path else None
+    )
     options = ReadOptions(**read_options)
     options = read_options_for(model.layout, options) if model else options
     collection = sources_outside(folder, inputs)
@@ -77,8 +79,8 @@ def first_state(
         for each in filter(None, (labels, model_path))
     }
     state = replace(state, passed_over={**state.passed_over, **starts})
-    if is_adopted and model:
-        return _adopted(state, find_labels(collection, folder / TABLE_FILE)[0], model, folder)
+    if is_from_outputs and model:
+        return _from_outputs(state, find_labels(collection, folder / TABLE_FILE)[0], model, folder)
     if labels:
         given = dict(enumerate(find_labels(collection, labels)[0]))
         state = with_segments(state, given, are_checked=True)
@@ -88,9 +90,9 @@ def first_state(
         state = _with_inheritance(state, list(map(str, model.labels)))
         model.save(folder / START_FILE)
         found = {}
-        for place, recording in enumerate(collection.recordings):
-            progress("Labelling", place, len(collection.recordings))
-            found[place] = model.spot(with_assumed_rate(recording))
+        for index, recording in enumerate(collection.recordings):
+            progress("Labelling", index, len(collection.recordings))
+            found[index] = model.spot(with_assumed_rate(recording))
         state = with_segments(state, found)
     return replace(state, fitted_at=-1) if labels and not model else state
 
@@ -171,11 +173,11 @@ def with_segments(
     by_name = {group.name.casefold(): group.id for group in state.groups.values()}
     numbers = {name: by_name[checked_name(name).casefold()] for name in names}
     marks, ids = dict(state.marks), count(state.next_id)
-    for place, some in segments.items():
-        new = marks_of(some, place, numbers)
+    for index, some in segments.items():
+        new = marks_of(some, index, numbers)
         if are_checked:
             _refuse_overlaps(state, new)
-        for mark in around(new, state.by_recording[place]):
+        for mark in outside_marks(new, state.by_recording[index]):
             if not are_checked or (mark.score or 1) < 1:
                 mark = mark._replace(draft=mark.group)
             elif mark.group is None:
@@ -193,19 +195,19 @@ def _with_checked_gaps(state: State, recordings: Sequence[Recording], progress: 
     That is so in a recording, or between its first and last marks, if a model trained on the
     labels finds little else there.
     """
-    marked = {place: marks for place, marks in enumerate(state.by_recording) if marks}
+    marked = {index: marks for index, marks in enumerate(state.by_recording) if marks}
     if not any(state.is_action(mark) for mark in state.live) or state.has_drafts:
         return state
     progress("Learning", 0, 1)
-    sources = [with_assumed_rate(recordings[place]) for place in marked]
+    sources = [with_assumed_rate(recordings[index]) for index in marked]
     model = train(sources, [some for some in state.segments() if some])
     marks, ids = dict(state.marks), count(state.next_id)
-    for done, (source, (place, own)) in enumerate(zip(sources, marked.items(), strict=True)):
+    for done, (source, (index, own)) in enumerate(zip(sources, marked.items(), strict=True)):
         progress("Checking the labels", done, len(marked))
-        events = [Mark(NEW, place, each.start, each.stop) for each in model.spot(source)]
-        for start, stop in _checked_gaps(own, list(around(events, own)), len(source)):
+        events = [Mark(NEW, index, each.start, each.stop) for each in model.spot(source)]
+        for start, stop in _checked_gaps(own, list(outside_marks(events, own)), len(source)):
             number = next(ids)
-            marks[number] = Mark(number, place, start, stop, state=DELETED)
+            marks[number] = Mark(number, index, start, stop, state=DELETED)
     return state.with_marks(marks)
 
 
@@ -218,7 +220,7 @@ def _checked_gaps(marks: list[Mark], missed: list[Mark], frames: int) -> list[tu
 
 
 def _refuse_overlaps(state: State, marks: list[Mark]) -> None:
-    """Two labels may share their boundary, as rounding causes: there the later one counts."""
+    """Raise if labels overlap by over a quarter. Less comes of rounding, and is trimmed."""
     for number, (mark, later) in enumerate(pairwise(marks)):
         if mark.stop - later.start > min(mark.length, later.length) / 4:
             raise KinewarpError(
@@ -248,7 +250,7 @@ def _with_inheritance(state: State, labels: Sequence[str]) -> State:
     return replace(state, groups=groups)
 
 
-def _adopted(state: State, segments: list[list[Segment]], model: Model, folder: Path) -> State:
+def _from_outputs(state: State, segments: list[list[Segment]], model: Model, folder: Path) -> State:
     """Start from discover's files. If the table was edited, labels unlike the model's are kept."""
     state = with_groups(state, map(str, model.labels), named=False)
     state = with_segments(state, dict(enumerate(segments)))

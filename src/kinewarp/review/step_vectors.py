@@ -1,4 +1,4 @@
-"""Stretches as the frame scorer sees them: the mean of its lifted window statistics."""
+"""Vectors by which questions are compared: a stretch's mean of the frame scorer's features."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,25 +31,25 @@ class StepVectors:
     def of(self, marks: Sequence[Mark], progress: Progress) -> Array:
         """``(marks, width)``; zeros for a mark in a recording that cannot be used."""
         vectors = np.zeros((len(marks), 2 * _FREQUENCIES), np.float32)
-        for place, rows in groupby(range(len(marks)), lambda row: marks[row].recording):
-            if place not in self._steps:
+        for index, rows in groupby(range(len(marks)), lambda row: marks[row].recording):
+            if index not in self._steps:
                 progress("Choosing questions", len(self._steps), len(self._recordings))
-                self._steps[place] = self._encoded(place)
-            frames, lifted = self._steps[place]
+                self._steps[index] = self._encoded(index)
+            frames, lifted = self._steps[index]
             for row in rows if len(frames) else ():
                 first, last = frames.searchsorted((marks[row].start, marks[row].stop))
                 first = min(first, len(frames) - 1)
                 vectors[row] = lifted[first : max(last, first + 1)].mean(axis=0, dtype=np.float32)
         return vectors
 
-    def _encoded(self, place: int) -> tuple[Array, Array]:
+    def _encoded(self, index: int) -> tuple[Array, Array]:
         """The source frame and the lifted statistics of evenly spaced steps."""
         assert self.model.spotter
         signals, scorer = self.model.spotter.signals, self.model.spotter.scorer
         grid, frequencies = scorer.grid, scorer.statistic_frequencies[:, :_FREQUENCIES]
         frames, lifted = [np.zeros(0, int)], [np.zeros((0, 2 * _FREQUENCIES), np.float16)]
         with suppress(KinewarpError):
-            recording = self._recordings.recording(place)
+            recording = self._recordings.recording(index)
             for run in self.model.recogniser.preprocessor.runs(recording, grid.rate):
                 features = StepFeatures.of(signals(run.values, run.missing), grid)
                 steps = np.arange(0, len(features), int(self._spacing * grid.rate / grid.hop) or 1)

@@ -11,7 +11,7 @@ from kinewarp.review.recordings import Recordings
 from kinewarp.review.records import NEW, PLACED, Change, Mark, State
 
 
-def take_over_table(journal: Journal, recordings: Recordings, *, insist: bool = False) -> None:
+def import_table_edits(journal: Journal, recordings: Recordings, *, insist: bool = False) -> None:
     """If the table was edited, keep a copy, and make its differences one edit.
 
     A table that cannot be read, or that may be older than an edit in the studio, is not taken
@@ -20,16 +20,18 @@ def take_over_table(journal: Journal, recordings: Recordings, *, insist: bool = 
     path = journal.folder / TABLE_FILE
     if is_untouched(path):
         return
-    outlines = recordings.all_lazy()
+    lazy_recordings = recordings.all_lazy()
     with journal.locked():
         try:
-            change = _corrections(journal.state, read_segments(path, outlines))
+            change = _corrections(journal.state, read_segments(path, lazy_recordings))
             remark = _conflict(change, journal)
         except KinewarpError as error:
             change, remark = Change(""), f"It was not taken over. {error}"
         if remark and not insist:
             return
-        own = format_segments(outlines, journal.state.segments()).encode(errors="backslashreplace")
+        own = format_segments(lazy_recordings, journal.state.segments()).encode(
+            errors="backslashreplace"
+        )
         if path.read_bytes().splitlines() != own.splitlines():
             keep_a_copy(path, remark)
         if not remark:
@@ -39,14 +41,14 @@ def take_over_table(journal: Journal, recordings: Recordings, *, insist: bool = 
 
 def _corrections(state: State, segments_of_each: list[list[Segment]]) -> Change:
     editor, changed = Editor(state), []
-    for place, (segments, own) in enumerate(zip(segments_of_each, state.segments(), strict=True)):
+    for index, (segments, own) in enumerate(zip(segments_of_each, state.segments(), strict=True)):
         left = {(each.start, each.stop): each.label for each in own}
         for each in segments:
             name = None if each.label in (None, UNKNOWN) else str(each.label)
             is_new = (each.start, each.stop) not in left
             if name not in (None, left.pop((each.start, each.stop), None)) or is_new:
-                changed.append((Mark(NEW, place, each.start, each.stop, state=PLACED), name))
-        for mark in (mark for edges in left for mark in editor.marks_in(place, *edges)):
+                changed.append((Mark(NEW, index, each.start, each.stop, state=PLACED), name))
+        for mark in (mark for edges in left for mark in editor.marks_in(index, *edges)):
             if mark.is_live:
                 editor.set(deleted(mark))
     for mark, name in changed:

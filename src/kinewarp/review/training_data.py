@@ -22,7 +22,7 @@ from kinewarp.review.records import (
     State,
     joined,
     overlapping,
-    spread_over_groups,
+    stratified_sample,
     uncovered,
 )
 
@@ -42,13 +42,13 @@ def training_marks(state: State, vectors_of: Vectors) -> list[Mark]:
     """
     marks = decided_marks(state)
     chosen: dict[int, list[Mark]] = defaultdict(list)
-    for draft in _teaching_drafts(state, vectors_of):
+    for draft in _training_drafts(state, vectors_of):
         chosen[draft.recording].append(draft)
-    for place, taught in chosen.items():
-        decided = [mark for mark in state.by_recording[place] if mark.is_decided]
-        known = sorted({*drafts_in(state, place), *decided}, key=lambda mark: mark.start)
-        gaps = uncovered(known, 0, state.recordings[place].frames)
-        marks += [*taught, *(Mark(NEW, place, *span) for span in _spans_beside(taught, gaps))]
+    for index, taught in chosen.items():
+        decided = [mark for mark in state.by_recording[index] if mark.is_decided]
+        known = sorted({*drafts_in(state, index), *decided}, key=lambda mark: mark.start)
+        gaps = uncovered(known, 0, state.recordings[index].frames)
+        marks += [*taught, *(Mark(NEW, index, *span) for span in _spans_beside(taught, gaps))]
     return sorted(marks, key=lambda mark: mark.stretch)
 
 
@@ -77,8 +77,8 @@ def annotations_of(marks: Sequence[Mark], state: State) -> dict[int, Annotations
         lengths[mark.group].append(mark.length)
     usual = {group: int(median(some)) for group, some in lengths.items()}
     numbers, annotations = count(), dict[int, Annotations]()
-    for place, members in groupby(bouts, lambda mark: mark.recording):
-        some, frames = list(members), state.recordings[place].frames
+    for index, members in groupby(bouts, lambda mark: mark.recording):
+        some, frames = list(members), state.recordings[index].frames
         starts, stops = {frames, *(m.start for m in some)}, {0, *(m.stop for m in some)}
         spans = []
         for mark in some:
@@ -90,7 +90,7 @@ def annotations_of(marks: Sequence[Mark], state: State) -> dict[int, Annotations
             spans.append(TrainingMark(mark.start, mark.stop, label, before, after, example))
         share = sum(map(len, spans)) / frames
         source = Source(len(annotations), None, share, len(spans), is_complete=False)
-        annotations[place] = Annotations(tuple(spans), frames, source)
+        annotations[index] = Annotations(tuple(spans), frames, source)
     return annotations
 
 
@@ -113,9 +113,9 @@ def in_pieces(whole: Marked) -> list[Marked]:
     ]
 
 
-def drafts_in(state: State, place: int) -> list[Mark]:
+def drafts_in(state: State, index: int) -> list[Mark]:
     """A recording's drafts that no decision contradicts, in order of time."""
-    marks = state.by_recording[place]
+    marks = state.by_recording[index]
     decided = [mark for mark in marks if mark.is_decided]
     return [
         mark
@@ -125,20 +125,20 @@ def drafts_in(state: State, place: int) -> list[Mark]:
     ]
 
 
-def _teaching_drafts(state: State, vectors_of: Vectors) -> list[Mark]:
+def _training_drafts(state: State, vectors_of: Vectors) -> list[Mark]:
     """Drafts for the labels that have few confirmed examples, spread over the recordings."""
     confirmed = [mark for mark in state.live if mark.state == CONFIRMED]
     counts = Counter(mark.group for mark in confirmed)
     by_group = defaultdict(list)
-    for place in range(len(state.recordings)):
-        for mark in drafts_in(state, place):
+    for index in range(len(state.recordings)):
+        for mark in drafts_in(state, index):
             by_group[mark.draft].append(mark._replace(group=mark.draft))
     drafts = [
         mark
         for group, some in by_group.items()
-        for mark in spread_over_groups(some, max(0, _EXAMPLES_A_LABEL - counts[group]))
+        for mark in stratified_sample(some, max(0, _EXAMPLES_A_LABEL - counts[group]))
     ]
-    exemplars = spread_over_groups(list(filter(state.is_action, confirmed)), _MOST_EXEMPLARS)
+    exemplars = stratified_sample(list(filter(state.is_action, confirmed)), _MOST_EXEMPLARS)
     return _uncontradicted(drafts, exemplars, vectors_of) if drafts and exemplars else drafts
 
 
@@ -146,7 +146,7 @@ def _uncontradicted(drafts: list[Mark], confirmed: list[Mark], vectors_of: Vecto
     """Edited nearest neighbours: drop the drafts whose nearest exemplar has another label.
 
     The exemplars are the confirmed segments and, for a group with none, its medoid. So one
-    correction silences the drafts that are wrong in the same way.
+    correction removes all the drafts that are wrong in the same way.
     """
     vectors, groups = vectors_of(drafts), np.array([mark.group for mark in drafts])
     exemplars = list(confirmed)

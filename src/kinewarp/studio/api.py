@@ -83,16 +83,16 @@ class Calls:
             "touched": None if change.groups and len(touched) > 3 else _span(touched),
         }
 
-    def drop(self, places: list[int]) -> str:
+    def drop(self, indices: list[int]) -> str:
         """Drop recordings, and give the name of the table that keeps their labels."""
-        return self._review.drop_recordings(places).name
+        return self._review.drop_recordings(indices).name
 
-    def certainty(self, place: int) -> str | None:
+    def certainty(self, index: int) -> str | None:
         """The last fit's margins from 0 to 255 in base64, evenly spread over a recording."""
         fit = self._review.learner.latest
-        if not (prediction := fit and fit.predictions.get(place)):
+        if not (prediction := fit and fit.predictions.get(index)):
             return None
-        frames = self._review.state.recordings[place].frames
+        frames = self._review.state.recordings[index].frames
         at = np.linspace(0, frames, min(frames, _MOST_CERTAINTIES), endpoint=False)
         return b64encode((255 * prediction.margins(at)).astype(np.uint8).tobytes()).decode()
 
@@ -118,8 +118,8 @@ class Calls:
 
     def map(self) -> list[list[float]]:
         """Each segment's id and position."""
-        marks, places = self._review.map()
-        rounded = places.round(4).tolist()
+        marks, positions = self._review.map()
+        rounded = positions.round(4).tolist()
         return [[mark.id, *at] for mark, at in zip(marks, rounded, strict=True)]
 
     def why(self, stretch: Stretch) -> dict[str, Any]:

@@ -23,7 +23,7 @@ _SMALL_CLIP = ClipSize(seconds=4, pictures=40, side=240)
 _LARGE_CLIP = ClipSize(seconds=10, pictures=72, side=480)
 _MOST_OPEN = 8  # recordings, each perhaps with a video decoder
 _MOST_SAMPLES = 2_000_000  # of a timeline's signal
-_MOST_KNOTS = 50_000
+_MOST_KNOTS = 50_000  # of the clock's piecewise linear map, which keeps the answer under a megabyte
 _CLOCK_SECONDS = 0.002  # how far the page's clock may be off, if that needs no more knots
 _BLOCK_VALUES = 250_000  # converted at once; each takes about 15 bytes meanwhile
 
@@ -37,26 +37,26 @@ class Media:
         self._review, self._lock = review, threading.Lock()
         self._open = lru_cache(_MOST_OPEN)(_make_playback)
 
-    def scene(self, place: int) -> dict[str, Any]:
+    def scene(self, index: int) -> dict[str, Any]:
         """The viewer's description of a recording."""
-        return self._playback(place).description()
+        return self._playback(index).description()
 
-    def outline(self, place: int) -> dict[str, Any]:
+    def outline(self, index: int) -> dict[str, Any]:
         """A recording's timeline: its activity and missing share as bytes, and its clock."""
-        playback = self._playback(place)
+        playback = self._playback(index)
         recording = playback.recording
         knots = clock_knots(recording)
         return {
-            "activity": _thinned(self._review.recordings.activity(place)),
+            "activity": _thinned(self._review.recordings.activity(index)),
             "missing": _thinned(_missing_share(playback)),
             "frames": knots.tolist(),
             "seconds": [round(recording.seconds_at(k) or k / recording.rate, 4) for k in knots],
             "pauses": [] if recording.layout.picture else recording.pauses.tolist(),
         }
 
-    def window(self, place: int, start: int, count: _Count, step: _Count) -> Response:
+    def window(self, index: int, start: int, count: _Count, step: _Count) -> Response:
         """Every ``step``-th frame from ``start``, as little-endian float32."""
-        playback = self._playback(place)
+        playback = self._playback(index)
         if not 0 <= start < len(playback.recording):
             raise KinewarpError(f"{playback.recording.name}: has no frame {start}.")
         rows = playback.recording.values[start : start + count * step : step]
@@ -64,45 +64,45 @@ class Media:
 
     def pictures(
         self,
-        place: int,
+        index: int,
         first: Annotated[int, Meta(ge=0, lt=2**40)],
         count: Annotated[int, Meta(gt=0, le=32)],
         side: Annotated[int, Meta(gt=0, le=1920)],
     ) -> dict[str, Any]:
         """A sheet of consecutive pictures, counted from the one at the recording's start."""
-        playback = self._playback(place)
+        playback = self._playback(index)
         frames = (first + np.arange(count)) * playback.picture_step
         return playback.pictures(frames.clip(max=len(playback.recording) - 1e-3), side)
 
     def clips(self, stretches: Sequence[Stretch], is_large: bool) -> list[dict[str, Any]]:
         """A packed clip of each ``(recording, start, stop)``, or the reason why there is none."""
         packed = []
-        for place, start, stop in stretches:
+        for index, start, stop in stretches:
             try:
-                check_stretch(self._review.state, place, start, stop)
+                check_stretch(self._review.state, index, start, stop)
                 size = _LARGE_CLIP if is_large else _SMALL_CLIP
-                packed.append(self._playback(place).clip(start, stop, size))
+                packed.append(self._playback(index).clip(start, stop, size))
             except KinewarpError as error:
                 packed.append({"error": str(error)})
         return packed
 
-    def offset(self, place: int, seconds: Annotated[float, Meta(ge=-1e7, le=1e7)]) -> None:
+    def offset(self, index: int, seconds: Annotated[float, Meta(ge=-1e7, le=1e7)]) -> None:
         """Set and remember the video's time at a recording's first frame."""
-        self._review.set_video(place, offset=seconds)
+        self._review.set_video(index, offset=seconds)
 
-    def _playback(self, place: int) -> Playback:
-        check_stretch(state := self._review.state, place, 0, 2)
-        origin = state.recordings[place]
+    def _playback(self, index: int) -> Playback:
+        check_stretch(state := self._review.state, index, 0, 2)
+        origin = state.recordings[index]
         with self._lock:
-            playback = self._open(self._review.recordings, place, (origin.video, state.videos))
+            playback = self._open(self._review.recordings, index, (origin.video, state.videos))
         playback.offset = origin.video_offset
         return playback
 
 
-def _make_playback(recordings: Recordings, place: int, video_settings: object) -> Playback:
+def _make_playback(recordings: Recordings, index: int, video_settings: object) -> Playback:
     """``video_settings`` is only part of the cache's key: another video needs another playback."""
-    recording = recordings.recording(place)
-    return Playback(recording, recordings.video(place) or video_beside(recording))
+    recording = recordings.recording(index)
+    return Playback(recording, recordings.video(index) or video_beside(recording))
 
 
 def clock_knots(recording: Recording) -> Array:

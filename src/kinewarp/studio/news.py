@@ -1,4 +1,4 @@
-"""Keeping each page's copy of the review up to date, by sending it only what changed."""
+"""Incremental updates, *news* for short: a page polls, and gets only what changed since."""
 
 import threading
 from typing import Any

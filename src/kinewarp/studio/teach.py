@@ -20,9 +20,9 @@ from kinewarp.teaching.session import TeachingSession
 
 _WAIT_SECONDS = 1.0  # before a request for news is answered without any
 _SCENE_SECONDS = 1.0  # between two attempts to settle the live scene
-_PICTURE_SECONDS = 1 / 30
+_PICTURE_SECONDS = 1 / 30  # between the camera's pictures: a webcam's usual rate
 _MOST_ROWS = 60  # of frames in one answer
-_MOST_SUGGESTIONS = 200
+_MOST_SUGGESTIONS = 200  # file names, more than anyone scrolls through
 _TIME = struct.Struct("<d")
 
 _Text = Annotated[str, Meta(max_length=4096)]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from kinewarp.core.recording import Recording
 from kinewarp.model.model import train
 
-_FOLDS = 3
+_FOLDS = 3  # each costs a fit, and a label usually has about three examples
 _CLOSE = 0.8  # a rival's score, as a share of the right label's, at which either could win
 _USUAL_SCORE = 0.75  # of a taught action, which stands in for that of a label left out whole
 _OFTEN = 0.3  # of two labels' examples; one slip among six is no pattern

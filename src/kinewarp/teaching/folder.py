@@ -34,7 +34,7 @@ class Example:
     path: Path
     clip: Recording
     order: int
-    """Its place among the others. A trimmed example keeps the place of the whole one."""
+    """Its sort key. A trimmed example keeps that of the whole one."""
     is_deleted: bool = False
 
 
@@ -111,7 +111,7 @@ class ExampleFolder:
                 "Move it away, or teach in a new folder."
             )
 
-    def spelt(self, label: str) -> str:
+    def with_usual_case(self, label: str) -> str:
         """A label in the letter case that the folder already has for it."""
         label = checked_label(label)
         same = (each.label for each in self.examples if each.label.casefold() == label.casefold())
@@ -119,7 +119,7 @@ class ExampleFolder:
 
     def add(self, label: str, clip: Recording) -> Example:
         """Save a new example."""
-        example = self._write(self.spelt(label), clip)
+        example = self._write(self.with_usual_case(label), clip)
         self._history.append([replace(example, is_deleted=True)])
         return example
 
@@ -149,7 +149,7 @@ class ExampleFolder:
 
     def relabel(self, numbers: Sequence[int], label: str) -> None:
         """Move examples to another label's folder."""
-        label = self.spelt(label)
+        label = self.with_usual_case(label)
         self._history.append(examples := self._whole_files(numbers))
         self._move(replace(each, label=label) for each in examples if each.label != label)
 

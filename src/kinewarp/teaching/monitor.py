@@ -1,4 +1,4 @@
-"""What the model makes of a live source: each label's score, and a log of what happened."""
+"""Running the model on a live source: each label's score, and a log of the events."""
 
 import time
 from collections import deque
@@ -16,7 +16,7 @@ from kinewarp.model.thresholds import USUAL_SENSITIVITY
 from kinewarp.teaching.strokes import recognise_stroke
 
 _MEMORY_SECONDS = 30.0  # of frames, from which the log's clips are cut
-_LOG_ENTRIES = 30
+_LOG_ENTRIES = 30  # that are kept; each holds its clip
 _UNKNOWN_ENTRIES = 4  # so that fidgeting does not push the events out of the log
 
 

@@ -1,4 +1,4 @@
-"""Recording one label's examples: a countdown, then repetitions or a held pose."""
+"""Recording a *take* of one label's examples: a countdown, then repetitions or a held pose."""
 
 import time
 from itertools import takewhile
@@ -13,14 +13,14 @@ from kinewarp.model.take_cutting import is_one_way, trimmed
 from kinewarp.model.takes import Take
 from kinewarp.teaching.folder import Example, ExampleFolder
 
-COUNTDOWN_SECONDS = 3.0
+COUNTDOWN_SECONDS = 3.0  # to get from the keyboard into position
 HOLD_SECONDS = 4.0
 """So long without a repetition makes a held pose. Few people wait as long before they begin."""
-NOTHING_SECONDS = 10.0
+NOTHING_SECONDS = 10.0  # of background in a take, about as long as a few repetitions
 
 _POSE_SECONDS = 2.0  # the end of the hold, when the person has settled
 _PATIENCE_SECONDS = 8.0  # for the next repetition
-_LONGEST_SECONDS = 120.0
+_LONGEST_SECONDS = 120.0  # of a take, in case nobody stops it
 
 
 class Recorder:
@@ -28,7 +28,7 @@ class Recorder:
 
     Args:
         count: How many repetitions complete it; None waits for ``finish``.
-        is_patient: No pause completes it, however long. That suits a file, which ends by itself.
+        ignores_pauses: No pause completes it, however long. That suits a file, which has an end.
 
     Attributes:
         saved: The examples so far.
@@ -42,13 +42,13 @@ class Recorder:
         count: int | None,
         countdown: float,
         *,
-        is_patient: bool = False,
+        ignores_pauses: bool = False,
     ) -> None:
-        self.label, self.count = folder.spelt(label), count
+        self.label, self.count = folder.with_usual_case(label), count
         self.saved: list[Example] = []
         self.progress, self.is_complete = 0.0, False
         self._folder, self._take = folder, Take(self.label, folder.path)
-        self._is_patient = is_patient
+        self._ignores_pauses = ignores_pauses
         self._spans: list[Segment] = []
         self._begins = time.monotonic() + countdown
 
@@ -82,8 +82,8 @@ class Recorder:
         unseen = np.flatnonzero(np.isnan(recording.values).all(axis=1))
         last = max([0, *(each.stop for each in take.found), *([] if found else _losses(unseen))])
         quiet = take.seconds - (recording.seconds_at(last) or last / recording.rate)
-        self.progress = 0.0 if found or self._is_patient else quiet / HOLD_SECONDS
-        has_given_up = bool(self.count) and not self._is_patient and quiet >= _PATIENCE_SECONDS
+        self.progress = 0.0 if found or self._ignores_pauses else quiet / HOLD_SECONDS
+        has_given_up = bool(self.count) and not self._ignores_pauses and quiet >= _PATIENCE_SECONDS
         self.is_complete = (
             len(over) == self.count
             or self.progress >= 1

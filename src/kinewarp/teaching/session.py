@@ -32,7 +32,7 @@ _SILENCE_SECONDS = 3.0  # without a frame, after which a take is saved as far as
 _SEARCH_SECONDS = 1.0  # between two searches for movements that gave no event
 _EVENT_WAIT_SECONDS = 1.5  # by when a movement's event would have come
 _RECENT_SECONDS = 10.0  # how far back "the last movement" reaches
-_POSE_SECONDS = 1.0
+_POSE_SECONDS = 1.0  # of the latest frames, which make an example of a missed pose
 
 
 class TeachingSession:
@@ -66,7 +66,7 @@ class TeachingSession:
         self.learner = Learner(path / MODEL_NAME, self._adopt_model)
         self._model = self.learner.model
         self.learner.refit(self.folder.examples)
-        threading.Thread(target=self._keep_time, daemon=True).start()
+        threading.Thread(target=self._watch_for_silence, daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -145,7 +145,7 @@ class TeachingSession:
             if not self.source.kind or self.source.problem:
                 raise KinewarpError("Choose a source first.")
             is_file = self.source.kind == "file"
-            recorder = Recorder(self.folder, label, count, countdown, is_patient=is_file)
+            recorder = Recorder(self.folder, label, count, countdown, ignores_pauses=is_file)
             if is_file:
                 self._switch(Source("file", self.source.name, self.source.read_options), countdown)
             self.recorder, self.message = recorder, ""
@@ -257,7 +257,7 @@ class TeachingSession:
                 self._model = self.learner.model
                 self.monitor.use(self._model, self.sensitivity)
 
-    def _keep_time(self) -> None:
+    def _watch_for_silence(self) -> None:
         while not self._closed.wait(_SEARCH_SECONDS):
             silence = time.monotonic() - self._heard
             if silence > _SILENCE_SECONDS and self.source.kind not in ("draw", "file"):

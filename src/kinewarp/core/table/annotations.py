@@ -17,7 +17,7 @@ from kinewarp.core.table.takes import take_starts
 from kinewarp.core.vocabulary import words_of
 
 _HINT = "may hold labels, for --label-column: "
-# Flags about the place, the tracker or the device.
+# Flags about the location, the tracker or the device.
 _NO_BEHAVIOUR = re.compile(
     r"zones?|arena|roi|region|in|inside|result|(in)?valid|ok|good|bad|errors?|flags?|tracked"
     r"|tracking|detected|detections?|found|visible|occluded|missing|lost|interpolated|outlier|mask"
@@ -25,8 +25,8 @@ _NO_BEHAVIOUR = re.compile(
     r"|worn|wear|charging|connected|calib\w*|inclinometer|sex|gender"
 )
 _TIER = re.compile(r"(.+?)\s*\((.+)\)")  # EthoVision's 'Rearing(Mutually exclusive)'
-_MOST_LABELS = 100
-_SHORTEST_RUNS = 3  # frames, on average
+_MOST_LABELS = 100  # distinct values; a column with more is not suggested as labels
+_SHORTEST_RUNS = 3  # frames, on average; labels change less often than that
 
 
 def with_behaviours(table: Table) -> Table:
@@ -42,7 +42,7 @@ def with_behaviours(table: Table) -> Table:
         return table
     tiers = Counter(map(_tier, flags))
     first, *later = [tier for tier, count in tiers.items() if tier and count > 1] or [""]
-    table = table.recast([c for c in flags if not later or _tier(c) == first], Role.BEHAVIOUR)
+    table = table.with_role([c for c in flags if not later or _tier(c) == first], Role.BEHAVIOUR)
     notes = (f"another tier of behaviours is read with --label-column '*({t})'" for t in later)
     return table.with_notes(*notes)
 
@@ -88,8 +88,8 @@ def _label_runs(column: Column, table: Table) -> tuple[list[Segment], list[str]]
     labels = np.array(list(map(label_text, texts)), object)
     usual = usual_spellings(labels[codes[:: len(codes) // 10_000 + 1]].tolist() + labels.tolist())
     # Single letters differ by case, as in handwriting.
-    slips = {label: usual[label] for label in labels if len(label) > 1 and usual[label] != label}
-    spelt, names = Column("", np.array([slips.get(each, each) for each in labels], object)).codes
+    variants = {label: usual[label] for label in labels if len(label) > 1 and usual[label] != label}
+    spelt, names = Column("", np.array([variants.get(each, each) for each in labels], object)).codes
     runs = replace(column, values=spelt[codes])
     edges = [*np.union1d(runs.starts(), take_starts(table)).tolist(), len(table)]
     segments = [
@@ -97,5 +97,5 @@ def _label_runs(column: Column, table: Table) -> tuple[list[Segment], list[str]]
         for start, stop in pairwise(edges)
         if (label := names[runs.values[start]])
     ]
-    changes = some_of(f"{slip!r} as {label!r}" for slip, label in slips.items())
-    return segments, [f"labels differ only in case; read {changes}"] * bool(slips)
+    changes = some_of(f"{variant!r} as {label!r}" for variant, label in variants.items())
+    return segments, [f"labels differ only in case; read {changes}"] * bool(variants)

@@ -49,12 +49,12 @@ class BackwardClockError(KinewarpError):
 class Clock:
     """How a column gives seconds, counted from its ``origin``, which is in ticks.
 
-    ``place`` is the column's index in its table, and ``unit`` the seconds in one tick. The
+    ``index`` is the column's position in its table, and ``unit`` the seconds in one tick. The
     ``parts`` are added to it, as nanoseconds are to whole seconds.
     """
 
     name: str
-    place: int
+    index: int
     origin: float
     unit: float | None
     timecode_rate: float | None = None
@@ -62,7 +62,7 @@ class Clock:
 
     def seconds(self, columns: Sequence[Column]) -> Array:
         """Each row's time, NaN where it has none. While the unit is unknown, these are ticks."""
-        column = columns[self.place]
+        column = columns[self.index]
         periods: Sequence[float] = [_COUNTER_PERIOD]
         if column.is_numeric:
             ticks = (column.values - self.origin).astype(float, copy=False)
@@ -78,19 +78,19 @@ class Clock:
 
 
 def infer_clock(table: Table) -> tuple[Clock | None, list[str]]:
-    """The clock of the time column that never falls, repeats least and states its unit; notes."""
-    merits: dict[Clock, tuple[bool, float, bool]] = {}
-    timed = [place for place, column in enumerate(table.columns) if column.role == Role.TIME]
-    for place in sorted(timed, key=lambda place: not table.columns[place].is_numeric):
-        column = table.columns[place]
-        if column.is_numeric or (True, 1, True) not in merits.values():  # dates are slow to read
-            clock = _clock_of(column, place)
-            if merit := _merit(clock, table):
-                merits[clock] = merit
-    if not merits:
+    """The best clock, and notes. It never falls, then repeats least, then states its unit."""
+    qualities: dict[Clock, tuple[bool, float, bool]] = {}
+    timed = [index for index, column in enumerate(table.columns) if column.role == Role.TIME]
+    for index in sorted(timed, key=lambda index: not table.columns[index].is_numeric):
+        column = table.columns[index]
+        if column.is_numeric or (True, 1, True) not in qualities.values():  # dates are slow to read
+            clock = _clock_of(column, index)
+            if quality := _quality(clock, table):
+                qualities[clock] = quality
+    if not qualities:
         return None, [f"no times could be read from {c.title!r}" for c in table.having(Role.TIME)]
-    best = max(merits, key=merits.__getitem__)
-    cyclic = [clock for clock in merits if merits[best][0] and not merits[clock][0]]
+    best = max(qualities, key=qualities.__getitem__)
+    cyclic = [clock for clock in qualities if qualities[best][0] and not qualities[clock][0]]
     for part in sorted(cyclic, key=lambda clock: -(clock.unit or 0)):
         best = _with_part(best, part, table)
     return (best, []) if best.unit else _with_likely_unit(best, table)
@@ -102,7 +102,7 @@ def checked_seconds(clock: Clock, table: Table) -> Array:
     if (falls := seconds[1:] < seconds[:-1]).any():
         raise BackwardClockError(
             f"{table.source}: {clock.name!r} goes back in time at "
-            f"{table.place(int(falls.argmax()) + 1)}. Sort the rows by time, split the file, or "
+            f"{table.location(int(falls.argmax()) + 1)}. Sort the rows by time, split the file, or "
             "give --fps to take the rows as they are."
         )
     return seconds
@@ -115,21 +115,21 @@ def rate_notes(given: float | None, own: float | None) -> list[str]:
     return [f"--fps {given:g} contradicts the file's own clock, which gives {own:.4g} fps"]
 
 
-def _clock_of(column: Column, place: int) -> Clock:
+def _clock_of(column: Column, index: int) -> Clock:
     if not column.is_numeric:
         rate = timecode_rate_of(column)
-        first = column.at(np.array([column.opening.is_stated().argmax()]))
-        return Clock(column.title, place, seconds_of(first, rate)[1], 1.0, rate)
+        first = column.at(np.array([column.head.is_stated().argmax()]))
+        return Clock(column.title, index, seconds_of(first, rate)[1], 1.0, rate)
     some = column.values[:: len(column.values) // 1000 + 1]
     known = np.sort(some[np.abs(some) < np.float64(LARGEST_VALUE)])
     # The middle value is safe from one odd cell, and keeps nanoseconds since 1970 exact.
     origin = known[len(known) // 2].item() if len(known) else 0
-    return Clock(column.title, place, origin, stated_seconds(column.name))
+    return Clock(column.title, index, origin, stated_seconds(column.name))
 
 
-def _merit(clock: Clock, table: Table) -> tuple[bool, float, bool] | None:
+def _quality(clock: Clock, table: Table) -> tuple[bool, float, bool] | None:
     """Whether a clock never falls, the share of rows at which it rises, and if it has a unit."""
-    for rows in (table.opening, table):  # the first rows may be blank
+    for rows in (table.head, table):  # the first rows may be blank
         seconds = clock.seconds(rows.columns)
         if (steps := np.diff(seconds[np.isfinite(seconds)])).any():
             return bool(steps.min() >= 0), round((steps > 0).mean(), 1), clock.unit is not None
@@ -137,10 +137,10 @@ def _merit(clock: Clock, table: Table) -> tuple[bool, float, bool] | None:
 
 
 def _with_part(clock: Clock, part: Clock, table: Table) -> Clock:
-    """The clock with a column that runs between its ticks, if their sum never falls."""
+    """Add a finer column, as nanoseconds to seconds, if the sum never falls."""
     if not clock.unit or not part.unit:
         return clock
-    rows = table.opening.columns
+    rows = table.head.columns
     steps, part = np.diff(clock.seconds(rows)), replace(part, origin=0)
     if np.nanmax(part.seconds(rows)) >= np.min(steps[steps > 0], initial=np.inf):
         return clock
@@ -166,7 +166,7 @@ def _with_likely_unit(clock: Clock, table: Table) -> tuple[Clock | None, list[st
     if clock.name.lower() == "sampletimefine":
         return replace(clock, unit=1e-4 if step <= _SLOWEST_XSENS_STEP else 1e-6), []
     if len(units) > 1:
-        choice = table.columns[clock.place].name or table.columns[clock.place].number
+        choice = table.columns[clock.index].name or table.columns[clock.index].number
         example = "ms" if "ms" in units else units[0]
         return None, [
             f"the unit of {clock.name!r} is unclear: steps of {step:g} may be "

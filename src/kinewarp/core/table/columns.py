@@ -21,7 +21,7 @@ MISSING = frozenset({"", *f"- ? na n/a nan -nan nat <na> null none {_SPREADSHEET
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, dates or cells as written. ``number`` is its place in the source, from 1.
+    """Numbers, dates or cells as written. ``number`` is its position in the source, from 1.
 
     Repeated words may be a ``pandas.Categorical``, which is indexed as an array of objects is.
     """
@@ -54,22 +54,22 @@ class Column:
 
     @cached_property
     def codes(self) -> tuple[Array, list[str]]:
-        """Each row's place among the distinct values, and those as text in order of appearance."""
+        """Factorised: each row's index among the distinct values, and those values as text."""
         import pandas as pd
 
         codes, cells = pd.factorize(self.values, use_na_sentinel=False)
-        places, texts = pd.factorize(np.array(list(map(_text, cells.tolist())), object))
-        return codes if len(texts) == len(cells) else places[codes], texts.tolist()
+        merged, texts = pd.factorize(np.array(list(map(_text, cells.tolist())), object))
+        return codes if len(texts) == len(cells) else merged[codes], texts.tolist()
 
     @cached_property
-    def opening(self) -> "Column":
+    def head(self) -> "Column":
         """The first rows, which are enough to judge a column by."""
         return self.at(slice(_OPENING)) if len(self.values) > _OPENING else self
 
     @property
-    def takes_turns(self) -> bool:
+    def is_interleaved(self) -> bool:
         """Whether a few values alternate from row to row."""
-        rows = self.opening
+        rows = self.head
         return len(rows.starts()) - 1 > len(rows.values) / 2 >= len(rows.codes[1])
 
     def at(self, rows: Array | slice) -> "Column":
@@ -120,16 +120,16 @@ class Table:
         return any(column.name for column in self.columns)
 
     @cached_property
-    def opening(self) -> "Table":
+    def head(self) -> "Table":
         """The first rows, which are enough to judge a table by."""
-        return replace(self, columns=[column.opening for column in self.columns])
+        return replace(self, columns=[column.head for column in self.columns])
 
     def having(self, *roles: Role) -> list[Column]:
         """The columns with one of some roles."""
         return [column for column in self.columns if column.role in roles]
 
-    def place(self, row: int) -> str:
-        """What messages call a row."""
+    def location(self, row: int) -> str:
+        """A row's line or number, for messages."""
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
     def take(self, rows: Array | slice) -> "Table":
@@ -145,13 +145,13 @@ class Table:
         """A copy with more notes."""
         return self.with_columns(self.columns, *notes)
 
-    def swap(self, changes: dict[Column, Column], *notes: str) -> "Table":
+    def with_replaced(self, changes: dict[Column, Column], *notes: str) -> "Table":
         """A copy with some columns replaced, and more notes."""
         return self.with_columns([changes.get(column, column) for column in self.columns], *notes)
 
-    def recast(self, columns: Sequence[Column], role: Role) -> "Table":
+    def with_role(self, columns: Sequence[Column], role: Role) -> "Table":
         """A copy in which some columns have another role."""
-        return self.swap({column: replace(column, role=role) for column in columns})
+        return self.with_replaced({column: replace(column, role=role) for column in columns})
 
 
 def _text(cell: object) -> str:

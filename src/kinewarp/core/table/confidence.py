@@ -17,18 +17,18 @@ from kinewarp.core.vocabulary import joint_name, words_of
 # DeepLabCut's and MediaPipe's own cut-offs. Heat-map scores run lower. A flag or a level (COCO's
 # visibility, Kinect's tracking state) is a gap only at 0.
 _CUT_OFFS = {"likelihood": 0.6, "visibility": 0.5, "vis": 0.5, "v": 0.5, "presence": 0.5}
-_SCORE_CUT_OFF = 0.1
+_SCORE_CUT_OFF = 0.1  # for any other kind: only the faintest peaks of a heat map are gaps
 _KIND = re.compile(
     "likelihood|vis(ibility)?|presence|conf(idence)?|score|prob(ability)?|tracked|state|[cpv]"
 )
 _FILLERS = ("tracking", "level", "is")
-_ODD_SHARE = 0.1  # of the ratings may lie outside their scale without changing it
-_FEWEST_UNRATED = 3  # points
+_ODD_SHARE = 0.1  # of the confidences may lie outside their scale without changing it
+_FEWEST_UNRATED = 3  # points always rated 0, from which that is taken for "not rated"
 _SAMPLE = 2000  # rows of a chunk, from which its scale is judged
 
 
 @dataclass
-class _Ratings:
+class _Confidences:
     """The columns of one kind of confidence, their points' channels, and what they have held."""
 
     kind: str
@@ -37,11 +37,11 @@ class _Ratings:
     rated: set[int] = field(default_factory=set)
     counts: Array = field(default_factory=lambda: np.zeros(5))
 
-    def scale(self, ratings: Sequence[Array]) -> int | None:
+    def scale(self, confidences: Sequence[Array]) -> int | None:
         """Full confidence, 1 or 100, by all the values so far; None if they are no confidences."""
-        self.rated |= {c for c in {*self.columns} - self.rated if (ratings[c] > 0).any()}
-        step = len(ratings[0]) // _SAMPLE + 1
-        values = np.concatenate([ratings[column][::step] for column in self.columns])
+        self.rated |= {c for c in {*self.columns} - self.rated if (confidences[c] > 0).any()}
+        step = len(confidences[0]) // _SAMPLE + 1
+        values = np.concatenate([confidences[column][::step] for column in self.columns])
         above_one = (values > 1.1) & (values != 2)
         tests = (
             np.abs(values) > 0,
@@ -68,22 +68,22 @@ class ConfidenceMask:
     def __init__(self, table: Table, cut_off: float | None = None) -> None:
         channels, confidences = table.having(Role.CHANNEL), table.having(Role.CONFIDENCE)
         index = {column: n for some in (channels, confidences) for n, column in enumerate(some)}
-        self._cut_off, self._kinds = cut_off, list[_Ratings]()
+        self._cut_off, self._kinds = cut_off, list[_Confidences]()
         points = points_of(table) if confidences else []
-        for kind, rated in ratings_of(table, points).items():
+        for kind, rated in confidence_columns(table, points).items():
             # Some names have other uses: a hand's open or closed state, or a sensor's score.
             is_few = kind == "state" and len(rated) < max(FEWEST_JOINTS, len(points) / 2)
             if rated and not is_few and (kind in _CUT_OFFS or all(points[p].name for p in rated)):
                 axes = [[index[axis] for axis in points[point].axes] for point in rated]
-                self._kinds.append(_Ratings(kind, [index[c] for c in rated.values()], axes))
+                self._kinds.append(_Confidences(kind, [index[c] for c in rated.values()], axes))
 
     def __call__(self, table: Table) -> Table:
         """The table with NaN in the channels of each point that is below its cut-off."""
         channels = table.having(Role.CHANNEL)
-        ratings = [column.values for column in table.having(Role.CONFIDENCE)]
+        confidences = [column.values for column in table.having(Role.CONFIDENCE)]
         masked, notes = [column.values for column in channels], []
         for each in self._kinds:
-            if (scale := each.scale(ratings)) is None:
+            if (scale := each.scale(confidences)) is None:
                 continue
             least = _CUT_OFFS.get(each.kind, _SCORE_CUT_OFF)
             least = least if self._cut_off is None else self._cut_off
@@ -92,14 +92,14 @@ class ConfidenceMask:
             dropped = points = 0
             for column, axes in zip(each.columns, each.channels, strict=True):
                 seen = np.isfinite(masked[axes[0]])
-                is_low = seen & (ratings[column] < least * scale)
+                is_low = seen & (confidences[column] < least * scale)
                 points += int(np.count_nonzero(seen))
                 if is_low.any() and (column in each.rated or not skips):
                     dropped += int(np.count_nonzero(is_low))
                     for axis in axes:
                         masked[axis] = np.where(is_low, np.nan, masked[axis])
             notes += confidence_notes(dropped, points, least)
-        return table.swap(
+        return table.with_replaced(
             dict(zip(channels, filled_columns(channels, masked), strict=True)), *notes
         )
 
@@ -114,19 +114,19 @@ def confidence_notes(dropped: int, points: int, least: float) -> list[str]:
     ]
 
 
-def ratings_of(table: Table, points: list[Point]) -> dict[str, dict[int, Column]]:
+def confidence_columns(table: Table, points: list[Point]) -> dict[str, dict[int, Column]]:
     """For each kind of confidence, the column of each point that has one, by the point's index."""
-    places = defaultdict(list)
-    for place, point in enumerate(points):
-        places[point.name].append(place)
-    ratings: dict[str, dict[int, Column]] = defaultdict(dict)
+    by_name = defaultdict(list)
+    for index, point in enumerate(points):
+        by_name[point.name].append(index)
+    confidences: dict[str, dict[int, Column]] = defaultdict(dict)
     for column in table.having(Role.CONFIDENCE):
         words = words_of(column.name)
-        marks = [place for place, word in enumerate(words) if _KIND.fullmatch(word)]
+        marks = [index for index, word in enumerate(words) if _KIND.fullmatch(word)]
         for mark in reversed(marks):
             rest = [w for w in words[:mark] + words[mark + 1 :] if w not in _FILLERS]
-            rated = ratings[words[mark]]
-            if free := [place for place in places[joint_name(rest)] if place not in rated]:
+            rated = confidences[words[mark]]
+            if free := [index for index in by_name[joint_name(rest)] if index not in rated]:
                 rated[free[0]] = column
                 break
-    return ratings
+    return confidences

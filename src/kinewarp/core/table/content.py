@@ -1,4 +1,4 @@
-"""The roles that the values of a column show: counters, codes, flags and places."""
+"""Inferring a column's role from its values: counters, codes, flags, settings and GPS."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _FEWEST_ROWS = 10  # in which a run of one value is no accident
 _ODD_SHARE = 0.02  # of the cells may break a column's pattern
 _MOST_CHANGES = 0.2  # the share of rows at which codes may change
 _MOST_COUNT_CHANGES = 0.02  # the same beside a sensor's whole counts, which may rest too
-_MOST_CODES = 50
+_MOST_CODES = 50  # distinct values; a column with more is a measurement
 _LEADING = 4  # columns in which ids and clocks stand before unnamed motion
 _LEAST_STAMP = 1e8  # ticks, as since a device's start or 1970
 _LONGEST_STRIDE = 1e-4  # degrees from one frame to the next: about ten metres
@@ -38,21 +38,23 @@ def with_content_roles(table: Table, keep: frozenset[str] = frozenset()) -> Tabl
         return table
     scalars = [column for column in _scalars(table) if column.name.lower() not in keep]
     families = Counter(map(_family, scalars))
-    suspects = [
+    candidates = [
         c for c in scalars if not (_is_measured(c) or (c.name and families[_family(c)] > 1))
     ]
-    others = [column for column in channels if column not in suspects] or channels
-    samples = [column.opening.values for column in others[:: len(others) // 8 + 1]]
+    others = [column for column in channels if column not in candidates] or channels
+    samples = [column.head.values for column in others[:: len(others) // 8 + 1]]
     # Among whole numbers, only those that are far steadier than the motion are codes.
     most_changes = _MOST_COUNT_CHANGES if all(map(_is_whole, samples)) else _MOST_CHANGES
-    roles = {column: _role_of(column.values, most_changes) for column in suspects}
-    roles |= {c: Role.IDENTIFIER for c in suspects if c.name and _is_constant(c.values)}
-    roles |= {c: Role.PLACE for pair in pairwise(suspects) if _is_place(*pair) for c in pair}
+    roles = {column: _role_of_integers(column.values, most_changes) for column in candidates}
+    roles |= {c: Role.IDENTIFIER for c in candidates if c.name and _is_fractional_setting(c.values)}
+    roles |= {c: Role.PLACE for pair in pairwise(candidates) if _is_gps(*pair) for c in pair}
     roles |= {c: Role.PREDICTION for c in scalars if _PREDICTED & set(words_of(c.name))}
     flags = [column for column in scalars if column.name and _is_flag(column.values)]
     if any((column.values == 1).any() for column in flags):  # else they may be sensors at rest
         roles |= dict.fromkeys(flags, Role.FLAG)
-    changed = table.swap({column: replace(column, role=role) for column, role in roles.items()})
+    changed = table.with_replaced(
+        {column: replace(column, role=role) for column, role in roles.items()}
+    )
     return changed if changed.having(Role.CHANNEL) else table
 
 
@@ -66,21 +68,21 @@ def as_counter(column: Column) -> Column:
 def _with_leading_clock(table: Table) -> Table:
     """Recognise dates or a count in the first column, and unnamed time stamps after an id."""
     if not table.having(Role.TIME) and _holds_dates(table.columns[0]):
-        table = table.recast(table.columns[:1], Role.TIME)
+        table = table.with_role(table.columns[:1], Role.TIME)
     channels = table.having(Role.CHANNEL)
     if len(channels) < 2:
         return table
     first, steps = channels[0], np.diff(channels[0].values)
     if first.number == 1 and not split_axis(first.name)[1] and len(steps) > 3:
         if _mostly(steps == 1) and _is_whole(first.values):
-            table = table.recast([first], Role.FRAME)
-        elif not first.name and _ticks(first.values, channels[1].values):
-            table = table.swap({first: as_counter(first)})
+            table = table.with_role([first], Role.FRAME)
+        elif not first.name and _is_clock_like(first.values, channels[1].values):
+            table = table.with_replaced({first: as_counter(first)})
     for column in channels[1:-1][:2] if len(table) > _FEWEST_ROWS else ():
-        steps = np.diff(column.opening.values)  # they may start again with the next id
-        is_stamp = not column.name and np.median(column.opening.values) > _LEAST_STAMP
+        steps = np.diff(column.head.values)  # they may start again with the next id
+        is_stamp = not column.name and np.median(column.head.values) > _LEAST_STAMP
         if is_stamp and (steps > 0).mean() > 0.5 and (steps < 0).mean() < 0.05:
-            table = table.recast([column], Role.TIME)
+            table = table.with_role([column], Role.TIME)
     return table
 
 
@@ -108,7 +110,7 @@ def _is_measured(column: Column) -> bool:
     return is_quantity(column.name) or bool(_MEASURED.search(column.name.lower()))
 
 
-def _is_constant(values: Array) -> bool:
+def _is_fractional_setting(values: Array) -> bool:
     """Whether every row has the same fraction, as a setting such as a load or a gain does."""
     return bool(values[0] % 1 > 0 and values[-1] == values[0] and (values == values[0]).all())
 
@@ -122,8 +124,8 @@ def _is_flag(values: Array) -> bool:
     return len(known) > _FEWEST_ROWS and bool(is_binary)
 
 
-def _role_of(values: Array, most_changes: float) -> Role:
-    """Whole numbers are a flag, a counter or codes, if they keep to such a pattern."""
+def _role_of_integers(values: Array, most_changes: float) -> Role:
+    """A column of whole numbers may be a flag, a counter, codes or an id. Else it is a channel."""
     if not _is_whole(values[:: len(values) // 500 + 1]):
         return Role.CHANNEL
     if _is_flag(values):
@@ -142,25 +144,25 @@ def _role_of(values: Array, most_changes: float) -> Role:
     return Role.CHANNEL
 
 
-def _is_place(latitude: Column, longitude: Column) -> bool:
-    """Whether two columns are degrees that creep along far from zero."""
+def _is_gps(latitude: Column, longitude: Column) -> bool:
+    """Whether two columns are latitude and longitude: far from zero, and changing very slowly."""
     for column in (latitude, longitude):
-        values = column.opening.values[np.isfinite(column.opening.values)]
+        values = column.head.values[np.isfinite(column.head.values)]
         if len(values) <= _FEWEST_ROWS or _is_whole(values):
             return False
         low, high = np.quantile(values, [_ODD_SHARE, 1 - _ODD_SHARE])
         creeps = _mostly(np.abs(np.diff(values)) < _LONGEST_STRIDE) and low < high
         if not creeps or high - low > 0.5 or abs(low) > 180:
             return False
-    return bool(abs(np.nanmedian(latitude.opening.values)) > 1)
+    return bool(abs(np.nanmedian(latitude.head.values)) > 1)
 
 
 def _family(column: Column) -> str:
-    """A name without its last number: A0, A1 and A2 are one sensor's."""
+    """A name without its trailing number, so that A0, A1 and A2 count as one sensor."""
     return re.sub(r"\d+$", "#", column.name)
 
 
-def _ticks(values: Array, neighbour: Array) -> bool:
+def _is_clock_like(values: Array, neighbour: Array) -> bool:
     """Whether a column never falls, and rises evenly or by whole steps beside measurements."""
     steps = np.diff(values)
     if len(steps) < _FEWEST_ROWS or not _mostly(steps >= 0):
@@ -173,7 +175,7 @@ def _ticks(values: Array, neighbour: Array) -> bool:
 def _holds_dates(column: Column) -> bool:
     if column.role != Role.TEXT or ":" not in str(column.values[len(column.values) // 2]):
         return False
-    steps = np.diff(seconds_of(column.opening)[0])
+    steps = np.diff(seconds_of(column.head)[0])
     return _mostly(steps >= 0) and bool((steps > 0).any())
 
 

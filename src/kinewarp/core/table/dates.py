@@ -55,7 +55,7 @@ def timecode_rate_of(column: Column) -> float | None:
     """The frames a second of a column of timecodes; None for any other column."""
     if column.values.dtype.kind != "O" or _ISO.fullmatch(str(column.values[0])):
         return None
-    return _timecode_rate(*_split(column.opening)[2:4])
+    return _timecode_rate(*_split(column.head)[2:4])
 
 
 def _split(column: Column) -> list[Array]:

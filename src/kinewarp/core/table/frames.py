@@ -26,8 +26,8 @@ def table_of_frame(frame: Any, source: str, names: Sequence[str] | None = None) 
     arrays = [_array(series) for _, series in frame.items()]
     if names is None and {"bodyparts", "coords"} <= set(frame.columns.names):
         levels = frame.columns.to_frame().astype(str).reindex(columns=_LEVELS, fill_value="")
-        heads = deeplabcut_columns(list(levels.itertuples(index=False)))
-        return Table(source, filled_columns(heads, [np.asarray(frame.index), *arrays]))
+        header = deeplabcut_columns(list(levels.itertuples(index=False)))
+        return Table(source, filled_columns(header, [np.asarray(frame.index), *arrays]))
     columns = named_columns(names or _names(frame.columns), arrays)
     for level, name in enumerate(frame.index.names):
         values = _array(frame.index.get_level_values(level))
@@ -37,7 +37,7 @@ def table_of_frame(frame: Any, source: str, names: Sequence[str] | None = None) 
             columns.append(Column(str(name or "index"), values, role))
     # Dates are times, whatever their column is called.
     table = Table(source, columns)
-    return table.recast([c for c in columns if c.values.dtype.kind in "mM"], Role.TIME)
+    return table.with_role([c for c in columns if c.values.dtype.kind in "mM"], Role.TIME)
 
 
 def deeplabcut_columns(keys: Sequence[tuple[str, str, str]]) -> list[Column]:

@@ -19,7 +19,7 @@ _FROM_ZERO = re.compile(".*(idx|index)|fnum")  # as SLEAP, DeepLabCut and Anipos
 _MOST_GAPS_A_ROW = 20
 _ALLOWED_GAPS = 1800  # in any table: a minute of video
 VIDEO_GAPS = 216_000  # where the numbers surely count a video's frames: two hours
-_MOST_VALUES = 200_000_000
+_MOST_VALUES = 200_000_000  # in a table with its gaps filled in: 1.6 GB
 _MOST_REPEATS = 0.05  # the share of rows that may repeat a number
 
 
@@ -27,7 +27,7 @@ _MOST_REPEATS = 0.05  # the share of rows that may repeat a number
 class FrameCounter:
     """A column that numbers frames. ``first`` is the number of frame 0, if that is known."""
 
-    place: int
+    index: int
     first: int | None
     allowed_gaps: int
 
@@ -39,24 +39,24 @@ def infer_counter(table: Table, clock: Clock | None, seconds: Array | None) -> F
     the zero of a clock of numbers.
     """
     names = {
-        place: "".join(words_of(column.name))
-        for place, column in enumerate(table.columns)
+        index: "".join(words_of(column.name))
+        for index, column in enumerate(table.columns)
         if column.role == Role.FRAME and column.is_numeric and len(table) > 1
     }
-    for place, name in names.items():
-        numbers = table.columns[place].opening.values
+    for index, name in names.items():
+        numbers = table.columns[index].head.values
         if _FRAME.fullmatch(name) and np.isfinite(numbers[0]) and numbers[-1] != numbers[0]:
             is_tracker = bool(_FROM_ZERO.fullmatch(name))
             first = table.first_frame or int(numbers[0] == 1 and not is_tracker)
-            if clock and seconds is not None and table.columns[clock.place].is_numeric:
+            if clock and seconds is not None and table.columns[clock.index].is_numeric:
                 step = (seconds[len(numbers) - 1] - seconds[0]) / (numbers[-1] - numbers[0])
                 reading = max(seconds[0] + clock.origin * (clock.unit or 1), 0)
                 first = max(first, round(numbers[0] - reading / step)) if step > 0 else first
             allowed = VIDEO_GAPS if is_tracker else _ALLOWED_GAPS
-            return FrameCounter(place, first, min(allowed, _MOST_VALUES // len(table.columns)))
-    for place in names if clock is None else ():
-        if np.median(np.diff(table.columns[place].opening.values)) == 1:
-            return FrameCounter(place, None, 0)
+            return FrameCounter(index, first, min(allowed, _MOST_VALUES // len(table.columns)))
+    for index in names if clock is None else ():
+        if np.median(np.diff(table.columns[index].head.values)) == 1:
+            return FrameCounter(index, None, 0)
     return None
 
 

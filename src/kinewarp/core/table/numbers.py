@@ -100,7 +100,7 @@ def with_numbers(table: Table, *, strict: bool = True) -> Table:
             if strict and column.role in (Role.CHANNEL, Role.TIME) and faults.any():
                 row = int(faults.argmax())
                 raise KinewarpError(
-                    f"{table.source}: {table.place(row)}, column {column.number} has "
+                    f"{table.source}: {table.location(row)}, column {column.number} has "
                     f"{str(column.values[row]).strip()[:40]!r} where the other rows have "
                     f"{counted(size, 'number')}. Correct it, or leave the cell empty."
                 )

@@ -99,7 +99,7 @@ def motion_of(
     notes = [note for note in schema.notes if not (fps and "--fps" in note)] + notes + label_notes
     motion = Motion(values, None, schema.channels, times, annotations, subject, notes)
     if fill and (counter := infer_counter(table, schema.clock, times)):
-        numbers = table.columns[counter.place].values
+        numbers = table.columns[counter.index].values
         if (rows := rows_by_number(numbers, counter.first, counter.allowed_gaps)) is not None:
             motion = _with_gaps(motion, rows)
             motion.notes.extend(gap_notes(rows, numbers[0], counter.first))
@@ -124,10 +124,10 @@ def rate_of(times: Array | None, stated: float | None) -> float | None:
     return float(f"{1 / step:.6g}")
 
 
-def refuse_turns(table: Table, remedy: str) -> None:
-    """Raise an error if the rows alternate between joints or bodies, and so are not frames."""
+def refuse_interleaved_rows(table: Table, remedy: str) -> None:
+    """Raise an error if the rows of several joints or bodies are interleaved, and so not frames."""
     for column in table.having(Role.JOINT, Role.SUBJECT, Role.IDENTIFIER):
-        if column.takes_turns:
+        if column.is_interleaved:
             raise KinewarpError(f"{table.source}: its rows take turns by {column.name!r}. {remedy}")
 
 

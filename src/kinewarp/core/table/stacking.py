@@ -1,4 +1,4 @@
-"""Columns become one array of (rows, columns), with as little copying as may be."""
+"""Stacking columns into one ``(rows, columns)`` array, with as little copying as possible."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Splitting a table whose subjects, trials or clips follow one another into takes."""
+"""Splitting a table into *takes*: subjects, trials or clips whose rows follow one another."""
 
 import re
 from dataclasses import replace
@@ -14,8 +14,8 @@ _TAKE = re.compile(
     "(trial|session|take|recording|rep|repetition|clip|seq|sequence|series|segment|sample|video"
     "|file)(id|no|nr|num|number|idx|index|name)?"
 )
-_SHORTEST = 5  # rows, on average
-_MOST_TAKES = 100_000
+_SHORTEST = 5  # rows of a take, on average; an id that changes faster names no takes
+_MOST_TAKES = 100_000  # with more, the column does not name takes
 
 
 def take_starts(table: Table) -> Array:
@@ -40,7 +40,7 @@ def _naming_columns(table: Table) -> list[Column]:
         column
         for column in table.having(Role.SUBJECT, Role.IDENTIFIER, Role.FRAME, Role.TEXT)
         if column.role == Role.SUBJECT or _names_takes(column)
-        if _SHORTEST * len(column.opening.starts()) <= len(column.opening.values)
+        if _SHORTEST * len(column.head.starts()) <= len(column.head.values)
         if column.is_stated().all()
     ]
 

@@ -20,7 +20,7 @@ _QUOTED = r"'(?:[^'\\]++|\\.)*+'" + r'|"(?:[^"\\]++|\\.)*+"'
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\w*)", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|[,\t]) *({_QUOTED}|[^,\t]*) *")
 _WEIGHT = re.compile(r",\s*\{[^{}]*\}$")
-_SHORTEST_SERIES = 8
+_SHORTEST_SERIES = 8  # numbered attributes; fewer are more likely a sensor's channels
 
 _Rows = list[tuple[int, list[str]]]
 

@@ -53,7 +53,9 @@ def _recordings(variables: Variables, path: Path, read_options: ReadOptions) -> 
     }
     fps = read_options.fps or (known["fps"].flat[0].item() if "fps" in known else None)
     channels = known["channels"].tolist() if "channels" in known else None
-    candidates = {n: v for n, v in variables.items() if meanings[n] in ("", "values") and _moves(v)}
+    candidates = {
+        n: v for n, v in variables.items() if meanings[n] in ("", "values") and _is_numeric(v)
+    }
     cells = {name: value for name, value in candidates.items() if isinstance(value, list)}
     recordings = []
     for name, cell in cells.items():
@@ -90,7 +92,7 @@ def _as_array(value: Array | list[Array]) -> Array:
     return value.astype(int) if whole else value
 
 
-def _moves(value: Array | list[Array]) -> bool:
+def _is_numeric(value: Array | list[Array]) -> bool:
     parts = value if isinstance(value, list) else [value]
     return all(part.dtype.kind in "fiu" and part.size > 1 for part in parts) and bool(parts)
 
@@ -124,8 +126,8 @@ def _frames(candidates: Variables, known: dict[str, Array], path: Path) -> tuple
     listed = known.get("times", known.get("labels", np.empty(0)))
     if listed.size in values.shape and "offsets" not in known:
         return np.moveaxis(values, values.shape.index(listed.size), 0), notes
-    (values,), said = time_first([values], known.get("channels", np.empty(0)).tolist())
-    return values, notes + said
+    (values,), guesses = time_first([values], known.get("channels", np.empty(0)).tolist())
+    return values, notes + guesses
 
 
 def _qualisys(variables: Variables, path: Path, read_options: ReadOptions) -> list[Recording]:

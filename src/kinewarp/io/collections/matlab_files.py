@@ -16,7 +16,7 @@ from kinewarp.io.limits import check_count, check_expansion
 Variables: TypeAlias = dict[str, Array | list[Array]]
 """Arrays of numbers or text without their axes of length one, and cell arrays of those."""
 
-_DEEPEST = 30
+_DEEPEST = 30  # levels of cells and structs; real files have under ten
 
 
 def load_variables(path: Path) -> Variables:
@@ -70,8 +70,8 @@ class _Version7:
         values = np.asarray(whole(item, self.path)).T
         if values.dtype == object:
             cells = np.empty(values.shape, object)
-            for place, link in np.ndenumerate(values):
-                cells[place] = self.value(checked(item.file[link], self.path), depth + 1)
+            for index, link in np.ndenumerate(values):
+                cells[index] = self.value(checked(item.file[link], self.path), depth + 1)
             return cells
         if item.attrs.get("MATLAB_class") in (b"char", "char"):
             return np.array(["".join(map(chr, row)) for row in np.atleast_2d(values).tolist()])

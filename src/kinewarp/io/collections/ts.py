@@ -8,7 +8,7 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, NotARecordingError, counted
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.io.clips import clip_recordings, side_by_side
+from kinewarp.io.clips import clip_recordings, padded_columns
 from kinewarp.io.limits import check_expansion
 from kinewarp.io.number_rows import is_blank, numbers
 from kinewarp.io.options import ReadOptions
@@ -57,7 +57,7 @@ def read_ts(path: Path, read_options: ReadOptions) -> list[Recording]:
 
 
 def _plain(fields: list[str], path: Path, line: int) -> Array:
-    return side_by_side([numbers(field.split(","), path, line) for field in fields])
+    return padded_columns([numbers(field.split(","), path, line) for field in fields])
 
 
 def _stamped(fields: list[str], path: Path, line: int) -> Array:

@@ -33,12 +33,14 @@ def read_audacity(text: str, path: Path) -> list[Row]:
     for index, line in enumerate(lines_of(text), 1):
         if not line.strip() or line.startswith(("\\", "#")):
             continue
-        place = f"{path}, line {index}"
+        location = f"{path}, line {index}"
         first, second, label = (cell.strip() for cell in (*line.split("\t", 2), "", "")[:3])
-        start, stop = number(first, "the start", place), number(second, "the stop", place)
+        start, stop = number(first, "the start", location), number(second, "the stop", location)
         if start is None or stop is None:
-            raise KinewarpError(f"{place}: needs a start, a stop and a label, between tabs.")
-        rows.append(Row(place, path.stem, None, (start, stop), label or None, hints=(path.stem,)))
+            raise KinewarpError(f"{location}: needs a start, a stop and a label, between tabs.")
+        rows.append(
+            Row(location, path.stem, None, (start, stop), label or None, hints=(path.stem,))
+        )
     return rows
 
 
@@ -48,7 +50,8 @@ def as_audacity(timelines: Sequence[Timeline]) -> str:
     for row in sorted((row for each in timelines for row in each.rows), key=Row.timed):
         if set(label := row.label or "") & set("\t\r\n"):
             raise KinewarpError(
-                f"{row.place}: Audacity cannot hold the tab or line break in {label!r}. Rename it."
+                f"{row.location}: Audacity cannot hold the tab or line break in {label!r}. "
+                "Rename it."
             )
         start, stop = row.timed()
         lines.append(f"{start:.6f}\t{stop:.6f}\t{label}\n")

@@ -13,7 +13,7 @@ from kinewarp.io.label_files.grid import Grid, column_name, number
 from kinewarp.io.label_files.rows import DurationOf, Row, stem_of
 
 Record = tuple[str, dict[str, str]]
-"""A row's place in its file, and its cells by column name. A missing column is empty."""
+"""A row's location in its file, and its cells by column name. A missing column is empty."""
 
 _MEDIA = ("media_file_name", "media_file", "media_file_path")
 _NO_MEDIA = {"", "NA", "LIVE", "Not found"}
@@ -24,7 +24,7 @@ _LENGTH_TOLERANCE = 1.0  # seconds by which tracks and their video may differ in
 class Bout(NamedTuple):
     """A state event, in seconds on its observation's clock."""
 
-    place: str
+    location: str
     start: float
     stop: float
     behavior: str
@@ -73,7 +73,7 @@ def observation_rows(
             if (stop > 0 or start == 0) and start < medium.length:
                 rows.append(
                     Row(
-                        bout.place,
+                        bout.location,
                         name,
                         None,
                         (max(start, 0), min(stop, medium.length)),
@@ -105,9 +105,9 @@ def read_table(grid: Grid, path: Path, duration_of: DurationOf) -> list[Row]:
     listed = [value for name, value in above if name == "player_1"]
     observations: dict[str, list[Record]] = defaultdict(list)
     names = grid.names
-    for place, row in grid.rows():
+    for location, row in grid.rows():
         cells = defaultdict(str, shared | dict(zip(names, row, strict=False)))
-        observations[cells["observation_id"]].append((place, cells))
+        observations[cells["observation_id"]].append((location, cells))
     rows = []
     for observation, records in observations.items():
         bouts = list(_bouts(records))
@@ -119,13 +119,13 @@ def read_table(grid: Grid, path: Path, duration_of: DurationOf) -> list[Row]:
 
 def _stated_players(record: Record) -> list[list[Medium]]:
     """From version 8, each row lists every player's videos and their lengths."""
-    place, cells = record
+    location, cells = record
     players = []
     sources = re.findall(r"player #\d+:([^|]*)", cells["source"])
     durations = list(filter(None, cells["media_duration_s"].split("|")))
     for source, texts in zip(sources, durations, strict=False):
         files = source.split(";") if ";" in texts else [source]
-        lengths = [number(text, "a video's duration", place) for text in texts.split(";")]
+        lengths = [number(text, "a video's duration", location) for text in texts.split(";")]
         if len(files) != len(lengths) or None in lengths[:-1]:
             return []
         players.append(playlist(files, [length or math.inf for length in lengths]))
@@ -139,8 +139,8 @@ def _players(
     in_time = sorted(records, key=_start)
     named = (cells[name] for _, cells in in_time for name in _MEDIA if cells[name] not in _NO_MEDIA)
     files = list(dict.fromkeys(listed or named))
-    place, cells = records[0]
-    total = number(cells["total_length"], "the total length", place) or 0
+    location, cells = records[0]
+    total = number(cells["total_length"], "the total length", location) or 0
     known = [duration_of(file) for file in files]
     rest = total - sum(filter(None, known))
     if len(files) == 1:
@@ -154,7 +154,7 @@ def _players(
     is_complete = known.count(None) == 1 or abs(rest) <= _LENGTH_TOLERANCE * len(files)
     if not total or not is_complete or min(lengths) <= 0:
         raise KinewarpError(
-            f"{place}: its observation plays several videos in turn ({some_of(files, 3)}), and "
+            f"{location}: its observation plays several videos in turn ({some_of(files, 3)}), and "
             "this export does not say where each starts. Give the .boris project instead."
         )
     return [playlist(files, lengths)]
@@ -164,23 +164,23 @@ def _bouts(records: Sequence[Record]) -> Iterator[Bout]:
     """Aggregated events have a row for each bout; tabular events, one for each edge."""
     begun: dict[tuple[str, ...], Record] = {}
     for record in records:
-        place, cells = record
+        location, cells = record
         what = cells["behavior"], cells["subject"]
         edge = (cells["status"] or cells["behavior_type"]).upper()
         key = (*what, *(cells[name] for name in sorted(cells) if name.startswith("modifier")))
         if edge == "POINT":
-            yield Bout(place, _start(record), _start(record), *what)
+            yield Bout(location, _start(record), _start(record), *what)
         elif edge not in ("START", "STOP"):
-            yield Bout(place, _start(record), _seconds(record, "stop_s"), *what)
+            yield Bout(location, _start(record), _seconds(record, "stop_s"), *what)
         elif edge == "START" and key not in begun:
             begun[key] = record
         elif edge == "STOP" and key in begun:
             first = begun.pop(key)
             yield Bout(first[0], _start(first), _start(record), *what)
         else:
-            raise unpaired(place, cells["behavior"])
-    for place, cells in begun.values():
-        raise unpaired(place, cells["behavior"])
+            raise unpaired(location, cells["behavior"])
+    for location, cells in begun.values():
+        raise unpaired(location, cells["behavior"])
 
 
 def _start(record: Record) -> float:
@@ -189,15 +189,15 @@ def _start(record: Record) -> float:
 
 def _seconds(record: Record, column: str) -> float:
     """A time without the offset that BORIS adds to all of an observation's times."""
-    place, cells = record
-    value = number(cells[column], column, place)
+    location, cells = record
+    value = number(cells[column], column, location)
     if value is None:
-        raise KinewarpError(f"{place}: {column} is empty. Complete the row, or export it again.")
-    return value - (number(cells["time_offset_s"], "the time offset", place) or 0)
+        raise KinewarpError(f"{location}: {column} is empty. Complete the row, or export it again.")
+    return value - (number(cells["time_offset_s"], "the time offset", location) or 0)
 
 
-def unpaired(place: str, behavior: str) -> KinewarpError:
+def unpaired(location: str, behavior: str) -> KinewarpError:
     """The error for a state event with one edge."""
     return KinewarpError(
-        f"{place}: {behavior!r} lacks its START or its STOP. Fix unpaired events in BORIS."
+        f"{location}: {behavior!r} lacks its START or its STOP. Fix unpaired events in BORIS."
     )

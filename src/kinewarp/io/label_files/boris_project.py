@@ -48,7 +48,7 @@ def read_project(project: dict[str, Any], path: Path, chosen: Sequence[str]) -> 
     return rows
 
 
-def _bouts(observation: dict[str, Any], states: set[str], place: str) -> list[Bout]:
+def _bouts(observation: dict[str, Any], states: set[str], location: str) -> list[Bout]:
     """The events of a state alternate between its start and its stop."""
     bouts = []
     begun: dict[tuple[str, ...], Bout] = {}
@@ -56,7 +56,7 @@ def _bouts(observation: dict[str, Any], states: set[str], place: str) -> list[Bo
     events = sorted(observation["events"], key=lambda event: float(event[0]))
     for count, (time, subject, behavior, modifier, *_) in enumerate(events, 1):
         key, seconds = (subject, behavior, modifier), float(time) - offset
-        bout = Bout(f"{place}, event {count}", seconds, seconds, behavior, subject)
+        bout = Bout(f"{location}, event {count}", seconds, seconds, behavior, subject)
         if behavior not in states:
             bouts.append(bout)
         elif key in begun:
@@ -64,7 +64,7 @@ def _bouts(observation: dict[str, Any], states: set[str], place: str) -> list[Bo
         else:
             begun[key] = bout
     if begun:
-        raise unpaired(place, next(iter(begun.values())).behavior)
+        raise unpaired(location, next(iter(begun.values())).behavior)
     return sorted(bouts, key=lambda bout: bout.start)
 
 
@@ -92,8 +92,8 @@ def as_project(timelines: Sequence[Timeline]) -> str:
         "project_format_version": _FORMAT_VERSION,
         "subjects_conf": {},
         "behaviors_conf": {
-            str(place): {"type": _STATE, "code": label, "modifiers": {}} | blank
-            for place, label in enumerate(labels)
+            str(index): {"type": _STATE, "code": label, "modifiers": {}} | blank
+            for index, label in enumerate(labels)
         },
         "observations": {each.name: _observation(each, date) for each in timelines},
         "behavioral_categories": [],

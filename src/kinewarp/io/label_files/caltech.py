@@ -28,22 +28,24 @@ def read_caltech(text: str, path: Path, *, is_chosen: bool) -> list[Row]:
     first_frame = re.search(r"^Annotation start frame:\s*(\d+)\s*$", text, re.MULTILINE)
     rows, stream, behaviour = [], None, None
     for index, line in enumerate(map(str.strip, lines_of(text)), 1):
-        place = f"{path}, line {index}"
+        location = f"{path}, line {index}"
         if heading := _STREAM.fullmatch(line):
             stream = heading[1] or heading[2]
         elif line.startswith(">"):  # Bento lists the bouts under each behaviour's name
             behaviour = line[1:].strip()
         elif stream and line[:1].isdigit():
             if not (bout := _BOUT.fullmatch(line)):
-                raise KinewarpError(f"{place}: needs a start, an end and a type. Complete it.")
-            start, end = (number(bout[n], "a bout's edge", place) or 0 for n in (1, 2))
+                raise KinewarpError(f"{location}: needs a start, an end and a type. Complete it.")
+            start, end = (number(bout[n], "a bout's edge", location) or 0 for n in (1, 2))
             frames: Span | None = None
             if (bout[1] + bout[2]).isdigit():
                 shift = max(int(first_frame[1]) - 1, 0) if first_frame else 0
                 frames = max(start - 1, 0) + shift, end + shift
             seconds, label = None if frames else (start, end), behaviour or bout[3]
             rows.append(
-                Row(place, path.stem, frames, seconds, label, hints=(path.stem,), parts=(stream,))
+                Row(
+                    location, path.stem, frames, seconds, label, hints=(path.stem,), parts=(stream,)
+                )
             )
     streams = list(dict.fromkeys(row.parts[0] for row in rows))
     if is_chosen or len(streams) < 2:

@@ -34,8 +34,8 @@ LABEL_SUFFIXES = (".eaf", ".vtt", ".boris", ".annot", ".jsonl")
 
 _TEXTS = (".csv", ".tsv", ".txt", ".dat", ".lab")
 _BINARY_TABLES = (".xlsx", ".xls", ".ods", ".parquet")
-_OPENING_BYTES = 60_000
-_OPENING_ROWS = 100
+_OPENING_BYTES = 60_000  # that tell a text file's kind; BORIS's header may lie halfway in
+_OPENING_ROWS = 100  # of a Parquet table, which tell its kind
 _JSON_START = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 _JSON_KEYS = ('"start', '"onset"', '"begin', '"segments"', '"annotations"', '"behaviors_conf"')
 _RESULT_HEADINGS = (
@@ -172,7 +172,7 @@ def _packed_rows(path: Path, chosen: Sequence[str], duration_of: DurationOf) -> 
 
     with unpacked(path, path.stem) as inner:
         rows = read_label_file(inner, chosen, duration_of)
-    return [replace(row, place=row.place.replace(str(inner), str(path))) for row in rows]
+    return [replace(row, location=row.location.replace(str(inner), str(path))) for row in rows]
 
 
 def _tables_as_text(path: Path, most_rows: int | None = None) -> list[str]:

@@ -78,10 +78,10 @@ class _Document:
             origin = number(text, "TIME_ORIGIN", str(self.path)) or 0
             hints = (file,) if count else (file, *own_name)
             for annotation, label in zip(annotations, labels, strict=True):
-                place = f"{self.path}, tier {name}, annotation {annotation.get('ANNOTATION_ID')}"
-                start, stop = (edge + origin for edge in self._milliseconds(annotation, place))
+                location = f"{self.path}, tier {name}, annotation {annotation.get('ANNOTATION_ID')}"
+                start, stop = (edge + origin for edge in self._milliseconds(annotation, location))
                 yield Row(
-                    place,
+                    location,
                     recording or (stem_of(file) if count else stem),
                     None,
                     (max(start, 0) / 1000, max(stop, 0) / 1000),
@@ -120,7 +120,7 @@ class _Document:
                 ordered if len(ordered) == len(family) else family, shares, strict=True
             )
 
-    def _milliseconds(self, annotation: Element, place: str) -> Span:
+    def _milliseconds(self, annotation: Element, location: str) -> Span:
         low, high = 0.0, 1.0  # its share of the aligned annotation that it descends from
         for _ in range(_DEEPEST_TIER):
             if annotation in self.shares:
@@ -129,7 +129,7 @@ class _Document:
                 annotation = self.annotations.get(annotation.get("ANNOTATION_REF"), annotation)
         start, stop = (self.slots.get(annotation.get(f"TIME_SLOT_REF{n}", "")) for n in (1, 2))
         if start is None or stop is None:
-            raise KinewarpError(f"{place}: has no time of its own. Align it in ELAN.")
+            raise KinewarpError(f"{location}: has no time of its own. Align it in ELAN.")
         return start + low * (stop - start), start + high * (stop - start)
 
 

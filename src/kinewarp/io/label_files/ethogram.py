@@ -21,6 +21,7 @@ _COLOURS = (
 )
 _GREY, _UNTRACKED = "#8d939b", "#dcdee2"
 _MOST_LANES = 64  # beyond this many, a recording gets one lane rather than one for each label
+# The last is a height that viewers still open.
 _LANE_INCHES, _WIDTH_INCHES, _MOST_INCHES = 0.3, 11, 100
 _LONGEST_NAME = 40  # letters
 
@@ -59,10 +60,10 @@ def as_ethogram(timelines: Sequence[Timeline], suffix: str) -> bytes:
         count = 1 if is_compact else max(len(timelines), 1)
         panels = figure.subplots(count, sharex=True, squeeze=False)[:, 0]
         has_gaps = False
-        for place, timeline in enumerate(timelines):
-            axes = panels[0 if is_compact else place]
-            rows = dict.fromkeys(colours, place) if is_compact else _numbered(list(colours))
-            band = (place - 0.4, 0.8) if is_compact else (-0.6, len(colours) + 0.2)
+        for index, timeline in enumerate(timelines):
+            axes = panels[0 if is_compact else index]
+            rows = dict.fromkeys(colours, index) if is_compact else _numbered(list(colours))
+            band = (index - 0.4, 0.8) if is_compact else (-0.6, len(colours) + 0.2)
             _draw_bouts(axes, timeline, rows, colours, scale, in_frames)
             if timeline.recording and in_frames != bool(timeline.recording.fps):
                 has_gaps |= _draw_untracked(axes, timeline, band, scale)
@@ -94,7 +95,7 @@ def _time_axis(timelines: Sequence[Timeline]) -> tuple[str, float, bool]:
 
 
 def _numbered(labels: Sequence[str]) -> dict[str, int]:
-    return {label: place for place, label in enumerate(labels)}
+    return {label: index for index, label in enumerate(labels)}
 
 
 def _draw_bouts(

@@ -11,7 +11,7 @@ from kinewarp.io.label_files.rows import Row
 
 _STARTS = {"start", "begin", "onset"}
 _STOPS = {"stop", "end", "offset"}
-_SAMPLE_ROWS = 20
+_SAMPLE_ROWS = 20  # enough to hold both starts and stops
 _MOST_COLUMNS = 8  # a wider table is a recording
 
 
@@ -33,17 +33,17 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
     ]
     begun: dict[tuple[str, ...], tuple[str, str]] = {}
     bouts = []
-    for place, row in rows:
+    for location, row in rows:
         key, word = tuple(row[n] for n in naming), row[edge].lower()
         if word in _STARTS and key not in begun:
-            begun[key] = place, row[clock]
+            begun[key] = location, row[clock]
         elif word in _STOPS and key in begun:
             first, start = begun.pop(key)
             bouts.append((first, [start, row[clock], *key]))
         else:
-            raise _unpaired(place)
-    for place, _ in begun.values():
-        raise _unpaired(place)
+            raise _unpaired(location)
+    for location, _ in begun.values():
+        raise _unpaired(location)
     unit = unit_in(grid.names[clock].split("_"))
     headings = (f"start {unit}", f"stop {unit}", *(grid.headings[n] for n in naming))
     paired = replace(grid, headings=headings)
@@ -51,17 +51,19 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
 
 
 def _columns_of(grid: Grid) -> tuple[int, int] | None:
-    """The places of the clock and of the column of starts and stops."""
+    """The indices of the clock and of the column of starts and stops."""
     clocks = [n for n, name in enumerate(grid.names) if CLOCK_HEADING.fullmatch(name)]
     if not clocks or len(grid.headings) > _MOST_COLUMNS:
         return None
     rows = grid.rows(_SAMPLE_ROWS)
-    for place in range(len(grid.headings)):
-        words = {row[place].lower() for _, row in rows}
+    for index in range(len(grid.headings)):
+        words = {row[index].lower() for _, row in rows}
         if words & _STARTS and words & _STOPS and words <= _STARTS | _STOPS:
-            return clocks[0], place
+            return clocks[0], index
     return None
 
 
-def _unpaired(place: str) -> KinewarpError:
-    return KinewarpError(f"{place}: this bout lacks its start or its stop. Add it, or delete it.")
+def _unpaired(location: str) -> KinewarpError:
+    return KinewarpError(
+        f"{location}: this bout lacks its start or its stop. Add it, or delete it."
+    )

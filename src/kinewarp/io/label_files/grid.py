@@ -47,7 +47,7 @@ class Grid:
         return [column_name(heading) for heading in self.headings]
 
     def chosen_columns(self) -> list[int]:
-        """The places of the columns that the user chose by their headings."""
+        """The indices of the columns that the user chose by their headings."""
         wanted = set(map(str.casefold, self.chosen))
         return [n for n, heading in enumerate(self.headings) if heading.casefold() in wanted]
 
@@ -56,7 +56,7 @@ class Grid:
         return [_cells(line, self.separator) for line in islice(lines_of(self.text), self.header)]
 
     def rows(self, most: int | None = None) -> list[tuple[str, list[str]]]:
-        """Each row's place and cells, without empty rows, comments, units and repeated headers.
+        """Each row's location and cells, without empty rows, comments, units and repeated headers.
 
         With ``most``, it takes a sample from the top, and finds no fault in it.
         """
@@ -99,13 +99,15 @@ class Grid:
                 f"{self.source}, line {rows[-1][0]}: is cut off. Complete or delete it."
             )
         for line, height, cells in rows:
-            place = f"{self.source}, line {line}"
+            location = f"{self.source}, line {line}"
             if any(cells[width:]):
                 raise KinewarpError(
-                    f"{place}: has more cells than the header. Quote text with commas."
+                    f"{location}: has more cells than the header. Quote text with commas."
                 )
             if height > 1 and any(cell.count(self.separator) >= width - 1 for cell in cells):
-                raise KinewarpError(f"{place}: a quoted cell spans rows. Close its quotation mark.")
+                raise KinewarpError(
+                    f"{location}: a quoted cell spans rows. Close its quotation mark."
+                )
 
 
 def grids_in(text: str, source: str, chosen: Sequence[str] = ()) -> Iterator[Grid]:
@@ -149,7 +151,7 @@ def is_time(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell) or CLOCK.fullmatch(cell) or _GROUPED.fullmatch(cell))
 
 
-def number(text: str, column: str, place: str, *, whole: bool = False) -> float | None:
+def number(text: str, column: str, location: str, *, whole: bool = False) -> float | None:
     """A cell's value, with a clock time in seconds; None when the cell is empty."""
     if not whole and (clock := CLOCK.fullmatch(text)):
         hours, minutes, seconds = map(parse_number, clock.groups("0"))
@@ -158,7 +160,7 @@ def number(text: str, column: str, place: str, *, whole: bool = False) -> float 
     grouped = _GROUPED.fullmatch(text)
     if grouped and whole and re.fullmatch(r"\d+[.,]000", text):
         raise KinewarpError(
-            f"{place}: {column} is {text!r}, which may be thousands or decimals. "
+            f"{location}: {column} is {text!r}, which may be thousands or decimals. "
             "Give a plain number."
         )
     is_certain = grouped and (whole or grouped[2] or grouped[1] not in ".,")
@@ -169,7 +171,7 @@ def number(text: str, column: str, place: str, *, whole: bool = False) -> float 
     if math.isnan(value):
         return None
     if not abs(value) < LARGEST or (whole and value % 1):
-        raise KinewarpError(f"{place}: {column} is {text[:40]!r}. Give a plain number.")
+        raise KinewarpError(f"{location}: {column} is {text[:40]!r}. Give a plain number.")
     return value
 
 

@@ -15,7 +15,7 @@ from kinewarp.io.label_files.intervals import Cells, rows_of
 from kinewarp.io.label_files.rows import Row
 from kinewarp.io.media_names import without_suffix
 
-_SAMPLE_ROWS = 40
+_SAMPLE_ROWS = 40  # from which the columns' roles are judged
 _STAMP = re.compile(r"\d+([-/.:])\d+\1\d+")  # a date or a timecode
 _MOST_COLUMNS = 20  # ELAN's export with every time format has 17
 
@@ -68,7 +68,7 @@ def _columns_of(cells: Cells) -> tuple[Columns, bool] | None:
     table = list(zip(*(row for _, row in cells), strict=True))
     times = {n: values for n, column in enumerate(table) if (values := _times(column)) is not None}
     texts = [n for n, column in enumerate(table) if n not in times and any(column)]
-    repeats = _repeats(times)
+    repeats = _restated_columns(times)
     distinct = {n: values for n, values in times.items() if n not in repeats}
     pairs = list(pairwise(distinct))
     ends = [(a, b) for a, b in pairs if np.mean(distinct[b] > distinct[a]) > 0.8]
@@ -120,7 +120,7 @@ def _times(column: Sequence[str]) -> Array | None:
         return None
 
 
-def _repeats(times: dict[int, Array]) -> set[int]:
+def _restated_columns(times: dict[int, Array]) -> set[int]:
     """Columns that restate the one before in another format, as ELAN's do."""
     return {
         after

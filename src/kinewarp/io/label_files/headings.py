@@ -37,10 +37,10 @@ _QUALIFIERS = {"name", "names", "id", "label", "labels", "code", "file", "filena
 
 @dataclass
 class Columns:
-    """The columns' places, from 0.
+    """The columns' indices, from 0.
 
     Attributes:
-        times: For each unit, the place of its ``start``, and of its ``end`` or ``duration``. The
+        times: For each unit, the index of its ``start``, and of its ``end`` or ``duration``. The
             empty unit is one that the headings do not state.
         labels: Each column of labels, and the tier that it stands for if there are several.
         recording: Kinewarp's own column of that name.
@@ -62,11 +62,11 @@ class Columns:
 def columns_of(names: Sequence[str]) -> Columns:
     """The roles of columns, from their names as ``column_name`` spells them."""
     columns, free = Columns(), dict(enumerate(names))
-    for place, name in enumerate(names):
+    for index, name in enumerate(names):
         if meaning := time_heading(name):
-            columns.times.setdefault(meaning[1], {}).setdefault(meaning[0], place)
-            del free[place]
-    clocks = [place for place, name in free.items() if CLOCK_HEADING.fullmatch(name)]
+            columns.times.setdefault(meaning[1], {}).setdefault(meaning[0], index)
+            del free[index]
+    clocks = [index for index, name in free.items() if CLOCK_HEADING.fullmatch(name)]
     if clocks and columns.times and not any("start" in each for each in columns.times.values()):
         columns.times.setdefault(unit_in(free.pop(clocks[0]).split("_")), {})["start"] = clocks[0]
     # A unit that only one edge states, as in 'start, duration (s)', holds for the other too.
@@ -75,8 +75,8 @@ def columns_of(names: Sequence[str]) -> Columns:
         columns.times[stated[0]] = columns.times.pop("") | columns.times[stated[0]]
     columns.times = {unit: edges for unit, edges in columns.times.items() if _is_whole(edges)}
     columns.details = {
-        name: place
-        for place, name in free.items()
+        name: index
+        for index, name in free.items()
         if name in ("score", "repetitions", "best_guess")
     }
     columns.recording = names.index("recording") if "recording" in names else None
@@ -123,9 +123,9 @@ def _take(free: dict[int, str], headings: str) -> list[int]:
     taken = []
     for heading in headings.split():
         pattern = re.compile(rf"{heading}(e?s)?(_?({'|'.join(_QUALIFIERS)}))*")
-        found = [place for place, name in free.items() if pattern.fullmatch(name)]
+        found = [index for index, name in free.items() if pattern.fullmatch(name)]
         # 'activity_name' says more than 'activity_id'.
-        taken += sorted(found, key=lambda place: free[place].endswith(("id", "code", "no")))
-        for place in found:
-            del free[place]
+        taken += sorted(found, key=lambda index: free[index].endswith(("id", "code", "no")))
+        for index in found:
+            del free[index]
     return taken

@@ -18,7 +18,7 @@ from kinewarp.io.label_files.rows import LEAST_DATE, Row, Span
 from kinewarp.io.media_names import VIDEO_SUFFIXES, without_suffix
 
 Cells = Sequence[tuple[str, Sequence[str]]]
-"""Each row's place in its file, and its cells."""
+"""Each row's location in its file, and its cells."""
 
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 _NAMING = re.compile(r"name|.*_id")
@@ -99,13 +99,13 @@ def rows_of(cells: Cells, columns: Columns, names: Sequence[str], path: Path) ->
     subjects = [n for n in columns.subjects if not _counts_rows([row[n] for _, row in cells])]
     naming = next((n for n in subjects if len({row[n] for _, row in cells}) > 1), None)
     rows = []
-    for (place, row), frame_span, second_span in zip(cells, frames, seconds, strict=True):
+    for (location, row), frame_span, second_span in zip(cells, frames, seconds, strict=True):
         if frame_span is None and second_span is None:
             pairs = (
                 " and ".join(names[n] for n in each.values()) for each in columns.times.values()
             )
             wanted = ", or ".join(pairs) or "start_s and stop_s"
-            raise KinewarpError(f"{place}: has no {wanted}. Complete the row, or delete it.")
+            raise KinewarpError(f"{location}: has no {wanted}. Complete the row, or delete it.")
         parts = tuple(row[n] for n in (*subjects, *columns.tiers))
         media = tuple(filter(None, (row[n] for n in columns.media)))
         hints: tuple[str, ...] = ()
@@ -117,16 +117,16 @@ def rows_of(cells: Cells, columns: Columns, names: Sequence[str], path: Path) ->
             name = path.stem if naming is None else row[naming]
             hints = (path.stem, *filter(None, parts))
         details = {key: row[n] for key, n in columns.details.items()}
-        repetitions = number(details.get("repetitions", ""), "repetitions", place, whole=True)
+        repetitions = number(details.get("repetitions", ""), "repetitions", location, whole=True)
         labels = [(unguarded(row[n]), tier) for n, tier in columns.labels.items()]
         rows += [
             Row(
-                place,
+                location,
                 name,
                 frame_span,
                 second_span,
                 label or None,
-                number(details.get("score", ""), "score", place),
+                number(details.get("score", ""), "score", location),
                 None if repetitions is None else int(repetitions),
                 unguarded(details.get("best_guess", "")) or None,
                 hints=hints,
@@ -147,28 +147,28 @@ def _spans(
     """Each row's start and end in one unit's columns, as frames or seconds."""
     thousands = thousands_mark(row[n] for _, row in cells for n in edges.values())
 
-    def value(place: str, row: Sequence[str], edge: str) -> float | None:
+    def value(location: str, row: Sequence[str], edge: str) -> float | None:
         if edge not in edges:
             return None
         text, name = row[edges[edge]], names[edges[edge]]
         if _TIMECODE.fullmatch(text):
             raise KinewarpError(
-                f"{place}: {name} is a timecode ({text}). Export the times as seconds or frames."
+                f"{location}: {name} is a timecode ({text}). Export the times as seconds or frames."
             )
         plain = text if ":" in text else text.replace(thousands, "")
-        found = None if _DATE.match(text) else number(plain, name, place, whole=unit == "frame")
+        found = None if _DATE.match(text) else number(plain, name, location, whole=unit == "frame")
         if _DATE.match(text) or (found or 0) > LEAST_DATE:
             raise KinewarpError(
-                f"{place}: {name} is a date ({text[:40]}). Give the seconds or frames since the "
+                f"{location}: {name} is a date ({text[:40]}). Give the seconds or frames since the "
                 "recording began."
             )
         return found and found * (1 if ":" in text else SECONDS_IN.get(unit, 1))
 
     spans: list[Span | None] = []
-    for place, row in cells:
-        start, end = value(place, row, "start"), value(place, row, "end")
+    for location, row in cells:
+        start, end = value(location, row, "start"), value(location, row, "end")
         if start is not None and end is None:
-            duration = value(place, row, "duration")
+            duration = value(location, row, "duration")
             end = None if duration is None else start + duration
         spans.append(None if start is None or end is None else (round(start, 9), round(end, 9)))
     lengths = [stop - start for start, stop in filter(None, spans) if stop > start]

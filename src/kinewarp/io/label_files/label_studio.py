@@ -28,13 +28,15 @@ def read_label_studio(document: Any, path: Path) -> list[Row]:
     """The regions that people marked. Predictions and skipped tasks are left out."""
     rows: list[Row] = []
     for count, task in enumerate(document if isinstance(document, list) else [document], 1):
-        place = f"{path}, task {count}"
-        with as_user_error(f"{place}: is not as Label Studio writes it. Export again.", *MALFORMED):
-            rows += _task_rows(task, place, path.stem)
+        location = f"{path}, task {count}"
+        with as_user_error(
+            f"{location}: is not as Label Studio writes it. Export again.", *MALFORMED
+        ):
+            rows += _task_rows(task, location, path.stem)
     return rows
 
 
-def _task_rows(task: dict[str, Any], place: str, stem: str) -> Iterator[Row]:
+def _task_rows(task: dict[str, Any], location: str, stem: str) -> Iterator[Row]:
     addresses = [value for value in task.get("data", task).values() if isinstance(value, str)]
     files = [_UPLOADED.sub("", re.sub(r"\?(?!d=).*", "", unquote(each))) for each in addresses]
     media = tuple(file for file in files if without_suffix(file) != file)
@@ -44,10 +46,10 @@ def _task_rows(task: dict[str, Any], place: str, stem: str) -> Iterator[Row]:
         for edges in value.get("ranges", [value]) if labels else ():
             if "start" not in edges:
                 continue  # a box or a point in a picture
-            start, end = (number(str(edges[key]), key, place) or 0 for key in ("start", "end"))
+            start, end = (number(str(edges[key]), key, location) or 0 for key in ("start", "end"))
             if start > LEAST_DATE:
                 raise KinewarpError(
-                    f"{place}: its times are dates. Label the series by seconds from its start."
+                    f"{location}: its times are dates. Label the series by seconds from its start."
                 )
             # A series with no time column is labelled by its rows, in whole numbers.
             is_whole = "timeserieslabels" in value and all(
@@ -57,7 +59,7 @@ def _task_rows(task: dict[str, Any], place: str, stem: str) -> Iterator[Row]:
             frames = (start - 1, end) if "ranges" in value else (start, end) if is_whole else None
             for label in labels:
                 yield Row(
-                    f"{place}, region {count}",
+                    f"{location}, region {count}",
                     name,
                     frames,
                     None if frames else (start, end),

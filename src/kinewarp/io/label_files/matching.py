@@ -32,36 +32,36 @@ def group_rows(
     """
     counts = Counter(name for some in names for name in set(some))
     known = [(name, n) for n, some in enumerate(names) for name in some if counts[name] == 1]
-    index = NameIndex(name for name, _ in known)
+    name_index = NameIndex(name for name, _ in known)
 
     def match(row: Row) -> tuple[int, str] | None:
-        """The recording's place, and the name by which the row found it."""
+        """The recording's index, and the name by which the row found it."""
         choices = [
-            (sorted({known[found][1] for found in index.matches(name)}), name)
+            (sorted({known[found][1] for found in name_index.matches(name)}), name)
             for name in row.hints or (row.recording,)
         ]
-        if only := [(places[0], name) for places, name in choices if len(places) == 1]:
+        if only := [(indices[0], name) for indices, name in choices if len(indices) == 1]:
             return only[0]
-        if several := next((places for places, _ in choices if places), None):
+        if several := next((indices for indices, _ in choices if indices), None):
             raise KinewarpError(
-                f"{row.place}: {row.recording!r} may mean any of "
-                f"{some_of(names[place][0] for place in several)}. Give only one of those."
+                f"{row.location}: {row.recording!r} may mean any of "
+                f"{some_of(names[index][0] for index in several)}. Give only one of those."
             )
         return None
 
     firsts = {(row.recording, row.hints): row for row in reversed(rows)}
     matches = {key: found for key, row in firsts.items() if (found := match(row))}
-    places = _in_the_right_folder(matches, names)
-    if len(names) == 1 and 0 not in places.values() and _may_take_all(rows, names[0][0]):
+    indices = _in_the_right_folder(matches, names)
+    if len(names) == 1 and 0 not in indices.values() and _may_take_all(rows, names[0][0]):
         return [[row for row in rows if not row.is_copy]], []
     groups: list[list[Row]] = [[] for _ in names]
     clocks: dict[tuple[str, int], tuple[str, ...]] = {}  # a recording takes each event once
     for row in rows:
-        place = places.get((row.recording, row.hints))
-        if place is not None and clocks.setdefault((row.place, place), row.hints) == row.hints:
-            groups[place].append(row)
+        index = indices.get((row.recording, row.hints))
+        if index is not None and clocks.setdefault((row.location, index), row.hints) == row.hints:
+            groups[index].append(row)
     taken = {where for where, _ in clocks}
-    return groups, [row for row in rows if not row.is_copy and row.place not in taken]
+    return groups, [row for row in rows if not row.is_copy and row.location not in taken]
 
 
 def _in_the_right_folder(
@@ -72,18 +72,18 @@ def _in_the_right_folder(
     Other programs' paths may be another computer's, so one of those need not share any.
     """
     shared = {
-        key: max(shared_folders(name, own) for own in names[place])
-        for key, (place, name) in matches.items()
+        key: max(shared_folders(name, own) for own in names[index])
+        for key, (index, name) in matches.items()
     }
     best: dict[int, int] = defaultdict(int)
-    for key, (place, _) in matches.items():
-        best[place] = max(best[place], shared[key])
-    places = {}
-    for key, (place, name) in matches.items():
+    for key, (index, _) in matches.items():
+        best[index] = max(best[index], shared[key])
+    indices = {}
+    for key, (index, name) in matches.items():
         depth = shared_folders(name, name)
-        if (not depth or shared[key] == best[place]) if key[1] else shared[key] == depth:
-            places[key] = place
-    return places
+        if (not depth or shared[key] == best[index]) if key[1] else shared[key] == depth:
+            indices[key] = index
+    return indices
 
 
 def by_own_name(rows: Sequence[Row]) -> dict[str, list[Row]]:
@@ -162,12 +162,12 @@ def with_units(
     )
     if not are_seconds and not all(frames for _, frames, _ in unsure):
         raise KinewarpError(
-            f"{unsure[0][0].place}: the times are whole numbers, and may be seconds or frames. "
+            f"{unsure[0][0].location}: the times are whole numbers, and may be seconds or frames. "
             "Head their columns start_s and stop_s, or start_frame and stop_frame; or give the "
             "recordings as INPUT, and this file as --labels."
         )
     if not are_seconds and any(seconds for *_, seconds in unsure):
-        warn(f"{unsure[0][0].place}: times with no unit do not fit as seconds; read as frames.")
+        warn(f"{unsure[0][0].location}: times with no unit do not fit as seconds; read as frames.")
 
     def settled(row: Row, duration: float | None) -> Row:
         if row.has_unit or not are_seconds:
@@ -194,9 +194,9 @@ def segments_in(recording: Recording, rows: Sequence[Row], *, trim: bool) -> lis
             stated = f"frame {stop:.0f}" if row.frames else f"{row.span[1]:g} s"
             lasts = f" ({recording.duration:g} s at {recording.fps:g} fps)" if recording.fps else ""
             raise KinewarpError(
-                f"{row.place}: stops at {stated}, but {recording.name} has {length} frames{lasts}. "
-                "Check --fps and the unit of the labels' times. If the recording is only the first "
-                "part of what was labelled, put #trim after the label file's name."
+                f"{row.location}: stops at {stated}, but {recording.name} has {length} frames"
+                f"{lasts}. Check --fps and the unit of the labels' times. If the recording is only "
+                "the first part of what was labelled, put #trim after the label file's name."
             )
         if start < length:
             segments.append(row.segment(start, min(stop, length)))
@@ -214,7 +214,7 @@ def _frames_of(row: Row, recording: Recording) -> tuple[float, float]:
             early, late = recording.seconds_at_stop(frame) or 0, recording.seconds_at(frame) or 0
             if min(abs(seconds - early), abs(seconds - late)) > margin:
                 raise KinewarpError(
-                    f"{row.place}: its frames and its seconds disagree at {recording.fps:g} fps. "
-                    "Empty the pair of columns that you did not edit, or check --fps."
+                    f"{row.location}: its frames and its seconds disagree at {recording.fps:g} "
+                    "fps. Empty the pair of columns that you did not edit, or check --fps."
                 )
     return row.frames

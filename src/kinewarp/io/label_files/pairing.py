@@ -20,9 +20,9 @@ def paired_segments(
     They are in frames if every row has frames or ``fps`` is given, and else in milliseconds.
     """
     if any(row.hints for row in truth) or not any(row.hints for row in found):
-        ours, theirs = _side_by_side(found, truth)
+        ours, theirs = _matched_groups(found, truth)
     else:
-        theirs, ours = _side_by_side(truth, found)
+        theirs, ours = _matched_groups(truth, found)
     both = " and ".join(map(str, sources))
     strangers = [mine[0].recording for mine, true in zip(ours, theirs, strict=True) if not true]
     if found and len(strangers) == sum(map(bool, ours)):
@@ -52,7 +52,7 @@ def paired_segments(
     return segments[: len(ours)], segments[len(ours) :]
 
 
-def _side_by_side(first: Sequence[Row], second: Sequence[Row]) -> tuple[_Groups, _Groups]:
+def _matched_groups(first: Sequence[Row], second: Sequence[Row]) -> tuple[_Groups, _Groups]:
     """The second's rows are matched to the first's recordings, by names or else by hints."""
     firsts = by_own_name(first)
     if len(seconds := by_own_name(second)) > 1 and set(firsts) & set(seconds):

@@ -26,8 +26,8 @@ from kinewarp.io.media_names import without_suffix
 COLUMNS = ("recording", "frame", "time_s", "label", "segment")
 """``segment`` counts a recording's segments from 1, which tells apart two that touch."""
 
-_SAMPLE_ROWS = 2000
-_SAMPLE_CHARACTERS = 20_000
+_SAMPLE_ROWS = 2000  # about a minute of video, in which some behaviour usually occurs
+_SAMPLE_CHARACTERS = 20_000  # about as many rows of a lone column of labels
 _FRAME = re.compile(r"(frames?|samples?)(_?(id|idx|index|no|nr|num|number))?")
 _INDEX = re.compile(r"|unnamed_0|index|scorer")  # as pandas and SimBA head the rows' numbers
 _TIME = re.compile(r"(t|time|timestamp|seconds)(_[a-z]+)?")
@@ -45,15 +45,15 @@ def is_table(grid: Grid) -> bool:
     if _has_label_column(grid):
         return _clock_column(names)[0] is not None or names == ["label"] or bool(grid.chosen)
     is_data = not _FRAME.fullmatch(names[0]) and any(map(is_time, grid.headings))
-    if not values or is_data or any(_CHANNEL.fullmatch(names[place]) for place in values):
+    if not values or is_data or any(_CHANNEL.fullmatch(names[index]) for index in values):
         return False
     for sample in (3, _SAMPLE_ROWS):  # three rows are enough to rule out most recordings
         rows = [row for _, row in grid.rows(sample) if len(row) == len(names)]
-        cells = {row[place] for row in rows for place in values}
+        cells = {row[index] for row in rows for index in values}
         if not all(map(_is_flag, cells)):
             return False
     # Columns with only zeros so far could be a sensor's at rest, unless words head them.
-    are_words = all(re.fullmatch(r"\D{3,}", names[place]) for place in values)
+    are_words = all(re.fullmatch(r"\D{3,}", names[index]) for index in values)
     return any(map(_ONE.fullmatch, cells)) or (are_words and bool(cells - {""}))
 
 
@@ -77,14 +77,14 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
     is_binary = not _has_label_column(grid)
     table = _read_cells(grid, values if is_binary else ())
     naming = next((n for n, name in enumerate(names) if _OWNER.fullmatch(name)), None)
-    parts = tuple(grid.headings[place] for place in grid.chosen_columns())
+    parts = tuple(grid.headings[n] for n in grid.chosen_columns())
     row_of, rows = partial(Row, is_named=naming is not None, parts=parts), []
     for owner, part in (
         [(path.stem, table)] if naming is None else table.groupby(naming, sort=False)
     ):
         edges, unit = _clock(part, grid)
         if is_binary:
-            flags = np.column_stack([_flags(part[place], grid, place) for place in values])
+            flags = np.column_stack([_flags(part[n], grid, n) for n in values])
             runs = segments_from_indicators([unguarded(grid.headings[n]) for n in values], flags)
         else:
             keys = [values[0], *(n for n, name in enumerate(names) if name == "segment")]
@@ -94,8 +94,10 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
         for run, (start, stop) in _unbroken(runs, edges):
             span = float(edges[start, 0]), float(edges[stop - 1, 1])
             frames, seconds = (span, None) if unit == "frame" else (None, span)
-            place = f"{grid.source}, line {grid.header + 2 + part.index[start]}"
-            rows.append(row_of(place, name, frames, seconds, str(run.label) or None, hints=hints))
+            location = f"{grid.source}, line {grid.header + 2 + part.index[start]}"
+            rows.append(
+                row_of(location, name, frames, seconds, str(run.label) or None, hints=hints)
+            )
     return rows
 
 
@@ -115,18 +117,18 @@ def _is_flag(cell: str) -> bool:
 def _value_columns(grid: Grid) -> list[int]:
     """The chosen columns, or else those that are neither a clock nor other bookkeeping."""
     return grid.chosen_columns() or [
-        place
-        for place, name in enumerate(grid.names)
+        index
+        for index, name in enumerate(grid.names)
         if not any(pattern.fullmatch(name) for pattern in (_FRAME, _INDEX, _TIME, _OWNER, _OTHER))
     ]
 
 
 def _clock_column(names: Sequence[str]) -> tuple[int | None, str]:
-    """The place of the best clock, and its unit."""
+    """The index of the best clock, and its unit."""
     for pattern in (_FRAME, _TIME, _INDEX):
-        for place, name in enumerate(names):
-            if pattern.fullmatch(name) and (name or not place):
-                return place, unit_in(name.split("_")) if pattern is _TIME else "frame"
+        for index, name in enumerate(names):
+            if pattern.fullmatch(name) and (name or not index):
+                return index, unit_in(name.split("_")) if pattern is _TIME else "frame"
     return None, "frame"
 
 
@@ -135,18 +137,18 @@ def _read_cells(grid: Grid, flags: Sequence[int]) -> Any:
     import pandas as pd
 
     clock, unit = _clock_column(grid.names)
-    places = range(len(grid.headings))
+    columns = range(len(grid.headings))
     try:
         table = pd.read_csv(
             io.StringIO(grid.text, newline=None),
             sep=r"\s+" if grid.separator == " " else grid.separator,
             skiprows=grid.header + 1,
-            names=list(places),
+            names=list(columns),
             index_col=False,
-            usecols=places if len(places) > 1 else None,
-            dtype={n: "category" if n in flags else str for n in places if n != clock},
+            usecols=columns if len(columns) > 1 else None,
+            dtype={n: "category" if n in flags else str for n in columns if n != clock},
             na_filter=False,
-            skip_blank_lines=len(places) > 1,
+            skip_blank_lines=len(columns) > 1,
             skipinitialspace=True,
             low_memory=False,
         )
@@ -158,8 +160,8 @@ def _read_cells(grid: Grid, flags: Sequence[int]) -> Any:
         name = grid.headings[clock] or "the first column"
         for row, cells in table.loc[is_remark, list(flags)].astype(str).iterrows():
             if cells.str.fullmatch("[01]").any():
-                place = f"{grid.source}, line {grid.header + 2 + row}"
-                raise KinewarpError(f"{place}: {name} is {texts[row]!r}. Give a plain number.")
+                location = f"{grid.source}, line {grid.header + 2 + row}"
+                raise KinewarpError(f"{location}: {name} is {texts[row]!r}. Give a plain number.")
         table = table[~is_remark].copy()
         table[clock] = [
             number(text, name, f"{grid.source}, line {grid.header + 2 + n}", whole=unit == "frame")
@@ -170,8 +172,8 @@ def _read_cells(grid: Grid, flags: Sequence[int]) -> Any:
 
 def _clock(table: Any, grid: Grid) -> tuple[Array, str]:
     """Each row's ``(start, end)``, and whether those are in ``frame``s or in seconds."""
-    place, unit = _clock_column(grid.names)
-    starts = np.arange(len(table)) if place is None else table[place].to_numpy(float)
+    index, unit = _clock_column(grid.names)
+    starts = np.arange(len(table)) if index is None else table[index].to_numpy(float)
     steps = np.diff(starts)
     if unit != "frame":
         if not unit and len(steps) and np.median(steps) > 1 and (steps % 1 == 0).all():
@@ -185,21 +187,21 @@ def _clock(table: Any, grid: Grid) -> tuple[Array, str]:
     return np.column_stack([starts, starts + 1]), unit
 
 
-def _flags(column: Any, grid: Grid, place: int) -> Array:
+def _flags(column: Any, grid: Grid, index: int) -> Array:
     cells = [str(cell).strip() for cell in column.cat.categories]
     codes = column.cat.codes.to_numpy()
     is_flag = np.array(list(map(_is_flag, cells)), bool)
     if len(odd := np.flatnonzero(~is_flag[codes])):
         raise KinewarpError(
             f"{grid.source}, line {grid.header + 2 + column.index[odd[0]]}: "
-            f"{grid.headings[place]} is {cells[codes[odd[0]]][:40]!r}. Give 0 or 1."
+            f"{grid.headings[index]} is {cells[codes[odd[0]]][:40]!r}. Give 0 or 1."
         )
     return np.array([bool(_ONE.fullmatch(cell)) for cell in cells], bool)[codes]
 
 
 def _label_runs(keys: Any) -> list[Segment]:
     """Runs of rows with the same label and segment number. With neither, a row is background."""
-    codes = np.column_stack([keys[place].factorize()[0] for place in keys])
+    codes = np.column_stack([keys[column].factorize()[0] for column in keys])
     starts = np.flatnonzero(np.diff(codes, axis=0, prepend=-2).any(axis=1)).tolist()
     firsts = keys.iloc[starts].to_numpy().tolist()
     return [
@@ -258,7 +260,7 @@ def as_indicators(timelines: Sequence[Timeline]) -> str:
     """One recording's table with a 0/1 column for each label."""
     (timeline,) = timelines
     recording, segments = timeline.with_frames()
-    labels = {label: place for place, label in enumerate(filter(None, timeline.labels))}
+    labels = {label: index for index, label in enumerate(filter(None, timeline.labels))}
     flags = np.zeros((len(recording), len(labels)), np.uint8)
     for segment in segments:
         if segment.label in labels:

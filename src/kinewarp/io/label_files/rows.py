@@ -26,7 +26,7 @@ class Row:
     """One labelled span. It has half-open frames from 0, or seconds, or both.
 
     Attributes:
-        place: The file and line, for messages.
+        location: The file and line, for messages.
         recording: The recording's name, or the best that the file has for one.
         hints: Other names that may mean the recording, the most reliable first: its video's, its
             observation's, its label file's. Empty if ``recording`` is Kinewarp's own name for it.
@@ -37,7 +37,7 @@ class Row:
         rater: Who marked it, or in which observation or file. It can be chosen too.
     """
 
-    place: str
+    location: str
     recording: str
     frames: Span | None
     seconds: Span | None
@@ -79,7 +79,8 @@ class Row:
         """The seconds, for a format that cannot do without them."""
         if self.seconds is None:
             raise KinewarpError(
-                f"{self.place}: has no frame rate, and this format counts in seconds. Give --fps."
+                f"{self.location}: has no frame rate, and this format counts in seconds. "
+                "Give --fps."
             )
         return self.seconds
 
@@ -90,7 +91,7 @@ class Row:
 
     def _empty(self) -> KinewarpError:
         return KinewarpError(
-            f"{self.place}: the segment is empty or starts before 0. Correct its edges."
+            f"{self.location}: the segment is empty or starts before 0. Correct its edges."
         )
 
 

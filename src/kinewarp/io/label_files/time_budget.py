@@ -114,25 +114,25 @@ def _budget(
         bounds = np.array([0, *inner, max(ranges.max(initial=0), *inner, 0)])
         frames = np.diff(_covered(ranges, bounds)).round().astype(int).tolist()
     starting = defaultdict(list)
-    for bout, place in enumerate(np.searchsorted(edges[1:-1], spans[:, 0] + 1e-9).tolist()):
-        starting[place].append(bout)
-    for place, total in enumerate(totals.tolist()):
-        bouts, lengths = starting[place], durations[starting[place]].tolist()
+    for bout, index in enumerate(np.searchsorted(edges[1:-1], spans[:, 0] + 1e-9).tolist()):
+        starting[index].append(bout)
+    for index, total in enumerate(totals.tolist()):
+        bouts, lengths = starting[index], durations[starting[index]].tolist()
         seconds: list[float | None] = [total, None, None, None]
         latency = None
         if bouts:
             seconds[1:] = sum(lengths) / len(bouts), min(lengths), max(lengths)
-            latency = max(float(spans[bouts, 0].min() - edges[place]), 0.0)
+            latency = max(float(spans[bouts, 0].min() - edges[index]), 0.0)
         yield (
             len(bouts),
             *(seconds if is_timed else [None] * 4),
-            frames[place],
+            frames[index],
             sum(rows[bout].repetitions or 0 for bout in bouts) or None,
-            float(shown[place] / seen[place])
-            if tracked is not None and seen[place] > 1e-9
+            float(shown[index] / seen[index])
+            if tracked is not None and seen[index] > 1e-9
             else None,
             latency if is_timed else None,
-            float(seen[place]) if tracked is not None and is_timed else None,
+            float(seen[index]) if tracked is not None and is_timed else None,
         )
 
 

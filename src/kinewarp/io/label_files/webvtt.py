@@ -25,20 +25,20 @@ def read_webvtt(text: str, path: Path) -> list[Row]:
         raise KinewarpError(f"{path}: is not WebVTT. Its first line must be WEBVTT.")
     name, rows = path.stem, []
     for block in blocks:
-        timings = [place for place, (_, line) in enumerate(block) if "-->" in line]
+        timings = [n for n, (_, line) in enumerate(block) if "-->" in line]
         if block[0][1].startswith(_RECORDING):
             name = html.unescape(block[0][1].removeprefix(_RECORDING))
         elif not timings and not _NOT_CUES.match(block[0][1]):
             raise KinewarpError(f"{path}, line {block[0][0]}: is a cue with no times. Mend it.")
         for first, end in zip(timings, [*timings[1:], len(block)], strict=False):
-            place = f"{path}, line {block[first][0]}"
+            location = f"{path}, line {block[first][0]}"
             if not (timing := _TIMING.fullmatch(block[first][1])):
-                raise KinewarpError(f"{place}: write its times as 00:01.000 --> 00:02.500.")
-            start, stop = (number(time, "a time", place) or 0 for time in timing.group(1, 2))
+                raise KinewarpError(f"{location}: write its times as 00:01.000 --> 00:02.500.")
+            start, stop = (number(time, "a time", location) or 0 for time in timing.group(1, 2))
             marked_up = "\n".join(line for _, line in block[first + 1 : end])
             label = html.unescape(re.sub(r"<[^<>]*>", "", marked_up).strip())
             hints = (name, path.stem)
-            rows.append(Row(place, name, None, (start, stop), label or None, hints=hints))
+            rows.append(Row(location, name, None, (start, stop), label or None, hints=hints))
     return rows
 
 

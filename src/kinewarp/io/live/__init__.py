@@ -1,1 +1,1 @@
-"""Live sources of frames, and the places that events go."""
+"""Live sources of frames, and sending events over OSC."""

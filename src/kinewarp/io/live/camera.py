@@ -16,7 +16,7 @@ from kinewarp.io.live.source import POLL_SECONDS, Chunk, Chunks
 from kinewarp.io.pose import PoseTracker
 from kinewarp.io.video import open_video, stated_rate, upright_pictures
 
-_PATIENCE_SECONDS = 5.0
+_PATIENCE_SECONDS = 5.0  # without a picture; a camera may take a few to start
 
 _Shot = tuple[Array, float, float]
 """An RGB picture, its time, and the source's usual rate."""

@@ -30,15 +30,15 @@ from kinewarp.io.text import detect
 NAME = "standard input"
 
 _READ = (Role.CHANNEL, Role.CONFIDENCE, Role.TIME, Role.FRAME)
-_READ_BYTES = 1 << 15
+_READ_BYTES = 1 << 15  # asked for at once; a read returns sooner with whatever has come
 _OPENING_ROWS = 12  # these show the separator, the columns and the rate
 _MOST_OPENING_ROWS = 400  # a timecode or a coarse clock needs a few seconds
-_FEWEST_TICKS = 3
-_MOST_OPENING_LINES = 2000
+_FEWEST_TICKS = 3  # changes of a coarse clock, which enclose two whole ticks
+_MOST_OPENING_LINES = 2000  # to wait for the first rows of numbers
 
 
 def read_lines(file: BinaryIO, read_options: ReadOptions) -> Chunks:
-    """Each chunk is whatever had arrived. A faulty row is a lost frame; other text is no frame."""
+    """Yield frames as their lines arrive. A faulty row is a lost frame; other text is skipped."""
     batches, opening = _batches(file), ""
     for batch in chain(batches, [None]):
         opening += batch or ""
@@ -51,7 +51,7 @@ def read_lines(file: BinaryIO, read_options: ReadOptions) -> Chunks:
         if is_last or rows >= _OPENING_ROWS:
             with delimited.parsing(NAME), np.errstate(all="ignore"):
                 reader = _ChunkReader(opening, read_options)
-            if is_last or reader.is_settled:
+            if is_last or reader.has_seen_enough:
                 break
     for note in reader.notes:
         warn(f"{NAME}: {note}")
@@ -90,8 +90,8 @@ class _ChunkReader:
     """Infers the schema from the opening lines, and applies it to each batch of lines."""
 
     def __init__(self, opening: str, read_options: ReadOptions) -> None:
-        self.faults, self._is_closed = 0, delimited.has_closed_rows(opening)
-        text = delimited.opened_rows(opening) if self._is_closed else opening
+        self.faults, self._has_semicolons = 0, delimited.has_trailing_semicolons(opening)
+        text = delimited.without_trailing_semicolons(opening) if self._has_semicolons else opening
         self._parser, table, self.opening = _parse_opening(text, read_options)
         self._table = table = _with_roles(table, read_options)
         self._schema = schema = Schema.infer(table, read_options.confidence)
@@ -101,7 +101,7 @@ class _ChunkReader:
 
         steps = np.diff(seconds)
         if self._counter and len(steps):  # rows may be several frames apart
-            steps /= np.fmax(np.diff(table.columns[self._counter.place].values), 1)
+            steps /= np.fmax(np.diff(table.columns[self._counter.index].values), 1)
         steps = steps[steps >= 0]
         own = rate_of(np.concatenate([[0], steps.cumsum()]), table.fps)
         self._fps = read_options.fps or own
@@ -110,17 +110,17 @@ class _ChunkReader:
         self._reading, self._seconds = np.nan, -1 / (own or 1)
         self.notes = rate_notes(read_options.fps, own)
         self.notes += [note for note in schema.notes if "--fps" in note and not self._fps]
-        self.is_settled = len(table) >= _rows_needed(table, schema.clock, seconds)
+        self.has_seen_enough = len(table) >= _rows_needed(table, schema.clock, seconds)
 
     def read(self, text: str) -> Chunk:
         """The frames in some whole lines."""
-        text = delimited.opened_rows(text) if self._is_closed else text
+        text = delimited.without_trailing_semicolons(text) if self._has_semicolons else text
         rows = self._parser(text := text.removesuffix("\n"))
         table, faults = self._table_of(rows)
         lines = np.full(rows.count, -1)
-        lines[rows.places[~faults]] = np.flatnonzero(~faults)
+        lines[rows.indices[~faults]] = np.flatnonzero(~faults)
         is_frame = lines >= 0
-        if faulty := sorted([*rows.misfits, *rows.places[faults]]):
+        if faulty := sorted([*rows.malformed, *rows.indices[faults]]):
             texts = text.split("\n")
             if not self.faults:
                 line = texts[faulty[0]][:40]
@@ -129,7 +129,7 @@ class _ChunkReader:
             is_frame[faulty] = [_is_row(self._parser.cells(texts[n])) for n in faulty]
         table = table.take(lines[is_frame])
         if self._counter and len(table):
-            table = self._with_gaps(table, self._counter.place, self._counter.allowed_gaps)
+            table = self._with_gaps(table, self._counter.index, self._counter.allowed_gaps)
         channels = self._schema.channels or unnamed_channels(len(table.having(Role.CHANNEL)))
         values = self._schema.values(table)[0] if len(table) else np.empty((0, len(channels)))
         values = np.where(np.isinf(values), np.nan, values)
@@ -137,20 +137,20 @@ class _ChunkReader:
 
     def _table_of(self, rows: Rows) -> tuple[Table, Array]:
         """The rows with the opening's columns, and which of them have an unreadable channel."""
-        columns, faults = [], np.zeros(len(rows.places), bool)
+        columns, faults = [], np.zeros(len(rows.indices), bool)
         for number, group in groupby(self._table.columns, lambda column: column.number):
-            heads = list(group)  # several, where a cell holds a point
-            cells = replace(heads[0], values=rows.columns[number - 1])
-            if cells.role not in _READ or not heads[0].is_numeric:
-                columns += [cells] * len(heads)
+            header = list(group)  # several, where a cell holds a point
+            cells = replace(header[0], values=rows.columns[number - 1])
+            if cells.role not in _READ or not header[0].is_numeric:
+                columns += [cells] * len(header)
                 continue
-            values, unread = parse_column(cells, len(heads), self._table.decimal)
-            columns += filled_columns(heads, values.T)
+            values, unread = parse_column(cells, len(header), self._table.decimal)
+            columns += filled_columns(header, values.T)
             faults |= unread & (cells.role == Role.CHANNEL)
         return Table(NAME, columns), faults
 
-    def _with_gaps(self, table: Table, place: int, allowed_gaps: int) -> Table:
-        numbers = table.columns[place].values
+    def _with_gaps(self, table: Table, index: int, allowed_gaps: int) -> Table:
+        numbers = table.columns[index].values
         rows = rows_by_number(numbers, self._next_number, allowed_gaps)
         self._next_number = int(numbers[-1]) + 1 if np.isfinite(numbers[-1]) else None
         return table if rows is None else table.take(rows)
@@ -171,18 +171,18 @@ def _parse_opening(text: str, read_options: ReadOptions) -> tuple[RowParser, Tab
     block = find_block(text, NAME, (0, len(text)))
     if any(producer.is_header(block.header_rows()) for producer in delimited.MOCAP_EXPORTS):
         raise KinewarpError(f"{NAME}: is a motion capture export. Give it as --source FILE.")
-    heads, widths = delimited.heads_of(block)
-    parser = RowParser(block, with_declared_roles(heads, read_options, NAME), widths)
+    header, widths = delimited.header_columns(block)
+    parser = RowParser(block, with_declared_roles(header, read_options, NAME), widths)
     rows = parser(text[block.start : block.stop])
-    if not len(rows.places):
+    if not len(rows.indices):
         raise KinewarpError(f"{NAME}: the rows do not fit the header. Give each cell a name.")
-    table = Table(NAME, filled_columns(parser.heads, rows.columns), None, block.decimal)
+    table = Table(NAME, filled_columns(parser.header, rows.columns), None, block.decimal)
     table = delimited.with_stated_rate(with_numbers(table, strict=False), block)
-    return parser, table, text[block.start :].split("\n", len(rows.places) - len(table))[-1]
+    return parser, table, text[block.start :].split("\n", len(rows.indices) - len(table))[-1]
 
 
 def _rows_needed(table: Table, clock: Clock | None, seconds: Array) -> int:
-    """More than usual until a timecode has passed a whole second, or a coarse clock has ticked."""
+    """The rows to wait for: more until a timecode passes a second, or a coarse clock ticks."""
     known = seconds[np.isfinite(seconds)]
     if clock is None:
         is_early = any(len(column.starts()) == 1 for column in table.having(Role.TIME))
@@ -194,7 +194,7 @@ def _rows_needed(table: Table, clock: Clock | None, seconds: Array) -> int:
 
 
 def _with_roles(table: Table, read_options: ReadOptions) -> Table:
-    """As for a file, but a body that has not come yet may still come."""
+    """The columns' roles as for a file, but keeping all bodies, since one may enter later."""
     framed = with_a_row_a_frame(table, read_options)
     if len(framed) < len(without_blank_rows(table)):
         raise KinewarpError(f"{NAME}: has several rows for each frame. Send one row a frame.")

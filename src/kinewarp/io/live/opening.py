@@ -26,8 +26,8 @@ from kinewarp.io.video import read_video
 USUAL_PORT = "9000"
 
 _STDIN = ("stdin", "-")
-_STEP_SECONDS = 1 / 60
-_MOST_FRAMES = 1024
+_STEP_SECONDS = 1 / 60  # of playing time in a chunk: one refresh of a screen
+_MOST_FRAMES = 1024  # in a chunk, however fast a file is played
 
 
 def frames_from(

@@ -20,7 +20,7 @@ EVENT_ADDRESS = "/kinewarp/event"
 
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD = 16  # that word and a time tag
-_LARGEST_PACKET = 65535
+_LARGEST_PACKET = 65535  # bytes, UDP's limit
 # python-osc skips the tag of a symbol or a character but not its bytes, and so misreads what
 # follows. Each becomes a known tag of the same layout. An impulse has no bytes.
 _EQUIVALENT_TAGS = str.maketrans("Sc", "sm", "I")
@@ -87,11 +87,11 @@ def _messages(packet: bytes, arrival: float) -> list[Message]:
             message = _message(element, arrival)
             messages += [message] * bool(message.numbers)
             continue
-        inner, place = [], _BUNDLE_HEAD
-        while place < len(element):
-            (size,) = struct.unpack_from(">I", element, place)
-            inner.append(element[place + 4 : place + 4 + size])
-            place += 4 + size
+        inner, index = [], _BUNDLE_HEAD
+        while index < len(element):
+            (size,) = struct.unpack_from(">I", element, index)
+            inner.append(element[index + 4 : index + 4 + size])
+            index += 4 + size
         elements += reversed(inner)
     return messages
 

@@ -1,4 +1,4 @@
-"""OSC messages become frames. A phone sends each sensor apart, and at its own rate."""
+"""Assembling OSC messages into frames. A phone sends each sensor apart, and at its own rate."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -18,10 +18,10 @@ from kinewarp.io.live.source import Chunk, Chunks
 
 _OPENING_SECONDS = 1.0  # the addresses and the rate are learned from these
 _PATIENCE_SECONDS = 5.0  # for an address that was asked for
-_SILENCE_SECONDS = 0.5
-_STALE_SECONDS = 1.0
-_PULL = 0.05  # the share of the clock's error that each frame corrects
-_FASTEST_FPS = 2000
+_SILENCE_SECONDS = 0.5  # without a message, from which frames are lost; Wi-Fi's bursts are shorter
+_STALE_SECONDS = 1.0  # after which a slow address's last values become gaps
+_GAIN = 0.05  # the loop's gain: the share of the clock's error that each frame corrects
+_FASTEST_FPS = 2000  # above any sender's rate; a burst must not pass for a faster one
 
 # The Virtual Motion Capture protocol also sends its state, camera and lights.
 _VMC_BONES = "/VMC/Ext/Bone/Pos"
@@ -56,7 +56,7 @@ def osc_frames(
     messages = (each._replace(address=address_of(each)) for each in messages)
     columns = tuple(chain.from_iterable(names.values()))
     table = Table("OSC", empty_columns(columns))
-    table = table.recast([column for column in table.columns if not column.name], Role.UNUSED)
+    table = table.with_role([column for column in table.columns if not column.name], Role.UNUSED)
     if not (channels := tuple(column.name for column in table.having(Role.CHANNEL))):
         raise KinewarpError(f"OSC: none of {some_of(columns)} is motion. Name them with --map.")
     mask = ConfidenceMask(table, confidence)
@@ -225,6 +225,6 @@ class _Clock:
         if error > _SILENCE_SECONDS:
             self._time = arrival
         else:
-            self._time += max(self._step + _PULL * error, self._step / 4)
-            self._step = max(self._step + _PULL**2 / 4 * error, 1 / _FASTEST_FPS)
+            self._time += max(self._step + _GAIN * error, self._step / 4)
+            self._step = max(self._step + _GAIN**2 / 4 * error, 1 / _FASTEST_FPS)
         return self._time

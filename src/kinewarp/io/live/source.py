@@ -11,9 +11,9 @@ import numpy as np
 from kinewarp.core.recording import ASSUMED_FPS, Recording
 from kinewarp.core.typing import Array
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05  # between looks at whether to stop; too short to notice
 
-_MOST_WAITING = 1024  # chunks
+_MOST_WAITING = 1024  # chunks; beyond that the source waits, which bounds the memory
 _MOST_VALUES = 100_000  # in the chunks that are joined into one
 
 

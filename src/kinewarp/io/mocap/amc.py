@@ -20,7 +20,7 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
 from kinewarp.io.text import read_text
 
-_USUAL_FPS = 120
+_USUAL_FPS = 120  # that of CMU's and HDM05's files
 _VICON_SCALE = 0.45
 """Vicon's exporter, and so CMU's and HDM05's files, write inches times this."""
 
@@ -149,7 +149,7 @@ def _motion(
 
 def _links(skeleton: Skeleton, motion: dict[str, Array], radians: float) -> list[Link]:
     """Two links a bone: one turns by C M C⁻¹, with C the bone's own axes, and one is its end."""
-    places = {name: 2 * index + 1 for index, name in enumerate(skeleton.bones)}
+    indices = {name: 2 * index + 1 for index, name in enumerate(skeleton.bones)}
     links: list[Link] = []
     for name, bone in skeleton.bones.items():
         values = dict(zip(bone.freedoms, motion[name].T, strict=True)) if name in motion else {}
@@ -161,7 +161,7 @@ def _links(skeleton: Skeleton, motion: dict[str, Array], radians: float) -> list
             turns += [(axis, -angle) for axis, angle in own_axes[::-1]]
         shift = [bone.position[i] + values.get(f"t{axis}", 0) for i, axis in enumerate("xyz")]
         length = values.get("l", bone.length)
-        links.append(Link(places.get(bone.parent or "", -1), shift, turns))
+        links.append(Link(indices.get(bone.parent or "", -1), shift, turns))
         links.append(Link(len(links) - 1, [length * part for part in bone.direction]))
     return links
 

@@ -35,7 +35,7 @@ _STATEMENT = re.compile(
 )
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
 _HEADING = re.compile(r"\s*(motion\s*$|frames\s*:?|frame\s*time\s*:?)(.*)", re.IGNORECASE)
-_LONGEST_LINE = 2_000
+_LONGEST_LINE = 2_000  # characters of a hierarchy's line that are read, which bounds the time
 
 
 @dataclass
@@ -61,16 +61,16 @@ def read_bvh(path: Path, read_options: ReadOptions) -> list[Recording]:
     roots = [joints[root].name for root in sizes]
     # Each root is a body, but one with far fewer joints than the largest is a prop.
     shares = [size * (2 * size >= max(sizes.values())) for size in sizes.values()]
-    places, notes = choose_bodies(roots, shares, read_options.body, path)
-    owners = [split_owners([roots[place]])[0][0] for place in places]
-    if len(set(filter(None, owners))) < len(places):
-        owners = [str(place + 1) for place in places]
+    indices, notes = choose_bodies(roots, shares, read_options.body, path)
+    owners = [split_owners([roots[index]])[0][0] for index in indices]
+    if len(set(filter(None, owners))) < len(indices):
+        owners = [str(index + 1) for index in indices]
     tracks, names = [], list[str]()
-    for owner, root in zip(owners, (list(sizes)[place] for place in places), strict=True):
+    for owner, root in zip(owners, (list(sizes)[index] for index in indices), strict=True):
         points, own, aside = _body(joints[root : root + sizes[root]], root, table)
         notes += [f"set aside, as not part of the body: {some_of(aside)}"] * bool(aside)
         tracks.append(points)
-        names += [f"{owner}/" * (len(places) > 1) + name for name in own]
+        names += [f"{owner}/" * (len(indices) > 1) + name for name in own]
     points = np.concatenate(tracks, axis=1) if len(tracks) > 1 else tracks[0]
     notes += count_notes(claim, len(table), cut_off=cut_off)
     return [points_recording(points, names, path, read_options, fps=fps, notes=notes)]

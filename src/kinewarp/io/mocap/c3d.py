@@ -26,11 +26,11 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import points_recording
 from kinewarp.io.text import decode
 
-_BLOCK = 512
-_KEY = 0x50
-_DEC = 85
+_BLOCK = 512  # bytes; the format counts positions in these
+_KEY = 0x50  # the second byte of every C3D file
+_DEC = 85  # the processor type with its own floats; 84 is Intel and 86 MIPS
 _BYTE_ORDERS = {84: "<", _DEC: "<", 86: ">"}
-_MOST_COUNTED = 0xFFFF
+_MOST_COUNTED = 0xFFFF  # the largest count of 16 bits
 _POSE_VALUES = 17  # a 4 × 4 matrix by columns, then its reliability
 _COMPUTED = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 

@@ -1,4 +1,4 @@
-"""Which joint of the body each node of an animation rig is, told from its place in the tree.
+"""Which joint of the body each node of an animation rig is, inferred from the tree's structure.
 
 Rigs name a node after the bone that starts there, and disagree on the bones: ``LeftShoulder`` is
 the clavicle in one and the shoulder in the next. They do agree on hands, feet and the head, so

@@ -11,7 +11,7 @@ from kinewarp.core.typing import Array
 Value: TypeAlias = float | Array
 """One number for all frames, or one for each."""
 
-_BLOCK = 1024
+_BLOCK = 1024  # frames at once, so that the arrays stay in the cache
 
 
 class Link(NamedTuple):
@@ -21,7 +21,7 @@ class Link(NamedTuple):
     """An earlier link, or -1."""
     offset: Sequence[Value]
     turns: Sequence[tuple[int, Value]] = ()
-    """An axis and radians. Each turn is about the axes that those before it leave."""
+    """Intrinsic rotations, each an axis (0 to 2) and an angle in radians, applied in order."""
 
 
 def forward_kinematics(links: Sequence[Link], frames: int) -> Array:
@@ -42,7 +42,7 @@ def forward_kinematics(links: Sequence[Link], frames: int) -> Array:
 def _positions(links: Sequence[Link], block: slice) -> Array:
     """A turn only mixes two of the three axes, which is far cheaper than a matrix product."""
     frames = block.stop - block.start
-    places = np.zeros((len(links) + 1, 3, frames))
+    positions = np.zeros((len(links) + 1, 3, frames))
     axes_of = {-1: list(np.eye(3)[:, :, None].repeat(frames, axis=2))}
     parents = {link.parent for link in links}
     turning = [link.turns if index in parents else () for index, link in enumerate(links)]
@@ -53,17 +53,17 @@ def _positions(links: Sequence[Link], block: slice) -> Array:
     cosines, sines = (ratio(angles)[:, None].repeat(3, axis=1) for ratio in (np.cos, np.sin))
     ratios = zip(cosines, sines, np.any(angles, axis=1).tolist(), strict=True)
     for index, (parent, offset, _) in enumerate(links):
-        axes, place = axes_of[parent].copy(), places[parent]
+        axes, position = axes_of[parent].copy(), positions[parent]
         for axis, length in zip(axes, offset, strict=True):
             if isinstance(length, np.ndarray) or length:
-                place = place + axis * _within(length, block)
+                position = position + axis * _within(length, block)
         for (about, _), (cosine, sine, moves) in zip(turning[index], ratios, strict=False):
             if moves:
                 first, second = axes[about - 2], axes[about - 1]
                 axes[about - 2] = cosine * first + sine * second
                 axes[about - 1] = cosine * second - sine * first
-        places[index], axes_of[index] = place, axes
-    return places[:-1]
+        positions[index], axes_of[index] = position, axes
+    return positions[:-1]
 
 
 def _within(value: Value, block: slice) -> Value:

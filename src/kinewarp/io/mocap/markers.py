@@ -75,19 +75,21 @@ def marker_recording(
         groups = _grouped(kept, owners)
     bodies = [owner or "unnamed" for owner in groups]
     counts = [seen[:, group].any(axis=1).sum() for group in groups.values()]
-    places, said = choose_bodies(bodies, counts, read_options.body, path) if groups else ([], [])
-    notes += said
+    indices, body_notes = (
+        choose_bodies(bodies, counts, read_options.body, path) if groups else ([], [])
+    )
+    notes += body_notes
 
     tracks: list[Array] = [points[:, :0]]
     joint_names: list[str] = []
-    for place, group in [(place, list(groups.values())[place]) for place in places]:
+    for body, group in [(body, list(groups.values())[body]) for body in indices]:
         kept = list(group)
         set_aside("props", _props(sample, names, kept))
         own = [_as_point(names[index] or str(index + 1)) for index in kept]
         if joints := joints_from_markers(points[:, kept], own):
             notes.append(f"estimated from the markers: {some_of(joints, 16)}")
         tracks += [points[:, kept], *(track[:, None] for track in joints.values())]
-        joint_names += [f"{bodies[place]}/" * (len(places) > 1) + name for name in [*own, *joints]]
+        joint_names += [f"{bodies[body]}/" * (len(indices) > 1) + name for name in [*own, *joints]]
     points = np.concatenate(tracks, axis=1)
     return points_recording(
         points, joint_names, path, read_options, fps=fps, unit=unit, times=times, notes=notes

@@ -47,11 +47,11 @@ def with_bodies_named(table: Table, read_options: ReadOptions) -> Table:
     if pattern is None:
         return table
     sample = table.take(np.arange(0, len(table), len(table) // _SAMPLE + 1))
-    sure = ConfidenceMask(sample, read_options.confidence)(sample).columns
-    values = {column: each.values for column, each in zip(table.columns, sure, strict=True)}
+    masked = ConfidenceMask(sample, read_options.confidence)(sample).columns
+    values = {column: each.values for column, each in zip(table.columns, masked, strict=True)}
     seen = [np.nan_to_num([values[x] for x in own]).any(axis=0).sum() for own in points.values()]
-    places, notes = choose_bodies(list(points), seen, read_options.body, table.source)
-    kept = [list(points)[place] for place in places]
+    indices, notes = choose_bodies(list(points), seen, read_options.body, table.source)
+    kept = [list(points)[index] for index in indices]
     columns = []
     for column in table.columns:
         found = pattern.search(column.name)
@@ -65,32 +65,34 @@ def with_bodies_named(table: Table, read_options: ReadOptions) -> Table:
 
 def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
     """One row for each frame, if there is one for each body. A body without a row is a gap."""
-    wish = read_options.body
+    requested = read_options.body
     columns = [column for column in table.columns if is_body_column(column)]
-    ids = next((column for column in columns if _tells_apart(column, wish)), None)
+    ids = next((column for column in columns if _tells_apart(column, requested)), None)
     points = points_of(table)
     ids = ids or next(
         (column for column in columns if points and _is_sorted_by(column, table)), None
     )
     frame = frame_column(table) if points and (ids or len(points) >= FEWEST_JOINTS) else None
     if frame is None:
-        if wish and ids is None and _owners_of(table)[0] is None:  # refuse any but the one body
+        if (
+            requested and ids is None and _owners_of(table)[0] is None
+        ):  # refuse any but the one body
             ids = next((column for column in columns[-1:] if len(column.codes[1]) == 1), None)
-        return _one_body_s_rows(table, ids, wish)
-    sure = points_of(ConfidenceMask(table, read_options.confidence)(table))
-    moments, places = moments_of(frame), positions(sure)
-    places[~places.any(axis=2)] = np.nan  # Kinect's empty slots
-    if ids is None and not _are_apart(places, moments):
+        return _rows_of_one_body(table, ids, requested)
+    masked = points_of(ConfidenceMask(table, read_options.confidence)(table))
+    row_frames, coordinates = frame_of_each_row(frame), positions(masked)
+    coordinates[~coordinates.any(axis=2)] = np.nan  # Kinect's empty slots
+    if ids is None and not _are_apart(coordinates, row_frames):
         return table
     # The number of a hand is only the order in which it was found.
     is_named = ids is not None and "hand" not in words_of(ids.name)
     texts = np.array(ids.codes[1])[ids.codes[0]] if ids and is_named else None
-    bodies, notes = follow_bodies(places, moments, texts, wish, table.source)
-    chosen = np.full((len(bodies), moments.max() + 1), -1)
+    bodies, notes = follow_bodies(coordinates, row_frames, texts, requested, table.source)
+    chosen = np.full((len(bodies), row_frames.max() + 1), -1)
     for own, rows in zip(chosen, bodies.values(), strict=True):
-        own[moments[rows]] = rows
-    table = table.recast([ids] if ids else [], Role.IDENTIFIER)
-    firsts = np.unique(moments, return_index=True)[1]
+        own[row_frames[rows]] = rows
+    table = table.with_role([ids] if ids else [], Role.IDENTIFIER)
+    firsts = np.unique(row_frames, return_index=True)[1]
     leading = chosen[(chosen >= 0).argmax(axis=0), np.arange(len(firsts))]
     shared = [
         column.at(firsts if column.role in (Role.TIME, Role.FRAME) else leading)
@@ -117,7 +119,7 @@ def with_one_spelling(table: Table) -> Table:
                 changes[column] = replace(
                     column, values=np.array([usual[n] for n in names], object)[codes]
                 )
-    return table.swap(changes)
+    return table.with_replaced(changes)
 
 
 def is_body_column(column: Column) -> bool:
@@ -143,7 +145,7 @@ def frame_column(table: Table) -> Column | None:
     return None
 
 
-def moments_of(frame: Column) -> Array:
+def frame_of_each_row(frame: Column) -> Array:
     """Each row's frame, counted from 0 in order of time."""
     if frame.is_numeric and (frame.values[1:] >= frame.values[:-1]).all():
         edges = np.flatnonzero(np.r_[True, frame.values[1:] > frame.values[:-1], True])
@@ -157,7 +159,7 @@ def moments_of(frame: Column) -> Array:
 
 def _is_shared(frame: Column) -> bool:
     """Whether a column has several values, and some rows share one."""
-    return any(0 < moments_of(c).max() < len(c.values) - 1 for c in (frame.opening, frame))
+    return any(0 < frame_of_each_row(c).max() < len(c.values) - 1 for c in (frame.head, frame))
 
 
 def _owners_of(table: Table) -> tuple[re.Pattern[str] | None, dict[str, list[Column]]]:
@@ -188,12 +190,14 @@ def _of_body(body: str, column: Column) -> Column:
     return replace(column, name=f"{body}/{'centre.' * bool(is_bare)}{column.name}")
 
 
-def _one_body_s_rows(table: Table, ids: Column | None, wish: str | None) -> Table:
+def _rows_of_one_body(table: Table, ids: Column | None, requested: str | None) -> Table:
     """The rows of one body, where no frame numbers or points put several side by side."""
-    if ids is None or wish == "all" or not (wish or _interleaves(ids)):
+    if ids is None or requested == "all" or not (requested or _interleaves(ids)):
         return table
     codes, names = ids.codes
-    index, notes = choose_body(list(map(label_text, names)), np.bincount(codes), wish, table.source)
+    index, notes = choose_body(
+        list(map(label_text, names)), np.bincount(codes), requested, table.source
+    )
     return table.take(np.flatnonzero(codes == index)).with_notes(*notes)
 
 
@@ -201,13 +205,13 @@ def _interleaves(ids: Column) -> bool:
     return _tells_apart(ids, None) and 4 * len(ids.starts()) > len(ids.values)
 
 
-def _tells_apart(column: Column, wish: str | None) -> bool:
+def _tells_apart(column: Column, requested: str | None) -> bool:
     """Whether ids are several bodies. Subjects that only follow one another are takes."""
-    if 2 * len(column.opening.codes[1]) > len(column.opening.values):
+    if 2 * len(column.head.codes[1]) > len(column.head.values):
         return False
     distinct = len(column.codes[1])
     is_track = "".join(words_of(column.name)).startswith(_TRACKS)
-    return distinct > 1 and (len(column.starts()) > distinct + 1 or is_track or bool(wish))
+    return distinct > 1 and (len(column.starts()) > distinct + 1 or is_track or bool(requested))
 
 
 def _is_sorted_by(ids: Column, table: Table) -> bool:
@@ -224,14 +228,16 @@ def _is_sorted_by(ids: Column, table: Table) -> bool:
     return 1 < len(lasts) <= _MOST_SORTED and bool(np.median(lasts) > 0.95 * lasts.max())
 
 
-def _are_apart(places: Array, moments: Array) -> bool:
+def _are_apart(coordinates: Array, row_frames: Array) -> bool:
     """Whether rows of one frame are different bodies, rather than one with a coarse clock."""
-    rows = np.flatnonzero(moments[1:] == moments[:-1])[:1000]
+    rows = np.flatnonzero(row_frames[1:] == row_frames[:-1])[:1000]
     if not len(rows):
         return False
     # A body is far from the next row's, and near its own in a later row.
-    later = (np.minimum(rows + lag, len(places) - 1) for lag in range(1, _MOST_LAG))
-    steps = [np.fmax.reduce(np.abs(places[each] - places[rows]), axis=(1, 2)) for each in later]
-    sizes = np.fmax.reduce(places[rows], axis=1) - np.fmin.reduce(places[rows], axis=1)
+    later = (np.minimum(rows + lag, len(coordinates) - 1) for lag in range(1, _MOST_LAG))
+    steps = [
+        np.fmax.reduce(np.abs(coordinates[each] - coordinates[rows]), axis=(1, 2)) for each in later
+    ]
+    sizes = np.fmax.reduce(coordinates[rows], axis=1) - np.fmin.reduce(coordinates[rows], axis=1)
     is_far = (steps[0] > 0.3 * sizes.max(axis=1)) & (steps[0] > 3 * np.fmin.reduce(steps[1:]))
     return bool(is_far.mean() > 0.5)

@@ -8,7 +8,7 @@ from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import empty_columns
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
-from kinewarp.io.tables.header import padded, row_starting, spread, with_unit
+from kinewarp.io.tables.header import forward_filled, padded, row_starting, with_unit
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
 
@@ -33,22 +33,22 @@ def is_header(rows: list[list[str]]) -> bool:
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
     """The joints' positions. A row has more values than the header names."""
     rows = [*block.header_rows(), []]
-    place, width = row_starting(rows, *_FIRST_NAMES), block.usual_width
+    index, width = row_starting(rows, *_FIRST_NAMES), block.usual_width
     described = zip(
-        spread(rows[place - 1], width),
-        padded(rows[place], width),
-        padded(rows[place + 1], width),
+        forward_filled(rows[index - 1], width),
+        padded(rows[index], width),
+        padded(rows[index + 1], width),
         strict=True,
     )
-    heads = empty_columns(padded(rows[place], width))
+    header = empty_columns(padded(rows[index], width))
     for column, (group, axis, unit) in list(enumerate(described))[2:]:
         joint = _POSITION.fullmatch(group) if axis.lower() in ("x", "y", "z") else None
         name = with_unit(f"{joint[1]}.{axis.lower()}", unit) if joint else f"{group} {axis}".strip()
-        heads[column] = replace(
-            heads[column], name=name, role=Role.CHANNEL if joint else Role.UNUSED
+        header[column] = replace(
+            header[column], name=name, role=Role.CHANNEL if joint else Role.UNUSED
         )
-    table = read_cells(block, heads, read_options, [width - 1])
+    table = read_cells(block, header, read_options, [width - 1])
     channels = table.having(Role.CHANNEL)
     solved = {column.name.partition(".")[0] for column in channels if column.values.any()}
     unsolved = [c for c in channels if solved and c.name.partition(".")[0] not in solved]
-    return recording_of(table.recast(unsolved, Role.EMPTY), read_options)
+    return recording_of(table.with_role(unsolved, Role.EMPTY), read_options)

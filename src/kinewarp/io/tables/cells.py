@@ -23,27 +23,27 @@ _PIECE = 1 << 24  # characters; enough that pandas' cost for each call is lost i
 
 def read_cells(
     block: Block,
-    heads: Sequence[Column],
+    header: Sequence[Column],
     read_options: ReadOptions,
     short_widths: Collection[int] = (),
 ) -> Table:
-    """Fill the empty columns ``heads``. A row may end early only at one of ``short_widths``."""
-    parser = RowParser(block, with_declared_roles(heads, read_options, block.source), short_widths)
+    """Fill the empty columns ``header``. A row may end early only at one of ``short_widths``."""
+    parser = RowParser(block, with_declared_roles(header, read_options, block.source), short_widths)
     stop = _end_of_whole_rows(block, parser)
     pieces = in_threads(lambda span: parser(block.text[span]), list(_spans(block, stop)))
     firsts = list(accumulate((rows.count for rows in pieces), initial=block.line))
     for rows, first in zip(pieces, firsts, strict=False):
-        for place, cells in rows.misfits.items():
-            fault = f"{counted(len(cells), 'cell')} where the others have {len(heads)}"
-            fault = "a quotation mark that is not closed" if len(cells) == len(heads) else fault
+        for index, cells in rows.malformed.items():
+            fault = f"{counted(len(cells), 'cell')} where the others have {len(header)}"
+            fault = "a quotation mark that is not closed" if len(cells) == len(header) else fault
             raise KinewarpError(
-                f"{block.source}: line {first + place} has {fault}. "
+                f"{block.source}: line {first + index} has {fault}. "
                 "Mend that line; leave missing values as empty cells."
             )
-    if not (filled := [rows.columns for rows in pieces if len(rows.places)]):
+    if not (filled := [rows.columns for rows in pieces if len(rows.indices)]):
         raise KinewarpError(f"{block.source}: has no whole row of numbers. Export it again.")
-    lines = np.concatenate([rows.places + n for rows, n in zip(pieces, firsts, strict=False)])
-    columns = filled_columns(parser.heads, _columns(parser.heads, filled))
+    lines = np.concatenate([rows.indices + n for rows, n in zip(pieces, firsts, strict=False)])
+    columns = filled_columns(parser.header, _columns(parser.header, filled))
     notes = ["the last row is cut off, and was left out"] * (stop < block.stop)
     return with_numbers(Table(block.source, columns, lines, block.decimal, notes=notes))
 
@@ -66,18 +66,20 @@ def _spans(block: Block, stop: int) -> Iterator[slice]:
         start = end + 1
 
 
-def _columns(heads: Sequence[Column], pieces: list[list[Array]]) -> list[Array]:
+def _columns(header: Sequence[Column], pieces: list[list[Array]]) -> list[Array]:
     """Join each column's pieces. The channels share one array, which the recording can keep."""
-    places = [
-        place
-        for place, head in enumerate(heads)
-        if head.role == Role.CHANNEL and all(piece[place].dtype.kind in "iuf" for piece in pieces)
+    indices = [
+        index
+        for index, head in enumerate(header)
+        if head.role == Role.CHANNEL and all(piece[index].dtype.kind in "iuf" for piece in pieces)
     ]
-    channels = stacked([[piece[place] for place in places] for piece in pieces]).T if places else ()
-    placed = dict(zip(places, channels, strict=True))
+    channels = (
+        stacked([[piece[index] for index in indices] for piece in pieces]).T if indices else ()
+    )
+    placed = dict(zip(indices, channels, strict=True))
     return [
-        placed[place] if place in placed else _joined(parts)
-        for place, parts in enumerate(zip(*pieces, strict=True))
+        placed[index] if index in placed else _joined(parts)
+        for index, parts in enumerate(zip(*pieces, strict=True))
     ]
 
 

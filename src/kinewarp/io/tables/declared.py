@@ -40,23 +40,25 @@ def with_declared_roles(
     ]
 
 
-def _label_columns(columns: Sequence[Column], wish: str, source: str) -> tuple[list[Column], bool]:
+def _label_columns(
+    columns: Sequence[Column], requested: str, source: str
+) -> tuple[list[Column], bool]:
     """One column of labels or, for a list or a pattern, a 0/1 column for each behaviour."""
-    if _named(columns, wish) or not {",", "*"} & set(wish):
-        return [_column(columns, wish, "--label-column", source)], False
+    if _named(columns, requested) or not {",", "*"} & set(requested):
+        return [_column(columns, requested, "--label-column", source)], False
     found = []
-    for name in filter(None, map(str.strip, wish.split(","))):
+    for name in filter(None, map(str.strip, requested.split(","))):
         pattern = re.compile(".*".join(map(re.escape, name.split("*"))), re.IGNORECASE)
         fitting = [column for column in columns if pattern.fullmatch(column.name)]
         found += fitting or [_column(columns, name, "--label-column", source)]
     return found, True
 
 
-def _time_column(columns: Sequence[Column], wish: str, source: str) -> tuple[Column, Column]:
+def _time_column(columns: Sequence[Column], requested: str, source: str) -> tuple[Column, Column]:
     """The column in 'NAME' or 'NAME:UNIT', and the same with its role and its unit."""
-    name, colon, unit = wish.rpartition(":")
-    if not colon or _named(columns, wish):
-        name, unit = wish, ""
+    name, colon, unit = requested.rpartition(":")
+    if not colon or _named(columns, requested):
+        name, unit = requested, ""
     column, unit = _column(columns, name, "--time-column", source), unit.strip().lower()
     if unit in _FRAMES:
         return column, replace(column, name="frame", role=Role.FRAME)
@@ -69,13 +71,13 @@ def _time_column(columns: Sequence[Column], wish: str, source: str) -> tuple[Col
     return column, replace(column, name=name, role=Role.TIME)
 
 
-def _column(columns: Sequence[Column], wish: str, option: str, source: str) -> Column:
-    numbered = [column for column in columns if str(column.number) == wish.strip()]
-    if found := _named(columns, wish) or numbered:
+def _column(columns: Sequence[Column], requested: str, option: str, source: str) -> Column:
+    numbered = [column for column in columns if str(column.number) == requested.strip()]
+    if found := _named(columns, requested) or numbered:
         return found[0]
     names = some_of((column.name for column in columns if column.name), 30)
     raise KinewarpError(
-        f"{source}: has no column {wish!r}. Give {option} a number from 1 to {len(columns)}"
+        f"{source}: has no column {requested!r}. Give {option} a number from 1 to {len(columns)}"
         + (f", or one of {names}." if names else ".")
     )
 

@@ -26,7 +26,7 @@ from kinewarp.io.tables.sensor_logger import with_documented_units
 from kinewarp.io.tables.shapes import recordings_of
 from kinewarp.io.text import read_text
 
-LARGEST_FILE = 4 << 30
+LARGEST_FILE = 4 << 30  # bytes; reading takes a few times that in memory
 MOCAP_EXPORTS = (captury, vicon, motive, qualisys)
 """The producers with rules of their own, each with ``is_header`` and ``read_block``."""
 
@@ -35,7 +35,8 @@ _SHORTEST_WINDOW = 16  # columns, in a row that is a whole clip
 _MOST_TIMES = 20  # on a line of a label file
 _FRACTION = re.compile(r"\d\.0*[1-9]")
 _LONE_RETURN = re.compile(r"\r[^\n]")  # ends a line in Excel's "CSV (Macintosh)"
-_CLOSED_ROWS = re.compile(r"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\r?\n){3}")  # as WISDM's
+# Rows of commas that end in a semicolon, as in WISDM.
+_SEMICOLON_ROWS = re.compile(r"(?:[^;\n]*\n)?(?:[^;,\n]*,[^;\n]*\.[^;\n]*;\r?\n){3}")
 
 
 def read_delimited(path: Path, read_options: ReadOptions) -> list[Recording]:
@@ -64,41 +65,44 @@ def read_recordings(text: str, source: str, read_options: ReadOptions) -> list[R
 
 
 def read_table(text: str, source: str, read_options: ReadOptions) -> Table:
-    """The table in some text, as it stands."""
+    """The table in some text, parsed but not yet pivoted."""
     with parsing(source):
         return _plain_table(_block_in(text, source)[0], read_options)
 
 
-def heads_of(block: Block) -> tuple[list[Column], set[int]]:
+def header_columns(block: Block) -> tuple[list[Column], set[int]]:
     """An empty column for each cell of a row, and the widths at which a row may end early."""
     if deeplabcut.is_header(block.header_rows()):
-        return deeplabcut.heads_of(block), set()
+        return deeplabcut.header_columns(block), set()
     names = list(map(unguarded, names_of(block)))
-    heads = empty_columns(names)
+    header = empty_columns(names)
     filled = {column for row in block.sample for column, cell in enumerate(row) if cell}
     last = max(filled, default=0)
-    for column in range(last + 1, len(heads)):
+    for column in range(last + 1, len(header)):
         if any(names) and not names[column]:
-            heads[column] = replace(heads[column], role=Role.EMPTY)
-    if _precog_label(block) == last < len(heads) and heads[last].role in (Role.LABEL, Role.CHANNEL):
-        heads[last] = replace(heads[last], role=Role.LABEL)
+            header[column] = replace(header[column], role=Role.EMPTY)
+    if _precog_label(block) == last < len(header) and header[last].role in (
+        Role.LABEL,
+        Role.CHANNEL,
+    ):
+        header[last] = replace(header[last], role=Role.LABEL)
     elif any(names) and not names[0]:
-        heads[0] = replace(heads[0], role=Role.FRAME)  # a data frame's index
+        header[0] = replace(header[0], role=Role.FRAME)  # a data frame's index
     is_ragged = min(map(len, block.sample)) < len(names) or len(names) > 30
-    return heads, short_widths(names) if is_ragged else set()
+    return header, short_widths(names) if is_ragged else set()
 
 
 def with_stated_rate(table: Table, block: Block) -> Table:
     """The table with the rate that the lines above it, or its first rows, give."""
-    return _without_empatica_s_rows(replace(table, fps=stated_rate(block)))
+    return _without_empatica_rows(replace(table, fps=stated_rate(block)))
 
 
-def has_closed_rows(text: str) -> bool:
+def has_trailing_semicolons(text: str) -> bool:
     """Whether each row of commas ends in a semicolon."""
-    return bool(_CLOSED_ROWS.match(text, 0, _OPENING))
+    return bool(_SEMICOLON_ROWS.match(text, 0, _OPENING))
 
 
-def opened_rows(text: str) -> str:
+def without_trailing_semicolons(text: str) -> str:
     """Rows that end in a semicolon, without it."""
     return re.sub(r";\r?\n?", "\n", text)
 
@@ -112,7 +116,7 @@ def parsing(source: str) -> AbstractContextManager[None]:
 def _block_in(text: str, source: str) -> tuple[Block, list[str]]:
     if _LONE_RETURN.search(text, 0, LONGEST_LINE // 10):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = opened_rows(text) if has_closed_rows(text) else text
+    text = without_trailing_semicolons(text) if has_trailing_semicolons(text) else text
     if _holds_labels(text):
         raise NotARecordingError(
             f"{source}: is a segments table, not a recording. Use it with --labels or --truth."
@@ -129,13 +133,13 @@ def _holds_labels(text: str) -> bool:
 
 
 def _plain_table(block: Block, read_options: ReadOptions) -> Table:
-    heads, widths = heads_of(block)
-    table, precog = read_cells(block, heads, read_options, widths), _precog_label(block)
+    header, widths = header_columns(block)
+    table, precog = read_cells(block, header, read_options, widths), _precog_label(block)
     labels = {c: _as_labels(c, c.number - 1 == precog) for c in table.having(Role.LABEL)}
-    return with_stated_rate(table.swap(labels), block)
+    return with_stated_rate(table.with_replaced(labels), block)
 
 
-def _without_empatica_s_rows(table: Table) -> Table:
+def _without_empatica_rows(table: Table) -> Table:
     """Drop the Empatica E4's first two rows, which hold its start time and its rate."""
     if table.has_header or len(table) < 4 or not all(c.is_numeric for c in table.columns):
         return table
@@ -148,7 +152,7 @@ def _without_empatica_s_rows(table: Table) -> Table:
 
 def _has_a_clip_a_row(table: Table) -> bool:
     """Whether an unnamed table changes far more smoothly along its rows than down its columns."""
-    columns = table.opening.columns
+    columns = table.head.columns
     if table.has_header or len(columns) < _SHORTEST_WINDOW or len(table) < 2:
         return False
     if not all(column.is_numeric for column in columns):

@@ -10,7 +10,7 @@ from kinewarp.core.table.points import Point, points_of, positions
 from kinewarp.core.typing import Array
 from kinewarp.io.rigs import HAND
 
-UNKNOWN = -1
+UNKNOWN = -1  # a side, beside 0 and 1
 
 _FADING = 0.03  # hand lengths added to a distance for each frame between two sightings
 
@@ -32,7 +32,7 @@ def with_lone_hands_placed(table: Table) -> Table:
         return table
     hands = positions(points).reshape(len(table), 2, len(HAND), -1)
     seen = np.asarray(np.nan_to_num(hands).any(axis=(2, 3)))
-    if (seen[:, 1] & ~seen[:, 0]).any() or not _slips_forward(hands, seen):
+    if (seen[:, 1] & ~seen[:, 0]).any() or not _shifts_to_first_columns(hands, seen):
         return table
     frames, slots = np.nonzero(seen)
     sides = sides_by_continuity(hands[seen], frames, np.where(seen[frames, 1], slots, UNKNOWN))
@@ -44,7 +44,7 @@ def with_lone_hands_placed(table: Table) -> Table:
             changes[b] = replace(b, values=np.where(moved, a.values, b.values))
     lone = counted(int((seen[:, 0] & ~seen[:, 1]).sum()), "frame")
     note = f"a lone hand in {lone} has no side, and was given one by continuity"
-    return table.swap(changes, note) if moved.any() else table
+    return table.with_replaced(changes, note) if moved.any() else table
 
 
 def sides_by_continuity(hands: Array, frames: Array, sides: Array) -> Array:
@@ -72,7 +72,7 @@ def sides_by_continuity(hands: Array, frames: Array, sides: Array) -> Array:
     return sides
 
 
-def _slips_forward(hands: Array, seen: Array) -> bool:
+def _shifts_to_first_columns(hands: Array, seen: Array) -> bool:
     """Whether the second hand turns up in the first's columns from one frame to the next."""
     pairs, is_lone = np.flatnonzero(seen.all(axis=1)), seen[:, 0] & ~seen[:, 1]
     for step in (-1, 1):

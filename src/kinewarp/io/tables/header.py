@@ -82,7 +82,7 @@ def padded(row: list[str], width: int) -> list[str]:
     return (row + [""] * width)[:width]
 
 
-def spread(row: list[str], width: int) -> list[str]:
+def forward_filled(row: list[str], width: int) -> list[str]:
     """A row in which each name also fills the empty cells after it."""
     cells = padded(row, width)
     for column in range(1, width):
@@ -103,7 +103,7 @@ def _joined(rows: list[list[str]], width: int) -> list[str] | None:
         return None
     names = [_PLACEHOLDER.sub("", name) for name in padded(rows.pop(), width)]
     while rows and _repeats(names) and len(set(rows[-1]) - {""}) > 1 and len(rows[-1]) > width / 2:
-        groups = spread([_PLACEHOLDER.sub("", cell) for cell in rows.pop()], width)
+        groups = forward_filled([_PLACEHOLDER.sub("", cell) for cell in rows.pop()], width)
         names = [
             name and f"{group} {name}".strip() for group, name in zip(groups, names, strict=True)
         ]

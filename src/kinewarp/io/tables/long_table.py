@@ -1,4 +1,4 @@
-"""Tables with a row for each joint or hand become tables with a row for each frame."""
+"""Pivoting from long to wide format: from a row for each joint or hand to one for each frame."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from kinewarp.core.table.points import points_of, positions
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import is_body_part, joint_name, split_unit, words_of
 from kinewarp.io.limits import MOST_JOINTS
-from kinewarp.io.tables.bodies import frame_column, is_body_column, moments_of
+from kinewarp.io.tables.bodies import frame_column, frame_of_each_row, is_body_column
 from kinewarp.io.tables.hands import UNKNOWN, sides_by_continuity
 from kinewarp.io.tables.header import with_unit
 
@@ -33,24 +33,26 @@ def joints_to_columns(table: Table) -> Table:
         return table
     candidates = list(filter(_may_name_joints, table.columns)) if points else []
     frame = frame_column(table) if candidates else None
-    moments = None if frame is None else moments_of(frame)
-    naming = _naming_columns(table, candidates, moments)
+    row_frames = None if frame is None else frame_of_each_row(frame)
+    naming = _naming_columns(table, candidates, row_frames)
     if not naming:
         return table
     joints, names = _joints(naming)
     bodies = [c for c in table.columns if c not in naming and (is_body_column(c) or _is_side(c))]
     keys = [column.codes[0] for column in bodies]
-    if moments is not None:
-        keys.insert(0, moments)
+    if row_frames is not None:
+        keys.insert(0, row_frames)
     point = max(points, key=lambda point: len(point.axes))
     kept = [
         replace(column, name=with_unit(axis, split_unit(column.name)[1]))
         for column, axis in zip(point.axes, "xyz", strict=False)
     ]
     others = [c for c in table.having(Role.CHANNEL) if c not in point.axes + bodies + naming]
-    rest = table.recast(others, Role.UNUSED).swap({c: replace(c, role=Role.JOINT) for c in naming})
+    rest = table.with_role(others, Role.UNUSED).with_replaced(
+        {c: replace(c, role=Role.JOINT) for c in naming}
+    )
     rest = rest.with_columns([column for column in rest.columns if column not in point.axes])
-    rest = rest.recast(
+    rest = rest.with_role(
         [column for column in bodies if column.role == Role.CHANNEL], Role.IDENTIFIER
     )
     kept += table.having(Role.CONFIDENCE)
@@ -68,21 +70,21 @@ def hands_to_columns(table: Table) -> Table:
     points, frame = points_of(table), side and frame_column(table)
     if side is None or frame is None or len(points) < FEWEST_JOINTS:
         return table
-    moments = moments_of(frame)
-    order = np.argsort(moments, kind="stable")
+    row_frames = frame_of_each_row(frame)
+    order = np.argsort(row_frames, kind="stable")
     codes, texts = side.codes
     sides = np.array([_SIDES.get("".join(words_of(text)), UNKNOWN) for text in texts])[codes]
-    if np.bincount(moments).max() > 2 or not (np.bincount(moments, sides == 0) == 1).any():
+    if np.bincount(row_frames).max() > 2 or not (np.bincount(row_frames, sides == 0) == 1).any():
         return table
-    pairs = _combined([moments, sides + 1])[0]
+    pairs = _combined([row_frames, sides + 1])[0]
     sides[np.bincount(pairs)[pairs] > 1] = UNKNOWN  # two left hands
-    sides[order] = sides_by_continuity(positions(points)[order], moments[order], sides[order])
-    return _pivoted(table, table.having(*_ABOUT_ROWS), moments, sides, ["left", "right"])
+    sides[order] = sides_by_continuity(positions(points)[order], row_frames[order], sides[order])
+    return _pivoted(table, table.having(*_ABOUT_ROWS), row_frames, sides, ["left", "right"])
 
 
 def _may_name_joints(column: Column) -> bool:
     is_number = _POINT_NUMBER.fullmatch("".join(words_of(column.name)))
-    if is_body_column(column) and len(column.opening.codes[1]) < _FEWEST_LANDMARKS:
+    if is_body_column(column) and len(column.head.codes[1]) < _FEWEST_LANDMARKS:
         return False
     is_text = column.role in (Role.TEXT, Role.LABEL)
     return column.role == Role.JOINT or bool(is_number) or (is_text and not _is_side(column))
@@ -94,30 +96,36 @@ def _surely_names_joints(column: Column) -> bool:
     return any(map(is_body_part, column.codes[1][:MOST_JOINTS]))
 
 
-def _naming_columns(table: Table, candidates: list[Column], moments: Array | None) -> list[Column]:
+def _naming_columns(
+    table: Table, candidates: list[Column], row_frames: Array | None
+) -> list[Column]:
     """The columns that tell a frame's rows apart and are no body's: a name, a number, or both."""
-    if moments is None:
+    if row_frames is None:
         joints = [column for column in candidates if column.role == Role.JOINT]
-        return [column for column in joints if column.takes_turns][:1]
+        return [column for column in joints if column.is_interleaved][:1]
     if any(column.role == Role.JOINT for column in candidates):  # then 'id' is a body's
         candidates = [column for column in candidates if column.role != Role.IDENTIFIER]
-    if (moments[1:] != moments[:-1]).mean() > 0.9:  # a joint at a time, or else a clip at a time
+    if (
+        row_frames[1:] != row_frames[:-1]
+    ).mean() > 0.9:  # a joint at a time, or else a clip at a time
         candidates = list(filter(_surely_names_joints, candidates))
-    elif (moments[1:] >= moments[:-1]).all():  # in order, so the first frames tell
-        moments = moments[: len(table.opening)]
+    elif (row_frames[1:] >= row_frames[:-1]).all():  # in order, so the first frames tell
+        row_frames = row_frames[: len(table.head)]
     chosen: list[Column] = []
-    keys, distinct = [moments], int(moments.max()) + 1
+    keys, distinct = [row_frames], int(row_frames.max()) + 1
     # Names come first. A number joins them if it tells more rows apart, as in ('face', 12).
     for column in sorted(candidates, key=lambda c: str(c.values[0]).replace(".", "").isdigit()):
-        if 2 * len(column.opening.codes[1]) > len(column.opening.values):
+        if 2 * len(column.head.codes[1]) > len(column.head.values):
             continue
-        codes = column.codes[0][: len(moments)]
+        codes = column.codes[0][: len(row_frames)]
         count = len(_combined([*keys, codes])[1])
         is_body = chosen and column.role == Role.IDENTIFIER
         if count > 1.5 * distinct and not is_body:
             chosen, keys, distinct = [*chosen, column], [*keys, codes], count
     is_named = any(column.role == Role.JOINT for column in chosen)
-    return chosen if is_named or distinct > 0.9 * len(moments) or _has_bodies(table, chosen) else []
+    return (
+        chosen if is_named or distinct > 0.9 * len(row_frames) or _has_bodies(table, chosen) else []
+    )
 
 
 def _has_bodies(table: Table, naming: list[Column]) -> bool:
@@ -146,7 +154,7 @@ def _joints(naming: list[Column]) -> tuple[Array, list[str]]:
         for each in zip(*parts, strict=True)
     ]
     same, _ = Column("", np.array([joint_name(words_of(n)) for n in spelt], object)).codes
-    names = [spelt[place] for place in np.unique(same, return_index=True)[1]]
+    names = [spelt[index] for index in np.unique(same, return_index=True)[1]]
     return codes if len(names) == len(spelt) else same[codes], names
 
 

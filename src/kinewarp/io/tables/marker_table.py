@@ -15,7 +15,7 @@ from kinewarp.io.tables.shapes import without_blank_rows
 
 def recording_of_markers(table: Table, read_options: ReadOptions) -> Recording:
     """A recording from channels named 'label.x (unit)', each marker's three together."""
-    table = table.recast([c for c in table.having(Role.EMPTY) if "." in c.name], Role.CHANNEL)
+    table = table.with_role([c for c in table.having(Role.EMPTY) if "." in c.name], Role.CHANNEL)
     motion = motion_of(without_blank_rows(table), read_options.fps)
     names, units = zip(*map(split_unit, motion.channels or [""]), strict=True)
     if "".join(name[-1:] for name in names).lower() != "xyz" * max(len(names) // 3, 1):

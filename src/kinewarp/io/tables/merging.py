@@ -1,4 +1,4 @@
-"""Sensors that each have their own clock become one table."""
+"""Resampling sensors that each have their own clock into one table."""
 
 import re
 from dataclasses import replace
@@ -12,8 +12,8 @@ from kinewarp.core.table.columns import Column, Table
 from kinewarp.core.typing import Array
 
 _ACCELERATION = re.compile(r"acc|m/s(\^?2|²)", re.IGNORECASE)
-_TURNS = re.compile(r"yaw|pitch|roll|azimuth|heading|quat|orient|attitude", re.IGNORECASE)
-_REACH_SECONDS, _REACH_STEPS = 0.25, 3
+_ANGLES = re.compile(r"yaw|pitch|roll|azimuth|heading|quat|orient|attitude", re.IGNORECASE)
+_REACH_SECONDS, _REACH_STEPS = 0.25, 3  # further than both from a reading is a gap, as at a pause
 
 
 class NoCommonClockError(KinewarpError):
@@ -68,7 +68,7 @@ def _resampled(columns: list[Column], own: Array, times: Array) -> list[Column]:
     resampled = []
     for column in columns:
         # An angle that wraps round, or a quaternion that changes sign, has nothing in between.
-        is_turn = _TURNS.search(column.name)
-        values = column.values[nearest] if is_turn else np.interp(times, own, column.values)
+        is_angle = _ANGLES.search(column.name)
+        values = column.values[nearest] if is_angle else np.interp(times, own, column.values)
         resampled.append(replace(column, values=np.where(is_far, np.nan, values)))
     return resampled

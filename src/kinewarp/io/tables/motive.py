@@ -14,7 +14,7 @@ from kinewarp.core.vocabulary import joint_name, joints_of_bones, split_owners, 
 from kinewarp.io.number_rows import stated_fps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
-from kinewarp.io.tables.header import padded, spread, with_unit
+from kinewarp.io.tables.header import forward_filled, padded, with_unit
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
@@ -49,20 +49,20 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
     first = _kinds_row(rows) or 0
     width = max(column for row in rows[-2:] for column, cell in enumerate(row, 1) if cell)
     kinds, quantities, axes = (
-        [cell.lower() for cell in padded(rows[place], width)] for place in (first, -2, -1)
+        [cell.lower() for cell in padded(rows[index], width)] for index in (first, -2, -1)
     )
-    described = list(map(_Head, kinds, spread(rows[first + 1], width), quantities, axes))
+    described = list(map(_Head, kinds, forward_filled(rows[first + 1], width), quantities, axes))
     settings = {key.lower(): value for row in rows[:first] for key, value in pairwise(row)}
     used, are_markers = _used(described, settings, block.source)
-    heads = empty_columns(padded(rows[-1], width))
+    header = empty_columns(padded(rows[-1], width))
     bones = _joints_of([head.name for head in described if head.kind == _BONE])
     several = not are_markers and len({head.asset for head in used}) > 1
     for column, head in enumerate(described):
         if head.kind in _KINDS:
             name = _name(head, settings, bones, apart=several and head.kind != _BONE)
             role = Role.CHANNEL if head in used else Role.UNUSED
-            heads[column] = replace(heads[column], name=name, role=role)
-    table = read_cells(block, heads, read_options, range(2, width))
+            header[column] = replace(header[column], name=name, role=role)
+    table = read_cells(block, header, read_options, range(2, width))
     table = _without_untracked(table, described)
     table = replace(table, fps=stated_fps(settings.get("export frame rate", "")))
     claimed = settings.get("total exported frames", str(len(table)))
@@ -73,44 +73,44 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
     return (recording_of_markers if are_markers else recording_of)(table, read_options)
 
 
-def _without_untracked(table: Table, heads: list[_Head]) -> Table:
+def _without_untracked(table: Table, header: list[_Head]) -> Table:
     """Make a gap wherever a rigid body is at the origin, where Motive puts it until it is seen."""
     changes: dict[Column, Column] = {}
-    for name in {head.name for head in heads if head.kind == _RIGID}:
-        own = [c for c in table.having(Role.CHANNEL) if heads[c.number - 1].name == name]
-        places = [c.values for c in own if heads[c.number - 1].quantity == "position"]
-        if places and (unseen := ~np.any(places, axis=0)).any():
+    for name in {head.name for head in header if head.kind == _RIGID}:
+        own = [c for c in table.having(Role.CHANNEL) if header[c.number - 1].name == name]
+        positions = [c.values for c in own if header[c.number - 1].quantity == "position"]
+        if positions and (unseen := ~np.any(positions, axis=0)).any():
             changes |= {c: replace(c, values=np.where(unseen, np.nan, c.values)) for c in own}
-    return table.swap(changes)
+    return table.with_replaced(changes)
 
 
 def _kinds_row(rows: list[list[str]]) -> int | None:
-    places = (n for n, row in enumerate(rows[:-3]) if any(c.lower() in _KINDS for c in row[2:5]))
-    return next(places, None)
+    found = (n for n, row in enumerate(rows[:-3]) if any(c.lower() in _KINDS for c in row[2:5]))
+    return next(found, None)
 
 
-def _used(heads: list[_Head], settings: dict[str, str], source: str) -> tuple[set[_Head], bool]:
+def _used(header: list[_Head], settings: dict[str, str], source: str) -> tuple[set[_Head], bool]:
     """The columns to read (bones, else markers, else rigid bodies), and if they are markers."""
-    places = {
-        kind: {h for h in heads if (h.kind, h.quantity) == (kind, "position")} for kind in _KINDS
+    positions = {
+        kind: {h for h in header if (h.kind, h.quantity) == (kind, "position")} for kind in _KINDS
     }
-    if places[_BONE] and settings.get("coordinate space", "").lower() != "local":
-        return places[_BONE], False
-    rigid = {head.name for head in heads if head.kind == _RIGID}
-    measured = places[_MARKER] | (set() if places[_MARKER] else places["bone marker"])
+    if positions[_BONE] and settings.get("coordinate space", "").lower() != "local":
+        return positions[_BONE], False
+    rigid = {head.name for head in header if head.kind == _RIGID}
+    measured = positions[_MARKER] | (set() if positions[_MARKER] else positions["bone marker"])
     loose = {
         h for h in measured if h.asset not in rigid and not h.name.lower().startswith("unlabel")
     }
-    if places[_BONE] and not loose:
+    if positions[_BONE] and not loose:
         raise KinewarpError(
             f"{source}: its bones are relative to their parents. Export it again with world "
             "coordinates, with markers, or as BVH."
         )
     if len(loose) >= 3 * FEWEST_JOINTS or not rigid:
-        return loose or measured or places["rigid body marker"], True
-    on_bodies = {head for head in measured if head.asset in rigid} or places["rigid body marker"]
-    turns = {head for head in heads if (head.kind, head.quantity) == (_RIGID, "rotation")}
-    return places[_RIGID] | (on_bodies or turns), False
+        return loose or measured or positions["rigid body marker"], True
+    on_bodies = {head for head in measured if head.asset in rigid} or positions["rigid body marker"]
+    turns = {head for head in header if (head.kind, head.quantity) == (_RIGID, "rotation")}
+    return positions[_RIGID] | (on_bodies or turns), False
 
 
 def _joints_of(bones: list[str]) -> dict[str, str]:

@@ -13,13 +13,13 @@ from kinewarp.core.table.columns import MISSING
 from kinewarp.core.table.numbers import NUMBER, is_numeric
 from kinewarp.io.text import COMMENTS, SEPARATORS, WHITESPACE, split_line
 
-LONGEST_LINE = 2_000_000
-MOST_COLUMNS = 50_000
+LONGEST_LINE = 2_000_000  # characters: the most columns, at 40 each
+MOST_COLUMNS = 50_000  # a table with more has its frames along the rows
 
 _ENDS = ((500, 100), (50_000, 50_000))  # the first and last lines in the sample, at each try
-_SPREAD = 100
-_STRIPE = 1 << 16
-_LONGEST_PREAMBLE = 120
+_SPREAD = 100  # lines in the sample between those ends
+_STRIPE = 1 << 16  # characters that are looked at at once, from the end
+_LONGEST_PREAMBLE = 120  # lines above a short table; with more, the file is prose
 LONE_NUMBER = re.compile(rf"(?<![\w:.+/-])(?>{NUMBER.pattern})(?![\w:./-])", re.IGNORECASE)
 _TAGGED_ROW = re.compile(r"#\w[\w ]*[,;\t]\s*[-+]?\d")
 _SHEET_ERRORS = tuple(word for word in MISSING if word.startswith("#"))
@@ -157,8 +157,8 @@ def _sampled_lines(
     starts: set[int] = set()
     while len(starts) < tail and (end := text.rfind("\n", rest, end)) >= 0:
         starts.add(end + 1)
-    for place in range(rest, end, max(end - rest, 0) // _SPREAD + 1):
-        starts.add(text.find("\n", place, stop) + 1)
+    for index in range(rest, end, max(end - rest, 0) // _SPREAD + 1):
+        starts.add(text.find("\n", index, stop) + 1)
     return spans + [line_from(at) for at in sorted(starts)]
 
 

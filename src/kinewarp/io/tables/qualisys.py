@@ -26,8 +26,8 @@ def read_block(block: Block, read_options: ReadOptions) -> Recording:
     if not any(name.lower().endswith(" x") for name in names):  # the last setting
         leading = ["Frame", "Time"] * (width == 3 * len(markers) + 2)
         names = [*leading, *(f"{marker} {axis}" for marker in markers for axis in "XYZ")]
-    heads = list(map(_as_coordinate, empty_columns(names)))
-    table = read_cells(block, heads, read_options)
+    header = list(map(_as_coordinate, empty_columns(names)))
+    table = read_cells(block, header, read_options)
     table = replace(table, fps=stated_fps(rows["frequency"][-1]), first_frame=1)
     return recording_of_markers(table, read_options)
 

@@ -9,7 +9,7 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table
-from kinewarp.core.table.confidence import ratings_of
+from kinewarp.core.table.confidence import confidence_columns
 from kinewarp.core.table.content import as_counter
 from kinewarp.core.table.points import Point, points_of
 from kinewarp.core.typing import Array
@@ -18,7 +18,7 @@ from kinewarp.io.rigs import RIGS, joints_of_rig
 
 _NUMBERED = re.compile(r"(left_|right_)?([a-z_]*?)_?(\d{1,4})")
 _FLAT_RIGS = ("coco", "openpose", "halpe")  # their third number is a confidence, if it may be
-_MOST_SPARE = 3
+_MOST_SPARE = 3  # columns beside the joints: a frame number, a time and a label
 
 
 def with_rig_columns(table: Table, rig: str | None) -> Table:
@@ -41,10 +41,10 @@ def with_rig_columns(table: Table, rig: str | None) -> Table:
         parts = _parts([column.values for column in body[size - 1 :: size]], size, is_flat)
         changes = {column: replace(column, role=Role.IDENTIFIER) for column in columns}
         changes |= {c: as_counter(c) for c in columns[:leading] if _rises(c.values)}
-        for place, column in enumerate(body):
-            changes[column] = _part(column, joints[place // size], parts[place % size])
+        for index, column in enumerate(body):
+            changes[column] = _part(column, joints[index // size], parts[index % size])
         if all(_is_bookkeeping(column.values) for column in columns if column not in body):
-            return table.swap(changes)
+            return table.with_replaced(changes)
     if table.has_header:
         return table
     raise KinewarpError(
@@ -72,16 +72,16 @@ def with_rig_names(table: Table, rig: str | None) -> Table:
             for number, point in points.items():
                 for column, axis in zip(point.axes, "xyz", strict=False):
                     changes[column] = _part(column, side + joints[number - first], axis)
-    for kind, rated in ratings_of(table, every).items():
-        for place, column in rated.items():
-            if renamed := changes.get(every[place].axes[0]):
+    for kind, rated in confidence_columns(table, every).items():
+        for index, column in rated.items():
+            if renamed := changes.get(every[index].axes[0]):
                 changes[column] = replace(column, name=f"{renamed.name.partition('.x')[0]}.{kind}")
     if len(groups) == 1 and not changes and len(points) > 2:
         raise KinewarpError(
             f"{table.source}: its joints are numbered up to {max(points)}, but {rig} has "
             f"{len(joints)}. Give another --rig."
         )
-    return table.swap(changes)
+    return table.with_replaced(changes)
 
 
 def _fits(width: int, joints: int) -> list[tuple[int, int]]:
@@ -117,21 +117,21 @@ def _unstacked(
 ) -> Table:
     frames, spare = divmod(len(table), len(joints))
     stacks = [column.values[: len(table) - spare].reshape(frames, -1) for column in columns]
-    if frames > 2 and not _takes_turns(columns, len(joints)):
+    if frames > 2 and not _is_interleaved(columns, len(joints)):
         raise KinewarpError(
             f"{table.source}: its rows do not repeat every {len(joints)} joints. Check --rig."
         )
     parts = _parts([columns[-1].values], len(columns), is_flat)
     wide = [
-        _part(Column("", stack[:, place]), joint, part)
-        for place, joint in enumerate(joints)
+        _part(Column("", stack[:, index]), joint, part)
+        for index, joint in enumerate(joints)
         for stack, part in zip(stacks, parts, strict=True)
     ]
     firsts = table.take(np.arange(frames) * len(joints))
     return firsts.with_columns(wide, *["the last frame is cut off, and was left out"] * bool(spare))
 
 
-def _takes_turns(columns: list[Column], joints: int) -> bool:
+def _is_interleaved(columns: list[Column], joints: int) -> bool:
     """Whether each row is far from the next, and near the one that is ``joints`` further on."""
     values = np.nan_to_num(np.stack([c.values[:5000] for c in columns[:2]], axis=1, dtype=float))
     values = values.clip(-LARGEST_VALUE, LARGEST_VALUE)
@@ -144,7 +144,7 @@ def _takes_turns(columns: list[Column], joints: int) -> bool:
 def _with_hint(table: Table, columns: list[Column]) -> Table:
     if 3 <= len(columns) <= 4:
         counts = {len(joints) for joints in RIGS.values() if not len(table) % len(joints)}
-        turns = {count for count in counts if _takes_turns(columns, count)}
+        turns = {count for count in counts if _is_interleaved(columns, count)}
         if rigs := [name for name, joints in RIGS.items() if len(joints) in turns]:
             raise KinewarpError(
                 f"{table.source}: has no header, and seems to hold a row for each joint. "

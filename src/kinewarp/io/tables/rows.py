@@ -19,13 +19,15 @@ from kinewarp.core.typing import Array
 from kinewarp.io.tables.numeric_block import Block, is_comment
 from kinewarp.io.text import COMMENTS, WHITESPACE, split_line
 
-_MOST_CELLS_A_CHARACTER = 100
+_MOST_CELLS_A_CHARACTER = 100  # so that short rows under a vast header cannot fill the memory
 _STRIPE = 1 << 18  # bytes, which stay in the cache
 _OPTIONAL_AT_THE_END = (Role.LABEL, Role.EMPTY)
-_NO_NUMBER = sorted({"NaN", *(f for word in MISSING for f in (word, word.upper(), word.title()))})
-_DASHED = {mark for mark in _NO_NUMBER if mark.startswith("-")}
-_UNDASHED = sorted({*_NO_NUMBER} - _DASHED)
-_NO_TEXT = ["", "nan", "NaN", "NA", "N/A", "#N/A", "null"]  # '-' and 'none' may be labels
+_MISSING_NUMBERS = sorted(
+    {"NaN", *(f for word in MISSING for f in (word, word.upper(), word.title()))}
+)
+_DASHED = {mark for mark in _MISSING_NUMBERS if mark.startswith("-")}
+_UNDASHED = sorted({*_MISSING_NUMBERS} - _DASHED)
+_MISSING_TEXTS = ["", "nan", "NaN", "NA", "N/A", "#N/A", "null"]  # '-' and 'none' may be labels
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?")
 _DATE_TYPE = "S32"  # NumPy converts dates from bytes several times faster than from text
 
@@ -36,15 +38,15 @@ class Rows:
 
     Attributes:
         columns: The cells of the well-formed lines.
-        places: Which of the lines those are, from 0.
+        indices: Which of the lines those are, from 0.
         count: How many lines there were in all.
-        misfits: The cells of each line that has too few or too many.
+        malformed: The cells of each line that has too few or too many.
     """
 
     columns: list[Array]
-    places: Array
+    indices: Array
     count: int
-    misfits: dict[int, list[str]]
+    malformed: dict[int, list[str]]
 
 
 class RowParser:
@@ -52,22 +54,22 @@ class RowParser:
 
     Args:
         block: Gives the separator, the decimal mark and a sample of rows.
-        heads: An empty column for each cell of a row.
+        header: An empty column for each cell of a row.
         short_widths: The numbers of cells after which a row may end early.
     """
 
     def __init__(
-        self, block: Block, heads: Sequence[Column], short_widths: Collection[int] = ()
+        self, block: Block, header: Sequence[Column], short_widths: Collection[int] = ()
     ) -> None:
-        self.heads, self.separator, self.decimal = heads, block.separator, block.decimal
+        self.header, self.separator, self.decimal = header, block.separator, block.decimal
         self.needed = max(
-            (c.number for c in heads if c.role not in _OPTIONAL_AT_THE_END), default=1
+            (c.number for c in header if c.role not in _OPTIONAL_AT_THE_END), default=1
         )
-        self.widths = {*range(self.needed, len(heads) + 1), *short_widths}
+        self.widths = {*range(self.needed, len(header) + 1), *short_widths}
         self._source = block.source
         self._types: dict[str, Any] = {}
         self._missing: dict[str, list[str]] = {}
-        for index, head in enumerate(heads):
+        for index, head in enumerate(header):
             cells = [row[index] for row in block.sample if index < len(row)]
             if kind := _type_of(head, cells):
                 self._types[str(index)] = kind
@@ -79,24 +81,24 @@ class RowParser:
         count = _count(data, "\n") + 1
         if (columns := self._regular_columns(text, data, count)) is not None:
             return Rows(columns, np.arange(count, dtype=np.int32), count, {})
-        lines, misfits = {}, {}
-        for place, line in enumerate(text.replace("\r", "").split("\n")):
+        lines, malformed = {}, {}
+        for index, line in enumerate(text.replace("\r", "").split("\n")):
             if not line.strip() or is_comment(line):
                 continue
             is_plain = '"' not in line and self.separator != WHITESPACE
             if is_plain and line.count(self.separator) + 1 in self.widths:
-                lines[place] = line
+                lines[index] = line
             elif (mended := self._mended(line, cells := self.cells(line))) is not None:
-                lines[place] = mended
+                lines[index] = mended
             else:
-                misfits[place] = cells
-        if len(lines) * len(self.heads) > _MOST_CELLS_A_CHARACTER * max(len(text), 100_000):
+                malformed[index] = cells
+        if len(lines) * len(self.header) > _MOST_CELLS_A_CHARACTER * max(len(text), 100_000):
             raise KinewarpError(
-                f"{self._source}: its header has {len(self.heads):,} columns that its rows do not "
+                f"{self._source}: its header has {len(self.header):,} columns that its rows do not "
                 "fill. Export only the columns that hold data."
             )
         columns = self._parse("\n".join(lines.values()).encode(), len(lines))
-        return Rows(columns, np.fromiter(lines, int), count, misfits)
+        return Rows(columns, np.fromiter(lines, int), count, malformed)
 
     def cells(self, line: str) -> list[str]:
         """The cells of one line."""
@@ -110,7 +112,7 @@ class RowParser:
         import pandas as pd
 
         first = self.cells(text[: text.find("\n") + 1 or None])
-        if len(first) != len(self.heads) or any(m[0] in text and m in text for m in COMMENTS):
+        if len(first) != len(self.header) or any(m[0] in text and m in text for m in COMMENTS):
             return None
         try:
             columns = self._parse(data, count)
@@ -119,11 +121,11 @@ class RowParser:
         if not pd.isna(columns[self.needed - 1]).any():  # which a short row would leave empty
             return columns
         marks = -1 if self.separator == WHITESPACE else _count(data, self.separator)
-        return columns if marks == count * (len(self.heads) - 1) else None
+        return columns if marks == count * (len(self.header) - 1) else None
 
     def _mended(self, line: str, cells: list[str]) -> str | None:
         """The line without empty cells past its end; None if it has too few cells or too many."""
-        width = len(self.heads)
+        width = len(self.header)
         if line.count('"') % 2 or any(cells[width:]):
             return None
         if len(cells) > width:
@@ -169,9 +171,9 @@ def _missing_marks(head: Column, cells: list[str], kind: object) -> list[str]:
     only if its sample has one; a stray one is still understood, later and more slowly.
     """
     if kind not in (None, _DATE_TYPE):
-        return _NO_TEXT
+        return _MISSING_TEXTS
     needs_dashes = head.role != Role.CHANNEL or not _DASHED.isdisjoint(cells)
-    return _NO_NUMBER if needs_dashes else _UNDASHED
+    return _MISSING_NUMBERS if needs_dashes else _UNDASHED
 
 
 def _count(data: bytes, mark: str) -> int:

@@ -71,8 +71,8 @@ def merged_sensors(
     """One recording from the text of each sensor. Those that do not sense motion are set aside."""
     sensors = {}
     for name, read in files.items():
-        is_twin = name.endswith("Uncalibrated") and name.removesuffix("Uncalibrated") in files
-        if not is_twin and _key(name) not in _NOT_SENSORS:
+        is_duplicate = name.endswith("Uncalibrated") and name.removesuffix("Uncalibrated") in files
+        if not is_duplicate and _key(name) not in _NOT_SENSORS:
             text = read()
             is_motion = len(files) == 1 or _key(name) in _MOTION_SENSORS or _has_axes(text)
             # A sensor that gave no readings leaves an empty file, or just a header.
@@ -86,7 +86,7 @@ def merged_sensors(
     aside = [name for name in files if name not in sensors and _key(name) != "metadata"]
     notes = [f"set aside: {some_of(aside, 12)}"] * bool(aside)
     return recording_of(
-        merged_by_time(_told_apart(sensors), source).with_notes(*notes), read_options
+        merged_by_time(_with_distinct_names(sensors), source).with_notes(*notes), read_options
     )
 
 
@@ -122,13 +122,13 @@ def _named(table: Table, sensor: str) -> Table:
     """Give a bare 'x' its sensor's name, and keep only the clock that all sensors share."""
     clocks = table.having(Role.TIME)
     if any(clock.name == "seconds_elapsed" for clock in clocks):
-        table = table.recast([c for c in clocks if c.name != "seconds_elapsed"], Role.UNUSED)
+        table = table.with_role([c for c in clocks if c.name != "seconds_elapsed"], Role.UNUSED)
         return prefixed(table, sensor)
     is_bare = any(split_axis(column.name) == ([], "x") for column in table.columns)
     return prefixed(table, sensor) if is_bare else table
 
 
-def _told_apart(sensors: dict[str, Table]) -> dict[str, Table]:
+def _with_distinct_names(sensors: dict[str, Table]) -> dict[str, Table]:
     names = [column.name for table in sensors.values() for column in table.having(Role.CHANNEL)]
     return {
         sensor: prefixed(table, sensor)
@@ -141,4 +141,4 @@ def _told_apart(sensors: dict[str, Table]) -> dict[str, Table]:
 def prefixed(table: Table, sensor: str) -> Table:
     """The table with a sensor's name in front of each channel's."""
     channels = enumerate(table.having(Role.CHANNEL), 1)
-    return table.swap({c: replace(c, name=f"{sensor} {c.name or n}") for n, c in channels})
+    return table.with_replaced({c: replace(c, name=f"{sensor} {c.name or n}") for n, c in channels})

@@ -28,7 +28,7 @@ def with_documented_units(table: Table, sensor: str) -> Table:
     """The table with its units, if it is one of this app's and still has its sensor's name."""
     if not any(column.name.lower() == "seconds_elapsed" for column in table.having(Role.TIME)):
         return table
-    return table.swap(
+    return table.with_replaced(
         {
             column: replace(column, name=with_unit(column.name, unit))
             for start, unit in _UNITS.get(sensor.lower(), {}).items()

@@ -48,7 +48,7 @@ def session_name(path: Path) -> str:
 
 
 def read_session(path: Path, read_options: ReadOptions) -> list[Recording]:
-    """A text table, merged with the other sensors of its session if it has any."""
+    """Read a text table: by ``read_delimited``, or merged with its session's other sensors."""
     if not (others := session_files(path)):
         return read_delimited(path, read_options)
     sensors = {}

@@ -1,4 +1,4 @@
-"""A table of any layout becomes a recording: reshape it, name its columns, apply its schema."""
+"""From a ``Table`` to a ``Recording``: pivot it, settle its columns' roles, apply its schema."""
 
 import re
 from contextlib import suppress
@@ -16,7 +16,7 @@ from kinewarp.core.table.content import with_content_roles
 from kinewarp.core.table.frames import table_of_frame
 from kinewarp.core.table.numbers import with_numbers
 from kinewarp.core.table.points import points_of
-from kinewarp.core.table.schema import motion_of, refuse_turns
+from kinewarp.core.table.schema import motion_of, refuse_interleaved_rows
 from kinewarp.core.table.takes import takes_of
 from kinewarp.core.vocabulary import joint_name, words_of
 from kinewarp.io.options import ReadOptions, with_choices
@@ -56,7 +56,7 @@ def frame_table(frame: Any, source: str, read_options: ReadOptions) -> Table:
 def recordings_of(table: Table, read_options: ReadOptions) -> list[Recording]:
     """One recording, or one for each take: where the clock starts again, or a subject is named."""
     subjects = table.having(Role.SUBJECT) if read_options.subject_column is not None else []
-    if all(len(column.starts()) == 1 or column.takes_turns for column in subjects):
+    if all(len(column.starts()) == 1 or column.is_interleaved for column in subjects):
         with suppress(BackwardClockError):
             return [recording_of(table, read_options)]
     return [recording_of(take, read_options) for take in takes_of(with_content_roles(table))]
@@ -72,10 +72,13 @@ def recording_of(table: Table, read_options: ReadOptions) -> Recording:
 
 def with_a_row_a_frame(table: Table, read_options: ReadOptions) -> Table:
     """Pivot a table that has a row for each sensor, joint, hand or body."""
-    table = with_rig_columns(with_one_spelling(without_blank_rows(table)), read_options.rig)
-    table = hands_to_columns(joints_to_columns(sensors_to_columns(table, by_name=True)))
-    table = sensors_to_columns(bodies_to_columns(table, read_options), by_name=False)
-    refuse_turns(table, "Give a row a frame, or add a column of frame numbers.")
+    table = with_one_spelling(without_blank_rows(table))
+    table = with_rig_columns(table, read_options.rig)
+    table = sensors_to_columns(table, by_name=True)
+    table = hands_to_columns(joints_to_columns(table))
+    table = bodies_to_columns(table, read_options)
+    table = sensors_to_columns(table, by_name=False)
+    refuse_interleaved_rows(table, "Give a row a frame, or add a column of frame numbers.")
     return table
 
 
@@ -102,18 +105,18 @@ def without_blank_rows(table: Table) -> Table:
 
 
 def _without_derived(table: Table, keep: frozenset[str]) -> Table:
-    """Set aside what was computed from the points, and adds only where a body is or faces."""
+    """Set aside columns that were computed from the points, such as headings and boxes."""
     points = points_of(table)
     joints, axes = {point.name for point in points}, {a for point in points for a in point.axes}
     others = [c for c in table.having(Role.CHANNEL) if c not in axes and c.name.lower() not in keep]
     if len(points) < FEWEST_JOINTS:
         return table
     if len(table.having(Role.CONFIDENCE)) >= len(points) and len(others) > len(axes):
-        return table.recast(others, Role.UNUSED)  # a pose tracker's features, as SimBA's
+        return table.with_role(others, Role.UNUSED)  # a pose tracker's features, as SimBA's
     derived = [column for column in others if words_of(column.name) in (["direction"], ["heading"])]
     for column in others if len(points) >= _WHOLE_BODY else ():
         words = words_of(column.name)
         owner = joint_name([word for word in words if not _ORIENTATION.fullmatch(word)])
         if owner in joints or "bbox" in words or "box" in words:
             derived.append(column)
-    return table.recast(derived, Role.UNUSED)
+    return table.with_role(derived, Role.UNUSED)

@@ -18,7 +18,7 @@ from kinewarp.io.tables.numeric_block import NoTableError
 from kinewarp.io.tables.sensor_export import merged_sensors
 from kinewarp.io.zip_files import opened_zip, read_member
 
-MOST_CELLS = 50_000_000
+MOST_CELLS = 50_000_000  # of a sheet, which take the library over a gigabyte
 
 _LONGEST_REMARKS = 30  # rows of a sheet that only describes a much longer one
 _PHYPHOX_SHEETS = ("Metadata Device", "Metadata Time")
@@ -117,7 +117,7 @@ def _open_reach(content: bytes) -> tuple[int, int]:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
+    return sum((letter - 64) * 26**index for index, letter in enumerate(letters.upper()[::-1]))
 
 
 def _as_text(rows: Sequence[Sequence[object]]) -> str:

@@ -11,7 +11,7 @@ from kinewarp.core.table.numbers import NUMBER
 from kinewarp.io.number_rows import stated_fps
 from kinewarp.io.options import ReadOptions
 from kinewarp.io.tables.cells import read_cells
-from kinewarp.io.tables.header import padded, row_starting, spread, with_unit
+from kinewarp.io.tables.header import forward_filled, padded, row_starting, with_unit
 from kinewarp.io.tables.marker_table import recording_of_markers
 from kinewarp.io.tables.numeric_block import Block
 from kinewarp.io.tables.shapes import recording_of
@@ -21,7 +21,7 @@ _SECTIONS = ("trajectories", "segments", "objects", "model outputs", "joints", "
 _TITLE = re.compile(r'"?(' + "|".join(_SECTIONS) + r')[",;\t\r ]*\n\s*"?\d', re.IGNORECASE)
 _LINE_OF_WORDS = re.compile(r'\n(?="?[A-Za-z])')
 _FIRST_NAMES = "frame", "sub frame"  # of the row that names the axes
-_OPENING = 4000
+_OPENING = 4000  # characters in which the first section's title must come
 
 
 def best_section(text: str) -> tuple[tuple[int, int], list[str]]:
@@ -34,7 +34,7 @@ def best_section(text: str) -> tuple[tuple[int, int], list[str]]:
         return (0, len(text)), []
     names = [title[1] for title in titles]
     edges = [*(title.start() for title in titles), len(text)]
-    best = min(range(len(names)), key=lambda place: _SECTIONS.index(names[place].lower()))
+    best = min(range(len(names)), key=lambda index: _SECTIONS.index(names[index].lower()))
     note = f"read {names.pop(best)}; set aside: {some_of(names)}"
     return (edges[best], edges[best + 1]), [note]
 
@@ -47,23 +47,23 @@ def is_header(rows: list[list[str]]) -> bool:
 def read_block(block: Block, read_options: ReadOptions) -> Recording:
     """One section: a subject's markers, or the channels of any other."""
     rows = block.header_rows()
-    place = row_starting(rows, *_FIRST_NAMES)
-    width = max(column for column, cell in enumerate(rows[place], 1) if cell)
-    named = [row[2:] for row in rows[:place] if any(row[2:]) and not row[0]] or [[]]
-    owners = spread(["", "", *named[-1]], width)
-    units = padded(rows[place + 1] if place + 1 < len(rows) else [], width)
+    index = row_starting(rows, *_FIRST_NAMES)
+    width = max(column for column, cell in enumerate(rows[index], 1) if cell)
+    named = [row[2:] for row in rows[:index] if any(row[2:]) and not row[0]] or [[]]
+    owners = forward_filled(["", "", *named[-1]], width)
+    units = padded(rows[index + 1] if index + 1 < len(rows) else [], width)
     names = [
         with_unit(_name(owner, axis), unit)
-        for owner, axis, unit in zip(owners, rows[place], units, strict=False)
+        for owner, axis, unit in zip(owners, rows[index], units, strict=False)
     ]
-    heads = empty_columns(names)
-    is_markers = any(row[0].lower() == "trajectories" for row in rows[:place])
-    for column, axis in enumerate(rows[place][2:width], 2):
+    header = empty_columns(names)
+    is_markers = any(row[0].lower() == "trajectories" for row in rows[:index])
+    for column, axis in enumerate(rows[index][2:width], 2):
         is_used = not is_markers or axis.lower() in ("x", "y", "z")  # not X' or a count
         if is_markers:
-            heads[column] = replace(heads[column], role=Role.CHANNEL if is_used else Role.UNUSED)
-    table = read_cells(block, heads, read_options, range(2, width))
-    rates = [row[0] for row in rows[:place] if NUMBER.fullmatch(row[0]) and not any(row[1:])]
+            header[column] = replace(header[column], role=Role.CHANNEL if is_used else Role.UNUSED)
+    table = read_cells(block, header, read_options, range(2, width))
+    rates = [row[0] for row in rows[:index] if NUMBER.fullmatch(row[0]) and not any(row[1:])]
     table = replace(table, fps=stated_fps(rates[-1]) if rates else None, first_frame=1)
     return (recording_of_markers if is_markers else recording_of)(table, read_options)
 

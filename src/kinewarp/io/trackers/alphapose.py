@@ -15,7 +15,7 @@ from kinewarp.io.options import ReadOptions
 from kinewarp.io.points import tracks_recording
 from kinewarp.io.trackers.keypoints import LEAST_CONFIDENCE, body_joints
 
-_OPENING_BYTES = 4096
+_OPENING_BYTES = 4096  # which reach the keys of the first person
 # The default layout, and those of --format cmu and open, which map a picture's name to its people.
 _OPENING = re.compile(
     rb'\W*(\[\s*\{.*"(keypoints|image_id)"|\{\s*"[^"]+"\s*:\s*\{.*"(bodies|people)")', re.DOTALL

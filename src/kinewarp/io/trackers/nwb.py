@@ -98,8 +98,8 @@ def _recording(series: list[_Series], suffix: str, path: Path, options: ReadOpti
     points, scores = np.full((*shape, series[0].points.shape[1]), np.nan), np.full(shape, np.nan)
     for each in series:
         rows = frames[np.searchsorted(times, each.times)]
-        place = individuals.index(each.individual), rows, joints.index(each.joint)
-        points[place], scores[place] = each.points, each.scores
+        index = individuals.index(each.individual), rows, joints.index(each.joint)
+        points[index], scores[index] = each.points, each.scores
     return tracks_recording(
         points.reshape(-1, *points.shape[2:]),
         np.tile(np.arange(shape[1]), shape[0]),

@@ -87,7 +87,7 @@ def _recording(files: dict[int, Path], name: str, read_options: ReadOptions) -> 
     of_video = _VIDEO_FRAME.search(next(iter(files.values())).name) is not None
     frames, notes = frame_indices(list(files), of_video=of_video)
     people = [person for each in people_of.values() for person in each or ()]
-    moments = np.repeat(frames, [len(each or ()) for each in people_of.values()])
+    row_frames = np.repeat(frames, [len(each or ()) for each in people_of.values()])
     size = sum(path.stat().st_size for path in files.values())
     points, joints = _points(people, read_options, name, size)
     ids = ["".join(person["id"]) for person in people]
@@ -95,7 +95,7 @@ def _recording(files: dict[int, Path], name: str, read_options: ReadOptions) -> 
     notes += [f"damaged, and read as a gap: {some_of(damaged)}"] * bool(damaged)
     return tracks_recording(
         points[..., :-1],
-        moments,
+        row_frames,
         ids if usable else None,
         joints,
         name,

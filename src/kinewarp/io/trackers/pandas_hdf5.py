@@ -31,9 +31,9 @@ def read_frame(group: Any, path: Path) -> tuple[Array | None, list[Name], Array]
     index, order, blocks = read(group, path)
     if not blocks:
         raise NotARecordingError(f"{path}: holds no columns of numbers. Save it as CSV.")
-    places = {name: place for place, name in enumerate(n for names, _ in blocks for n in names)}
-    names = [name for name in order if name in places]
-    values = np.column_stack([values for _, values in blocks])[:, [places[n] for n in names]]
+    indices = {name: column for column, name in enumerate(n for names, _ in blocks for n in names)}
+    names = [name for name in order if name in indices]
+    values = np.column_stack([values for _, values in blocks])[:, [indices[n] for n in names]]
     return (index if index.dtype.kind in "iuf" else None), names, values.astype(float, copy=False)
 
 

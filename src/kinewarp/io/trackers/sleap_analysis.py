@@ -18,7 +18,7 @@ from kinewarp.io.points import tracks_recording
 LEAST_SCORE = 0.2
 """SLEAP's own threshold for a peak. Points that a person placed have no score."""
 _AXES = ("frame", "track", "node", "xy")
-_VALUES_AT_ONCE = 2**22
+_VALUES_AT_ONCE = 2**22  # 32 MB as float64
 _EMPTY_TRACKS = 10
 """Unoccupied tracks compress this much better than anything else is allowed to."""
 
@@ -36,14 +36,14 @@ def read_sleap_analysis(path: Path, read_options: ReadOptions) -> list[Recording
         if len(names) != joints or dimensions not in (2, 3) or not tracks.size:
             raise KinewarpError(f"{path}: has no tracks that fit its nodes. Export it again.")
         rated = member(file, "point_scores", path)
-        points, scores, places = _instances(tracks, rated, axes, path)
+        points, scores, indices = _instances(tracks, rated, axes, path)
     named = len(set(animals)) == count
-    ids = np.array(animals)[places[:, 1]] if named else None if count > 1 else places[:, 1] + 1
+    ids = np.array(animals)[indices[:, 1]] if named else None if count > 1 else indices[:, 1] + 1
     # In the order of the tracks, by which users number them.
-    order = np.argsort(places[:, 1], kind="stable")
+    order = np.argsort(indices[:, 1], kind="stable")
     recording = tracks_recording(
         points[order],
-        places[order, 0],
+        indices[order, 0],
         None if ids is None else ids[order],
         names,
         path,
@@ -73,7 +73,7 @@ def _instances(tracks: Any, scores: Any, axes: list[str], path: Path) -> tuple[A
     frame_size = math.prod(size for axis, size in sizes.items() if axis != "frame")
     check_expansion(path, 8 * frame_size)
     step = max(_VALUES_AT_ONCE // frame_size, 1)
-    found, rated, places, size = [], [], [], 0
+    found, rated, indices, size = [], [], [], 0
     for start in range(0, sizes["frame"], step):
         block = slice(start, start + step)
         points = _block(tracks, axes, block).astype(float)
@@ -81,9 +81,9 @@ def _instances(tracks: Any, scores: Any, axes: list[str], path: Path) -> tuple[A
         shown = np.any(np.isfinite(points), axis=(2, 3))
         found.append(points[shown])
         rated.append(np.where(score[shown] > 0, score[shown], np.nan))
-        places.append(np.argwhere(shown) + np.array([start, 0]))
+        indices.append(np.argwhere(shown) + np.array([start, 0]))
         check_expansion(path, size := size + found[-1].nbytes)
-    return np.concatenate(found), np.concatenate(rated), np.concatenate(places)
+    return np.concatenate(found), np.concatenate(rated), np.concatenate(indices)
 
 
 def _block(dataset: Any, axes: list[str], frames: slice) -> Array:

@@ -47,22 +47,22 @@ def _recordings(
     stems = [PureWindowsPath(np.ravel(video.filename)[0]).stem for video in shown]
     members = stems if len(set(stems)) == len(stems) else range(len(stems))
     names = [f"{path}#{member}" for member in members] if len(shown) > 1 else [str(path)]
-    places = {track: place for place, track in enumerate(labels.tracks)}
+    indices = {track: index for index, track in enumerate(labels.tracks)}
     return [
-        _recording(frames_of[video], places, name, read_options, least_score)
+        _recording(frames_of[video], indices, name, read_options, least_score)
         for video, name in zip(shown, names, strict=True)
     ]
 
 
 def _recording(
-    frames: list[Any], places: dict[Any, int], name: str, read_options: ReadOptions, least: float
+    frames: list[Any], indices: dict[Any, int], name: str, read_options: ReadOptions, least: float
 ) -> Recording:
-    """``places`` numbers the tracks, in the order by which users count them."""
+    """``indices`` numbers the tracks, in the order by which users count them."""
     rows = [(f.frame_idx, each) for f in frames for each in f.user_instances + f.unused_predictions]
     tracked = [row for row in rows if row[1].track is not None]
     # Stray instances are what the tracker rejected, unless it was hardly run at all.
     if is_tracked := 2 * len(tracked) > len(rows):
-        rows = sorted(tracked, key=lambda row: places[row[1].track])
+        rows = sorted(tracked, key=lambda row: indices[row[1].track])
     numbers, instances = zip(*rows, strict=True)
     joints = instances[0].skeleton.node_names
     if any(

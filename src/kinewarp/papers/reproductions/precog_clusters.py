@@ -76,16 +76,16 @@ def cluster_counts(
             segments = [s for s in segments if main_partner(s, recording.annotations) in truth]
         for action in truth:
             partner = main_partner(action, segments)
-            place = -1 if partner is None else len(clips) + segments.index(partner)
-            members.append((actions.index(str(action.label)), place))
+            index = -1 if partner is None else len(clips) + segments.index(partner)
+            members.append((actions.index(str(action.label)), index))
         clips += [recording[segment] for segment in segments]
 
     count = len(paper.shares[actions[0]])
     table = np.zeros((len(actions), count))
-    rows, places = np.array(members, int).reshape(-1, 2).T
+    rows, clip_indices = np.array(members, int).reshape(-1, 2).T
     if len(clips) >= count:
         groups = _groups(clips, method, count, seed)
-        np.add.at(table, (rows[places >= 0], groups[places[places >= 0]]), 1)
+        np.add.at(table, (rows[clip_indices >= 0], groups[clip_indices[clip_indices >= 0]]), 1)
     return Counts(table, np.bincount(rows, minlength=len(actions)))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-SEGMENTATION_ACCURACY = (94.23, 89.66, 73.55, 89.44, 76.31, 75.03)
+SEGMENTATION_ACCURACY = (94.23, 89.66, 73.55, 89.44, 76.31, 75.03)  # table 1, by sequence
 
 ACTION_COUNTS = {
     "right punch": 48,

@@ -15,7 +15,7 @@ from kinewarp.papers.subspace_method import RTW, right_by_dimension
 from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.rtw.similarity import canonical_vectors, mean_squared_cosines, nested_similarities
 
-MOST_DIMENSIONS = 60
+MOST_DIMENSIONS = 60  # the largest reference dimension that the paper tries
 ACCURACY = "recognition rate (%)"
 
 
@@ -31,12 +31,12 @@ class Trial:
         self.labels, self.classes = np.unique(
             list(map(label_of, task.training)), return_inverse=True
         )
-        places = {label: place for place, label in enumerate(self.labels)}
-        self.truth = np.array([places.get(label_of(clip), -1) for clip in task.test])
+        indices = {label: index for index, label in enumerate(self.labels)}
+        self.truth = np.array([indices.get(label_of(clip), -1) for clip in task.test])
         self.seed = seed
 
     def run(self, method: Method, repeat: int = 0) -> tuple[Array, float]:
-        """Which test clips it names rightly, and the seconds that testing took."""
+        """Which test clips it classifies correctly, and the seconds that testing took."""
         seed = self.seed + repeat
         rule = method.tuned(self.training, self.classes, seed).fit(
             self.training, self.classes, seed
@@ -47,7 +47,7 @@ class Trial:
         return answers == self.truth, time.perf_counter() - start
 
     def accuracy(self, method: Method) -> float:
-        """The percentage of test clips that a method names rightly."""
+        """The percentage of test clips that a method classifies correctly."""
         return float(100 * self.run(method)[0].mean())
 
     def subspaces(self, method: RTW, inputs: int, repeat: int = 0) -> tuple[Array, Array]:

@@ -9,8 +9,8 @@ from kinewarp.papers.sampling import Sampling
 from kinewarp.rtw.draws import position_probabilities, range_probabilities
 from kinewarp.rtw.similarity import mean_squared_cosines
 
-_NOISE = 1.0
-_TRIALS = 20
+_NOISE = 1.0  # a standard deviation, equal to the sequence's step; the paper gives none
+_TRIALS = 20  # noisy inputs that are averaged, for smooth curves
 
 
 def toy(seed: int) -> Iterator[Result]:
@@ -60,8 +60,8 @@ def toy(seed: int) -> Iterator[Result]:
         title,
         ["n", *curves],
         [
-            [n, *(f"{curve[place]:.3f}" for curve in curves.values())]
-            for place, n in enumerate(sizes)
+            [n, *(f"{curve[index]:.3f}" for curve in curves.values())]
+            for index, n in enumerate(sizes)
         ],
         "The paper prints no values. It finds that RTW puts the input nearer A at every n, and "
         "that Hankel can hardly tell A from B at small n. It does not give its noise; these are "

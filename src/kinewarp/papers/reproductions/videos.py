@@ -19,7 +19,7 @@ from kinewarp.papers.subspace_method import RTW
 from kinewarp.rtw.discriminant import discriminant_directions
 from kinewarp.rtw.similarity import mean_squared_cosines
 
-_REPEATS = 5
+_REPEATS = 5  # random draws that the paper averages
 
 # The paper's table 1: sets 1 to 4, then their mean.
 _CAMBRIDGE = {
@@ -65,7 +65,7 @@ def cambridge(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
     ours = {}
     for name, method, repeats in (("RTW", RTW(15), _REPEATS), ("Hankel", RTW(20, hankel=True), 1)):
         grid = np.mean([trial.by_dimension(method, 5, repeat) for repeat in range(repeats)], axis=0)
-        first, second = (int(place) + 1 for place in np.unravel_index(grid.argmax(), grid.shape))
+        first, second = (int(index) + 1 for index in np.unravel_index(grid.argmax(), grid.shape))
         best = replace(method, input_dimension=first, reference_dimension=second)
         ours[name] = by_set(
             np.mean([trial.run(best, repeat)[0] for repeat in range(repeats)], axis=0)
@@ -144,7 +144,7 @@ def kth(folder: Path, seed: int, progress: Progress) -> Iterator[Result]:
 def leave_one_out(
     kernel: Array, classes: Array, regularisation: float, progress: Progress
 ) -> Array:
-    """Whether GDA and 1-NN, fitted without each subspace in turn, name it rightly."""
+    """Whether GDA and 1-NN, fitted without each subspace in turn, classify it correctly."""
     squared = kernel @ kernel.T
     right = np.zeros(len(kernel), bool)
     for index in range(len(kernel)):
