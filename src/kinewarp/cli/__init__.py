@@ -1,24 +1,16 @@
 """The command line: parse, call, show. Commands import what they need when they run."""
 
+from pkgutil import resolve_name
+
 import click
 
-from kinewarp.cli import (
-    classify,
-    convert,
-    demo,
-    discover,
-    evaluate,
-    inspect,
-    live,
-    record,
-    reproduce,
-    segment,
-    spot,
-    studio,
-    teach,
-    train,
-)
 from kinewarp.cli.terminal import Commands
+
+# Each is the function of that name, in the module of that name.
+_COMMANDS = (
+    "demo inspect segment discover studio teach train classify spot live record evaluate convert "
+    "reproduce"
+)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,20 +22,5 @@ def main() -> None:
     """
 
 
-for command in (
-    demo.demo,
-    inspect.inspect,
-    segment.segment,
-    discover.discover,
-    studio.studio,
-    teach.teach,
-    train.train,
-    classify.classify,
-    spot.spot,
-    live.live,
-    record.record,
-    evaluate.evaluate,
-    convert.convert,
-    reproduce.reproduce,
-):
-    main.add_command(command)
+for name in _COMMANDS.split():
+    main.add_command(resolve_name(f"kinewarp.cli.{name}:{name}"))

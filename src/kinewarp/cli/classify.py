@@ -23,4 +23,4 @@ def classify(
     model = kw.load(model_path)
     with inputs.archive(output) as archive:
         answers = archive.classify(model, sensitivity=sensitivity)
-    options.put_table(output, archive.recordings, answers, force)
+    options.put_table(output, archive, answers, force)

@@ -24,9 +24,7 @@ FORMATS = (
 
 @click.command()
 @options.takes_inputs
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, help="The file or folder to write."
-)
+@options.output_option("PATH", "The file or folder to write.")
 @click.option(
     "--to",
     type=click.Choice(FORMATS.split(), case_sensitive=False),
@@ -79,7 +77,7 @@ def convert(
     video        a copy of the video, with the tracks and labels drawn on it (.mp4)
     clips        a folder of clips for each label, which 'train' takes
     """
-    from kinewarp.io.converting import chosen_format, split_videos
+    from kinewarp.io.converting import chosen_format, read_timelines, split_videos
     from kinewarp.io.segment_table import holds_labels
 
     of_labels = labels is None and all(map(holds_labels, inputs.paths))
@@ -91,7 +89,11 @@ def convert(
         paths, videos, labels = split_videos(inputs.paths, videos, labels)
         _draw(replace(inputs, paths=paths), videos, labels, output, force)
     elif of_labels:
-        _convert_labels(inputs, name, output, bin_seconds, force)
+        fps, background = inputs.read_options["fps"], inputs.read_options["background"]
+        timelines = read_timelines(inputs.paths, name, fps, background)
+        _write(timelines, inputs.paths, name, output, bin_seconds, force)
+        if name == "summary":
+            note("For shares of time, give the recordings as INPUT, and the labels with --labels.")
     else:
         # Video is slow to read, so its features wait on disk until the writer needs them.
         with TemporaryDirectory() as scratch:
@@ -99,18 +101,6 @@ def convert(
             with cached.archive(Path(scratch, "features")) as archive:
                 timelines = archive.timelines(labels, needs_labels=name not in ("csv", "npz"))
             _write(timelines, [labels] if labels else [], name, output, bin_seconds, force)
-
-
-def _convert_labels(
-    inputs: Inputs, name: str, output: Path, bin_seconds: float | None, force: bool
-) -> None:
-    from kinewarp.io.converting import read_timelines
-
-    fps, background = inputs.read_options["fps"], inputs.read_options["background"]
-    timelines = read_timelines(inputs.paths, name, fps, background)
-    _write(timelines, inputs.paths, name, output, bin_seconds, force)
-    if name == "summary":
-        note("For shares of time, give the recordings as INPUT, and the labels with --labels.")
 
 
 def _write(

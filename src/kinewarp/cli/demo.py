@@ -1,4 +1,4 @@
-"""The whole job, on generated recordings."""
+"""The ``demo`` command."""
 
 import shlex
 from pathlib import Path

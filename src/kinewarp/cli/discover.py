@@ -17,9 +17,7 @@ from kinewarp.core.errors import counted
 
 @click.command()
 @options.takes_archive
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="DIR", help="The folder to write."
-)
+@options.output_option("DIR", "The folder to write.")
 @click.option(
     "--groups", type=click.IntRange(1), metavar="K", help="How many groups. [default: choose]"
 )

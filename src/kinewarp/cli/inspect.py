@@ -1,4 +1,4 @@
-"""The command that shows what was understood of a file."""
+"""The ``inspect`` command."""
 
 import json
 from collections.abc import Iterator

@@ -85,12 +85,8 @@ def live(
                         if isinstance(news, kw.Event):
                             send([news])
                         else:
-                            _print(
-                                {
-                                    "state": news and news.label,
-                                    "start_frame": news and news.start_frame,
-                                }
-                            )
+                            label, start = (news.label, news.start_frame) if news else (None, None)
+                            _print({"state": label, "start_frame": start})
         finally:
             send(stream.flush() if stream else [])
 

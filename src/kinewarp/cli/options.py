@@ -14,7 +14,6 @@ from kinewarp.cli.terminal import note, print_csv, progress_bars
 from kinewarp.core.errors import counted
 
 if TYPE_CHECKING:
-    from kinewarp.core.recording import Recording
     from kinewarp.core.segments import Segment
     from kinewarp.store.archive import Archive
 
@@ -31,21 +30,20 @@ METHODS = (
     "jardim",
     "jardim-dtw",
 )
-# The library calls take these beside the options.
+# The library calls take these beside a method's options, so --set may not name them.
 _NOT_OPTIONS = {"clips", "labels", "recordings", "segments_of_each", "method", "seed", "groups"}
 _NOT_OPTIONS |= {"shots", "group_by", "sensitivity", "progress", "context", "mirror", "unmarked"}
 _NOT_OPTIONS |= {"seconds", "fetch", "corpus", "marked", "segments", "archive"}
 _OUTPUTS = ("output", "preview")
 PATH = click.Path(path_type=Path)
 
-fps_option = click.option(
-    "--fps",
-    type=click.FloatRange(0.001, 1e6),
-    metavar="RATE",
-    help="Frames a second. Overrides the files.",
-)
 _READING_OPTIONS = {
-    "fps": fps_option,
+    "fps": click.option(
+        "--fps",
+        type=click.FloatRange(0.001, 1e6),
+        metavar="RATE",
+        help="Frames a second. Overrides the files.",
+    ),
     "channels": click.option(
         "--channels",
         metavar="NAMES",
@@ -58,9 +56,7 @@ _READING_OPTIONS = {
         "--rig", metavar="NAME", help="The skeleton of a table with no header, such as kinect_v1."
     ),
     "body": click.option(
-        "--body",
-        metavar="NAME",
-        help="Keep only this person or animal: a name or a number.",
+        "--body", metavar="NAME", help="Keep only this person or animal: a name or a number."
     ),
     "confidence": click.option(
         "--confidence",
@@ -131,6 +127,11 @@ table_option = click.option(
 )
 
 
+def output_option(metavar: str, text: str) -> Callable[[Command], Command]:
+    """A required -o, with ``text`` for its help."""
+    return click.option("-o", "--output", type=PATH, required=True, metavar=metavar, help=text)
+
+
 @dataclass(frozen=True)
 class Inputs:
     """A command's input paths, and how they are to be read."""
@@ -182,11 +183,7 @@ def takes_inputs(command: Command) -> Command:
     @click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=PATH)
     @takes_read_options
     @click.option(
-        "--jobs",
-        type=click.IntRange(1),
-        default=1,
-        metavar="N",
-        help="How many processes work.",
+        "--jobs", type=click.IntRange(1), default=1, metavar="N", help="How many processes work."
     )
     @click.option(
         "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers share the files."
@@ -274,17 +271,14 @@ def check_table(output: Path | None, *, force: bool) -> None:
 
 
 def put_table(
-    output: Path | None,
-    recordings: Sequence["Recording"],
-    segments: Sequence[Sequence["Segment"]],
-    force: bool,
+    output: Path | None, archive: "Archive", segments: Sequence[Sequence["Segment"]], force: bool
 ) -> None:
-    """Write the segments to the output, or print their table."""
+    """Write each recording's segments to the output, or print their table."""
     from kinewarp.io.segment_table import format_segments, write_segments
 
     if output is None:
-        print_csv(format_segments(recordings, segments))
+        print_csv(format_segments(archive.recordings, segments))
         return
-    written = write_segments(output, recordings, segments, force=force)
+    written = write_segments(output, archive.recordings, segments, force=force)
     rows = counted(sum(map(len, segments)), "segment")
-    note(f"Wrote {written}: {rows} in {counted(len(recordings), 'recording')}")
+    note(f"Wrote {written}: {rows} in {counted(len(segments), 'recording')}")

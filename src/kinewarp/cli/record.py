@@ -17,9 +17,7 @@ from kinewarp.core.errors import counted, some_of
 
 @click.command()
 @click.argument("label")
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="DIR", help="The examples' folder."
-)
+@options.output_option("DIR", "The examples' folder.")
 @source_option
 @map_option
 @click.option("--count", type=click.IntRange(1), metavar="N", help="Stop after N repetitions.")

@@ -1,4 +1,4 @@
-"""The papers' experiments."""
+"""The ``reproduce`` command."""
 
 from pathlib import Path
 from textwrap import fill
@@ -14,9 +14,7 @@ NAMES = ("rtw", "precog", "cambridge", "chalearn", "kth", "msr_depth", "weizmann
 @click.command()
 @click.argument("name", type=click.Choice(NAMES, case_sensitive=False), metavar="NAME")
 @click.option("--data", type=options.PATH, metavar="DIR", help="The data set's folder.")
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="DIR", help="The folder to write."
-)
+@options.output_option("DIR", "The folder to write.")
 @options.seed_option
 @options.force_option
 def reproduce(name: str, data: Path | None, output: Path, seed: int, force: bool) -> None:

@@ -30,4 +30,4 @@ def segment(
     options.check_table(output, force=force)
     with inputs.archive(output) as archive:
         segments = archive.segment(method=method, seconds=seconds)
-    options.put_table(output, archive.recordings, segments, force)
+    options.put_table(output, archive, segments, force)

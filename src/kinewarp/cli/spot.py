@@ -23,4 +23,4 @@ def spot(
     model = kw.load(model_path)
     with inputs.archive(output) as archive:
         segments = archive.spot(model, sensitivity=sensitivity)
-    options.put_table(output, archive.recordings, segments, force)
+    options.put_table(output, archive, segments, force)

@@ -15,9 +15,7 @@ from kinewarp.core.errors import counted
 
 @click.command()
 @options.takes_archive
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="FILE", help="The model to write."
-)
+@options.output_option("FILE", "The model to write.")
 @options.labels_option
 @options.takes_method
 @click.option(

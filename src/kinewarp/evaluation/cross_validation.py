@@ -1,6 +1,5 @@
 """Cross-validation of ``classify``: few-shot episodes, or leaving groups out."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kinewarp.core.annotations import Annotations, Mark, Source
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
+from kinewarp.core.errors import KinewarpError, counted, some_of, warn
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import UNKNOWN, Segment
 from kinewarp.core.typing import Array, Progress, no_progress
@@ -114,13 +113,11 @@ def _numbered_by_content(training: Sequence[Excerpt]) -> list[Excerpt]:
     """Canonical excerpts are in an order fixed by content: number their examples in that order."""
     marks = [mark for _, some in training for mark in some if mark.example is not None]
     numbers = {old: new for new, old in enumerate(dict.fromkeys(m.example for m in marks))}
-    return [
-        Excerpt(
-            frames,
-            replace(some, marks=tuple(replace(m, example=numbers.get(m.example)) for m in some)),
-        )
-        for frames, some in training
-    ]
+
+    def renumbered(some: Annotations) -> Annotations:
+        return replace(some, marks=tuple(replace(m, example=numbers.get(m.example)) for m in some))
+
+    return [Excerpt(frames, renumbered(some)) for frames, some in training]
 
 
 def _isolated(example: Example, number: int) -> Excerpt:
@@ -141,7 +138,7 @@ def _check_labels(labels: Array, classes: Array, groups: Array) -> None:
         )
         if len(lone) == len(labels):
             raise KinewarpError(f"{message} Add more clips.")
-        warnings.warn(f"{message} Those count as errors.", KinewarpWarning, stacklevel=3)
+        warn(f"{message} Those count as errors.")
 
 
 def _splits(

@@ -34,15 +34,19 @@ class FrameConfusion:
 
     def best_mapping(self) -> dict[str, str]:
         """The one-to-one matching of found labels to true ones with the highest mean F1."""
-        from scipy.optimize import linear_sum_assignment
-
-        table = self._f1_table()
-        pairs = zip(*linear_sum_assignment(table, maximize=True), strict=True)
-        return {self.found[column]: self.true[row] for row, column in pairs if table[row, column]}
+        return best_mapping(self._f1_table(), self.true, self.found)
 
     def _f1_table(self) -> Array:
         totals = self.counts.sum(axis=1)[:-1, None] + self.counts.sum(axis=0)[:-1]
         return 2 * self.counts[:-1, :-1] / totals.clip(1)
+
+
+def best_mapping(table: Array, rows: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
+    """Each column's row, in the one-to-one matching with the highest sum (Hungarian method)."""
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    pairs = zip(*linear_sum_assignment(table, maximize=True), strict=True)
+    return {columns[column]: rows[row] for row, column in pairs if table[row, column]}
 
 
 def frame_confusion(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinewarp.core.annotations import Annotations, Mark
-from kinewarp.core.segments import Label, Segment, is_nothing
+from kinewarp.core.segments import Label, Segment, is_nothing, true_runs
 from kinewarp.core.typing import Array, Progress, no_progress
 from kinewarp.evaluation.folds import groups_in, stratified_folds
 from kinewarp.evaluation.frame_metrics import frame_f1_by_label
@@ -59,7 +59,7 @@ def held_out_frames(
         rest = [
             excerpt.cut(*span)
             for excerpt, own in zip(training, folds, strict=True)
-            for span in _runs(own != fold)
+            for span in true_runs(own != fold)
         ]
         taught = {each.label for each in examples_in(rest)}
         if taught.isdisjoint(actions) or not any((own == fold).any() for own in folds):
@@ -91,7 +91,7 @@ def _looked_at(model: Model, actions: Sequence[Label]) -> list[Annotations]:
 
 def _tested(marks: Annotations, is_held_out: Array, taught: set[Label]) -> Iterator[Segment]:
     """The held-out parts of the background's marks, and of those with a label that was taught."""
-    for start, stop in _runs(is_held_out):
+    for start, stop in true_runs(is_held_out):
         for mark in marks[start:stop]:
             if mark.label is not None and (mark.label in taught or not mark.is_action):
                 yield Segment(start + mark.start, start + mark.stop, mark.label)
@@ -134,8 +134,3 @@ def _folds_in_time(training: list[Excerpt]) -> list[Array]:
             folds[mark.stop :], stop = own[-1], mark.stop
         result.append(folds)
     return result
-
-
-def _runs(is_inside: Array) -> list[list[int]]:
-    """The start and stop of each run of true values."""
-    return np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2).tolist()

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from kinewarp.core.segments import Segment
 from kinewarp.evaluation.frame_metrics import Segmentations as Segmentations
+from kinewarp.evaluation.frame_metrics import best_mapping
 
 LEAST_OVERLAP = 0.5
 
@@ -59,7 +59,10 @@ def score_segments(found: Segmentations, truth: Segmentations) -> SegmentScores:
     found_labels, true_labels = ([str(s.label) for s in side] for side in (all_found, all_true))
     mapping = {}
     if set(found_labels).isdisjoint(true_labels):
-        mapping = _best_mapping(Counter((found_labels[f], true_labels[t]) for f, t, _ in pairs))
+        counts = Counter((found_labels[f], true_labels[t]) for f, t, _ in pairs)
+        ours, theirs = (sorted({pair[side] for pair in counts}) for side in (0, 1))
+        table = np.array([[counts[f, t] for t in theirs] for f in ours], ndmin=2)
+        mapping = {f: t for t, f in best_mapping(table, ours, theirs).items()}
     agreeing = [
         p for p in pairs if mapping.get(label := found_labels[p[0]], label) == true_labels[p[1]]
     ]
@@ -95,12 +98,3 @@ def _most_matches(pairs: list[_Pair]) -> int:
     rows, columns, overlaps = zip(*pairs, strict=True)
     graph = csr_array((overlaps, (np.array(rows, np.int32), np.array(columns, np.int32))))
     return int((maximum_bipartite_matching(graph) >= 0).sum())
-
-
-def _best_mapping(counts: Counter[tuple[str, str]]) -> dict[str, str]:
-    if not counts:
-        return {}
-    found, true = (sorted(set(side)) for side in zip(*counts, strict=True))
-    table = np.array([[counts[f, t] for t in true] for f in found])
-    rows, columns = linear_sum_assignment(table, maximize=True)
-    return {found[f]: true[t] for f, t in zip(rows, columns, strict=True) if table[f, t]}

@@ -1,7 +1,7 @@
 """Scoring one table of segments against another, such as a model's or a second rater's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -113,20 +113,18 @@ def _seconds_a_unit(rows: Sequence[Row], fps: float | None) -> float | None:
 
 
 def _totals(side: Segmentations, unit: float | None) -> dict[str, float]:
-    return _summed([(each, len(each) * (unit or 1)) for some in side for each in some])
+    return _summed((each, len(each) * (unit or 1)) for some in side for each in some)
 
 
 def _seconds(side: Segmentations, recordings: Sequence[Recording]) -> dict[str, float]:
     return _summed(
-        [
-            (each, (clock.seconds_at_stop(each.stop) or 0) - (clock.seconds_at(each.start) or 0))
-            for some, clock in zip(side, recordings, strict=True)
-            for each in some
-        ]
+        (each, (clock.seconds_at_stop(each.stop) or 0) - (clock.seconds_at(each.start) or 0))
+        for some, clock in zip(side, recordings, strict=True)
+        for each in some
     )
 
 
-def _summed(lengths: list[tuple[Segment, float]]) -> dict[str, float]:
+def _summed(lengths: Iterable[tuple[Segment, float]]) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
     for segment, length in lengths:
         totals[str(segment.label)] += length

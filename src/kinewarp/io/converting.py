@@ -1,4 +1,4 @@
-"""From one format to another."""
+"""What ``convert`` does: choosing the format, reading label files and writing recordings."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

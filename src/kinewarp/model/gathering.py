@@ -1,6 +1,5 @@
-"""Marked recordings become training data: choose spans, fetch them, and clean each once."""
+"""Marked recordings become training data: choose spans, clean each once and correct units."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from kinewarp.core.annotations import Annotations, Mark
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
+from kinewarp.core.errors import KinewarpError, counted, some_of, warn
 from kinewarp.core.frames import Frames
 from kinewarp.core.matching import commonest_layout
 from kinewarp.core.recording import ASSUMED_FPS, Recording
@@ -69,11 +68,10 @@ def gather(
     _report_lost(pieces, excerpts)
     excerpts, first = numbered_after(earlier, excerpts), len(by_source(earlier))
     recordings = {first + piece.annotations.source.number: piece.recording for piece in pieces}
-    # Other rigs may have other axes, so the commonest one sets the standard.
+
+    # The recordings of the commonest rig and up axis set the standard for units and axes.
     foreign = {number for number, each in recordings.items() if each.layout.keys != rig}
-    usual = [
-        each for each in [*earlier, *excerpts] if each.annotations.source.number not in foreign
-    ]
+    usual = [e for e in [*earlier, *excerpts] if e.annotations.source.number not in foreign]
     foreign |= sources_on_other_axes(usual) & recordings.keys()
     usual = [each for each in usual if each.annotations.source.number not in foreign]
     if examples_in(usual):
@@ -82,7 +80,7 @@ def gather(
 
 
 def _pieces(marked: Sequence[Marked], usual: float | None, fetch: Fetcher | None) -> list[Marked]:
-    """The spans that are kept, as recordings whose rate is known."""
+    """The spans that fit the budget, each in memory as a recording with a known rate."""
     rate = usual or ASSUMED_FPS
     spans = choose_spans(marked, rate)
     fetched = fetch(spans) if fetch else {}
@@ -91,13 +89,8 @@ def _pieces(marked: Sequence[Marked], usual: float | None, fetch: Fetcher | None
         whole, annotations = marked[place]
         fps = whole.fps if usual and whole.fps and abs(whole.fps / rate - 1) > _SAME_RATE else rate
         for index, span in enumerate(some):
-            clip = (
-                fetched[place][index]
-                if fetch
-                else whole
-                if len(span) == len(whole)
-                else whole[span]
-            )
+            is_whole = len(span) == len(whole)
+            clip = fetched[place][index] if fetch else whole if is_whole else whole[span]
             if (clip.fps, clip.name) != (fps, whole.name):
                 clip = clip.replace(fps=fps, name=whole.name)
             inside = annotations[span.start : span.stop]
@@ -188,11 +181,7 @@ def _report_lost(pieces: Sequence[Marked], excerpts: Sequence[Excerpt]) -> None:
             "Check that the labels belong to these recordings."
         )
     if lost:
-        warnings.warn(
-            f"Left out {counted(len(lost), 'segment')} with no data: {some_of(lost.values(), 3)}.",
-            KinewarpWarning,
-            stacklevel=5,
-        )
+        warn(f"Left out {counted(len(lost), 'segment')} with no data: {some_of(lost.values(), 3)}.")
 
 
 def _corrected(

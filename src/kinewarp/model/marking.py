@@ -1,6 +1,5 @@
 """What ``train`` is given, checked and put in one form: recordings with marks."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinewarp.core.annotations import Annotations, Mark, Source
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, counted, some_of
+from kinewarp.core.errors import KinewarpError, counted, some_of, warn
 from kinewarp.core.labels import usual_spellings
 from kinewarp.core.recording import Recording, as_recordings
 from kinewarp.core.segments import UNKNOWN, Label, Segment
@@ -61,7 +60,7 @@ def marked_recordings(
         (recording, [mark(each, recording, next(numbers)) for each in segments])
         for recording, segments in zip(recordings, given, strict=True)
     ]
-    pairs = _without_slips(pairs)
+    _unlabel_slips(pairs)
     for recording, marks in pairs:
         resolved, clashes = _without_overlaps(marks)
         _report_clashes(clashes, len(marks), recording.name)
@@ -115,7 +114,7 @@ def _spellings(segments: Sequence[Sequence[Segment]], known: Sequence[Label]) ->
     slips = {word: to for word, to in usual.items() if word != to and word not in known}
     if slips:
         changes = some_of(f"{word!r} as {to!r}" for word, to in slips.items())
-        warnings.warn(f"Labels differ only in case: took {changes}.", KinewarpWarning, stacklevel=4)
+        warn(f"Labels differ only in case: took {changes}.")
     return slips
 
 
@@ -142,8 +141,8 @@ def _checked(label: Any, recording: Recording) -> Label:
     return label
 
 
-def _without_slips(pairs: _Pairs) -> _Pairs:
-    """A stray frame in a column of labels becomes unsure. A pose of one frame stays."""
+def _unlabel_slips(pairs: _Pairs) -> None:
+    """Take the label off marks of one frame, where that label usually lasts much longer."""
     lengths = defaultdict(list)
     for _, marks in pairs:
         for mark in marks:
@@ -156,12 +155,7 @@ def _without_slips(pairs: _Pairs) -> _Pairs:
                 marks[place] = Mark(mark.start, mark.stop, None)
                 slips.append(f"{recording.name}[{mark.start}:{mark.stop}]")
     if slips:
-        warnings.warn(
-            f"Left out {counted(len(slips), 'segment')} of one frame: {some_of(slips, 3)}.",
-            KinewarpWarning,
-            stacklevel=4,
-        )
-    return pairs
+        warn(f"Left out {counted(len(slips), 'segment')} of one frame: {some_of(slips, 3)}.")
 
 
 def _joined(pairs: _Pairs, context: _Pairs) -> _Pairs:
@@ -221,4 +215,4 @@ def _report_clashes(clashes: _Clashes, total: int, source: str) -> None:
             f"{found}. Choose one tier or subject, as in --labels 'coded.eaf#gestures', or give "
             "only the segments of one, and train a model for each."
         )
-    warnings.warn(f"{found}, so the shorter mark keeps it.", KinewarpWarning, stacklevel=4)
+    warn(f"{found}, so the shorter mark keeps it.")

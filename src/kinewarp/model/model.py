@@ -1,6 +1,5 @@
 """A model: its training data, and the recogniser and spotter fitted to that."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout, layout_of
 from kinewarp.core.matching import conform, shared_layout, warn_of_sharing
@@ -151,11 +150,9 @@ class Model:
         source = recording.layout, recording.fps, sensitivity, recording.name
         stream = model._stream(*source)
         if recording.fps is None:
-            warnings.warn(
+            warn(
                 f"No frame rate is known, so spotting works as at {stream.fps:g} fps. "
-                "Give it as fps.",
-                KinewarpWarning,
-                stacklevel=3,
+                "Give it as fps."
             )
         events, scores = stream.whole(recording.values, recording.times)
         if stream._cleaner.corrected_late:  # unlike a live source, a file can be read again
@@ -353,11 +350,9 @@ def load(path: PathLike) -> Model:
     """Open a .kw file. One from an earlier release is fitted again from its training data."""
     contents = unpack(path)
     if contents.is_outdated:
-        warnings.warn(
+        warn(
             f"{path}: was made by another release of Kinewarp and is fitted again, so its answers "
-            "may change. Train or save it anew to keep the new fit.",
-            KinewarpWarning,
-            stacklevel=2,
+            "may change. Train or save it anew to keep the new fit."
         )
     if contents.recogniser is None:
         return Model.fit(contents.training, contents.settings)

@@ -165,11 +165,8 @@ def _contents(description: dict[str, Any], array: _Arrays) -> Contents:
 
 
 def _training(description: dict[str, Any], array: _Arrays, rate: float) -> list[Excerpt]:
-    layout, values, bits = (
-        layout_of(tuple(description["channels"])),
-        array("frames"),
-        array("missing"),
-    )
+    layout = layout_of(tuple(description["channels"]))
+    values, bits = array("frames"), array("missing")
     stops = np.cumsum([entry["rows"] for entry in description["excerpts"]]).tolist()
     is_clean = values.dtype == np.float32 and np.abs(values).max() <= 10 * LARGEST_VALUE
     if values.shape != (stops[-1], len(layout.order)) or not is_clean:

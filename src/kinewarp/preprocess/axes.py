@@ -19,7 +19,7 @@ from kinewarp.preprocess.corrections import Correction
 _EXAMPLES = 64  # whose postures are kept
 _FRAMES = 5  # of each clip
 _UPRIGHT = 0.6  # the cosine between the body and the vertical
-# What each reading of a clip's axes must overcome, as a factor on its distance.
+# Factors on the misfit of a turned and of a mirrored reading, so that the given one wins a tie.
 _TURNING, _MIRRORING = 2.0, 1.22
 _PRIOR = 0.03  # the misfit that other axes must save in a stream before they are believed
 

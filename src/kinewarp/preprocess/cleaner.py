@@ -53,9 +53,8 @@ class Cleaner:
         longest_loss: float = LONGEST_LOSS_SECONDS,
         zero_is_lost: bool = False,
     ) -> None:
-        take_either_hand(
-            np.zeros((0, len(given.order))), given, template.layout, source
-        )  # or raise
+        no_rows = np.zeros((0, len(given.order)))
+        take_either_hand(no_rows, given, template.layout, source)  # raises if channels are absent
         self._template, self._given, self._source = template, given, source
         self._fps, self._rate, self._zero_is_lost = fps, rate or fps, zero_is_lost
         self._horizon, self._patience = max(1, np.rint(horizon * fps)), longest_loss + 1.5 / fps

@@ -1,13 +1,12 @@
 """Undoing a systematic difference from the examples, such as other axes or units."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, warn
 from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
@@ -34,7 +33,7 @@ class Correction(ABC):
     """Several ways to read some frames, numbered from 0, which changes nothing."""
 
     opening = 120
-    """So many blocks are all studied; of as many after them every second one, and so on."""
+    """All of the first so many blocks are evidence, half of the next so many, and so on."""
     memory: int | None = None
     """If set, only so many of the latest blocks count, and a break forgets them."""
     corrects_examples = True
@@ -44,7 +43,7 @@ class Correction(ABC):
 
     @property
     def block_seconds(self) -> float:
-        """The length of a stream's blocks. A first block of the usual length waits for its say."""
+        """The length of a stream's blocks. At the usual length, the first waits to be judged."""
         return BLOCK_SECONDS
 
     @property
@@ -85,7 +84,7 @@ class Correction(ABC):
             raise KinewarpError(f"{source}: {error}") from None
         if (note := self.note(choice)) and note not in noted:
             noted.add(note)
-            warnings.warn(f"{source}: {note}", KinewarpWarning, stacklevel=2)
+            warn(f"{source}: {note}")
         return values
 
     def correct(self, clips: JoinedClips, sources: Sequence[Recording] = ()) -> None:

@@ -18,8 +18,7 @@ def may_have_gaps(values: Array, layout: Layout) -> bool:
 
 def rows_with_gaps(values: Array, layout: Layout, at_origin: Array) -> Array:
     """The numbers of the rows in which ``find_gaps`` finds any. Only suspect rows are searched."""
-    suspect = ~(np.abs(values) <= LARGEST_VALUE) | (values == 0)
-    rows = np.unique(np.flatnonzero(suspect) // values.shape[1])
+    rows = _suspect_rows(values)
     return rows[find_gaps(values[rows], layout, at_origin).any(axis=1)]
 
 
@@ -60,8 +59,16 @@ def lost_frames(gaps: Array) -> Array:
 
 def missing_share(recording: Recording) -> tuple[float, int]:
     """The share of a recording's values that are missing, and how many frames are lost whole."""
-    values = recording.layout.arrange(recording.values)
-    if not may_have_gaps(values, recording.layout):
+    layout, rows = recording.layout, _suspect_rows(recording.values)
+    if not len(rows):
         return 0.0, 0
-    gaps = find_gaps(values, recording.layout)
-    return float(gaps.mean()), int(lost_frames(gaps).sum())
+    # Any other row shows every joint away from the origin.
+    at_origin = np.zeros(len(layout.joints), bool) if len(rows) < len(recording) else None
+    gaps = find_gaps(layout.arrange(recording.values[rows]), layout, at_origin)
+    return np.count_nonzero(gaps) / recording.values.size, int(lost_frames(gaps).sum())
+
+
+def _suspect_rows(values: Array) -> Array:
+    """The numbers of the rows that hold a zero, or a value that is out of range."""
+    is_usual = (values <= LARGEST_VALUE) & (values >= -LARGEST_VALUE) & (values != 0)
+    return np.zeros(0, int) if is_usual.all() else np.flatnonzero(~is_usual.all(axis=1))

@@ -1,7 +1,6 @@
 """Recordings become ``Frames`` with a model's channels, units and axes."""
 
 import hashlib
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import Layout
 from kinewarp.core.matching import commonest_layout, joint_layout
@@ -63,9 +62,7 @@ class Preprocessor:
             return cls(template)
         if unseen.any():
             absent = some_of(dict.fromkeys(np.array(layout.parts)[unseen]))
-            warnings.warn(
-                f"No example has data for {absent}: left out.", KinewarpWarning, stacklevel=2
-            )
+            warn(f"No example has data for {absent}: left out.")
         return cls(template.without(unseen | idle))
 
     @classmethod
@@ -82,7 +79,7 @@ class Preprocessor:
             recordings: The excerpts of each whole recording that examples lie in.
         """
         hand = HandCorrection.of(examples, labels)
-        examples = sorted(examples, key=lambda each: _glimpse(each.values))
+        examples = sorted(examples, key=lambda each: _sort_key(each.values))
         examples = examples[:: -(-len(examples) // _MOST_STUDIED)]
         samples = [examples[place].values[rows] for place, rows in _spread(examples)]
         units = unit_corrections(examples)
@@ -195,22 +192,17 @@ def fingerprint(values: Array) -> bytes:
     return hashlib.sha256(values.astype(np.float32, copy=False).tobytes()).digest()
 
 
-def _glimpse(values: Array) -> tuple[int, bytes]:
-    """A cheaper sort key from arranged values, which may tie on clips that are nearly the same."""
-    return len(values), single(values[len(values) // 2]).tobytes()
+def _sort_key(values: Array, order: Sequence[int] | None = None) -> tuple[int, bytes]:
+    """The length and the arranged middle row: cheaper than ``fingerprint``, but it may tie."""
+    middle = values[len(values) // 2]
+    return len(values), single(middle if order is None else middle.take(order)).tobytes()
 
 
 def _of_usual_rig(recordings: Sequence[Recording]) -> list[Recording]:
     """Those with the commonest channels, in an order fixed by content."""
-
-    def key(each: Recording) -> tuple[int, bytes]:
-        middle = each.values[len(each) // 2]
-        return len(each), single(
-            middle if each.layout.is_arranged else middle.take(each.layout.order)
-        ).tobytes()
-
     rig = commonest_layout(each.layout for each in recordings).keys
-    return sorted((each for each in recordings if each.layout.keys == rig), key=key)
+    usual = (each for each in recordings if each.layout.keys == rig)
+    return sorted(usual, key=lambda each: _sort_key(each.values, each.layout.order))
 
 
 def _spread(clips: Sequence[Frames | Recording]) -> list[tuple[int, slice]]:

@@ -10,7 +10,7 @@ from kinewarp.core.typing import Array
 
 SAMPLE_FRAMES = 64
 """Enough to show a typical pose and which points move together."""
-_NEIGHBOURS = 7  # poses: the seen joints say little of the others, so several have a say
+_NEIGHBOURS = 7  # poses: the seen joints fix the others only loosely, so take a median
 
 
 @dataclass(frozen=True)

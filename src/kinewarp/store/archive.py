@@ -1,4 +1,4 @@
-"""The library's jobs, on files."""
+"""``Archive``: cutting, training, classifying and spotting on files, one file at a time."""
 
 from collections.abc import Callable
 from dataclasses import replace

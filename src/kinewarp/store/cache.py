@@ -116,7 +116,7 @@ def _tagged(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, dict):
         return {"dict": [[key, _tagged(each, arrays)] for key, each in value.items()]}
     if isinstance(value, list | tuple):
-        items = [_tagged(each, arrays) for each in value]
+        items = [each if type(each) is str else _tagged(each, arrays) for each in value]
         return items if isinstance(value, list) else {"tuple": items}
     return value.item() if isinstance(value, np.generic) else value
 

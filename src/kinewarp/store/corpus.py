@@ -1,7 +1,6 @@
 """Mapping a function over many recordings: spread over the workers, and cached file by file."""
 
 import os
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning, NotARecordingError
+from kinewarp.core.errors import KinewarpError, NotARecordingError, warn
 from kinewarp.core.layout import Layout
 from kinewarp.core.matching import commonest_layout
 from kinewarp.core.recording import Recording, as_recordings
@@ -48,7 +47,7 @@ READING = Job("Reading", len)
 def warn_of_skipped(note: str) -> None:
     """Give a warning for a note about a skipped file, and ignore other notes."""
     if note.startswith("Skipped"):
-        warnings.warn(note, KinewarpWarning, stacklevel=5)
+        warn(note)
 
 
 class Corpus:
@@ -80,15 +79,11 @@ class Corpus:
             raise KinewarpError(
                 f"{next(iter(read_options), 'cache')} is for files. Give their paths."
             )
-        self._read_options, self._workers, self.tell = (
-            ReadOptions(**read_options),
-            Workers(jobs, scheduler),
-            tell,
-        )
+        self._read_options, self._workers = ReadOptions(**read_options), Workers(jobs, scheduler)
         self._warned: set[str] = set()
         self._places: list[tuple[_Source, int]] = []
         self.cache = None if cache is None else Cache(Path(cache))
-        self.progress = progress
+        self.progress, self.tell = progress, tell
         self.collection = Collection([])
         self.notes: list[str] = []
 
@@ -102,7 +97,7 @@ class Corpus:
 
         Files are skipped that lack the channels of ``layout`` or, if ``alike``, of most others.
         """
-        sources = self._sources(layout, MEMORY_BYTES if alike else 0)  # only such jobs come back
+        sources = self._sources(layout, MEMORY_BYTES if alike else 0)  # such jobs read files again
         found = dict(self._run(job, _visit_all, [(source, None) for source in sources]))
         places: dict[int, tuple[_Source, int]] = {}
         rows: dict[int, dict[str, Any]] = {}
@@ -138,15 +133,9 @@ class Corpus:
             self.collection = Collection([], list(self._held))
             return [MemorySource(recording) for recording in self._held]
         self.collection = find_sources(self._paths)
-        read_options = (
-            read_options_for(layout, self._read_options) if layout else self._read_options
-        )
-        recordings = RecordingStore(
-            self.cache.folder if self.cache else None, memory, videos_only=True
-        )
-        files = [
-            FileSource.of(source, read_options, recordings) for source in self.collection.sources
-        ]
+        options = read_options_for(layout, self._read_options) if layout else self._read_options
+        store = RecordingStore(self.cache.folder if self.cache else None, memory, videos_only=True)
+        files = [FileSource.of(source, options, store) for source in self.collection.sources]
         if self.cache:
             self.cache.create()
             self.cache.keep(file.key for file in files)
@@ -179,7 +168,7 @@ class Corpus:
         for done, (place, result, messages) in enumerate(self._results(job, visit, tasks), 1):
             for message in (each for each in messages if each not in self._warned):
                 self._warned.add(message)
-                warnings.warn(message, KinewarpWarning, stacklevel=5)
+                warn(message)
             self.progress(job.stage, done, len(tasks))
             yield place, result
 

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from kinewarp.core.errors import KinewarpError, KinewarpWarning
+from kinewarp.core.errors import KinewarpError, KinewarpWarning, warn
 from kinewarp.core.extras import load_extra
 from kinewarp.core.typing import Array
 from kinewarp.store.cache import code_version
@@ -139,4 +139,4 @@ def _advise(address: str, threads: dict[str, int]) -> None:
         advice = "a worker takes one file at a time. Start them with --nworkers N --nthreads 1."
     else:
         return
-    warnings.warn(f"{address}: {advice}", KinewarpWarning, stacklevel=2)
+    warn(f"{address}: {advice}")
