@@ -16,7 +16,6 @@ from kinewarp.cli import options
 from kinewarp.cli.live_sources import map_option, source_option, stopping
 from kinewarp.cli.terminal import note
 from kinewarp.core.errors import some_of
-from kinewarp.core.segments import is_nothing
 
 
 @click.command()
@@ -51,6 +50,7 @@ def live(
     Prints a line of JSON for each. Ctrl-C ends it.
     """
     from kinewarp.cli.live_view import viewing
+    from kinewarp.core.segments import is_nothing
     from kinewarp.io.live.opening import frames_from
     from kinewarp.io.live.osc import EventSender
     from kinewarp.io.options import ReadOptions

@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from kinewarp.core.errors import KinewarpError, some_of
+from kinewarp.core.errors import KinewarpError, some_of, warn
 from kinewarp.io.label_files import audacity, clips, elan, per_frame, table, time_budget, webvtt
 from kinewarp.io.label_files.boris_project import as_project
 from kinewarp.io.label_files.ethogram import as_ethogram
 from kinewarp.io.label_files.grid import csv_bytes
 from kinewarp.io.label_files.names import relative_path
-from kinewarp.io.label_files.rows import warn
 from kinewarp.io.label_files.timeline import Timeline
 from kinewarp.io.output import Export, check_replaceable, writing
 
