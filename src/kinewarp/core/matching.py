@@ -35,12 +35,10 @@ def match_channels(wanted: Layout, given: Layout, source: str) -> Array:
 @lru_cache(maxsize=256)
 def _matching_columns(wanted: Layout, given: Layout) -> Array:
     if given.pixel_kind and wanted.named and wanted.pixel_kind != given.pixel_kind:
-        requested = (
-            f'pixels="{wanted.pixel_kind}"' if wanted.pixel_kind else 'pose="body" or "hands"'
-        )
+        option = f'pixels="{wanted.pixel_kind}"' if wanted.pixel_kind else 'pose="body" or "hands"'
         raise KinewarpError(
             f"was read as {given.pixel_kind} pixels, and the examples were not. Read it as they "
-            f"were read: if they are video, with {requested} (--{requested.partition('=')[0]})."
+            f"were read: if they are video, with {option} (--{option.partition('=')[0]})."
         )
     share_names = wanted.named and set(wanted.keys) <= set(given.keys)
     if not (share_names or (wanted.named and given.named)):

@@ -26,18 +26,18 @@ _SLEAP_TRACK = re.compile(r"track_?\d+")
 
 
 def choose_body(
-    names: Sequence[str], seen: Sequence[float] | Array, requested: str | None, source: object
+    names: Sequence[str], seen: Sequence[float] | Array, wanted: str | None, source: object
 ) -> tuple[int, list[str]]:
     """Which of some named bodies to follow, and a note that says so if there are several.
 
-    ``seen`` is how much of each was tracked. ``requested`` is a name or a number from 1. Without
+    ``seen`` is how much of each was tracked. ``wanted`` is a name or a number from 1. Without
     one, it is the first body that is seen nearly as much as any, so that like files agree.
 
     >>> choose_body(["ann", "bo"], [100, 98], "2", "take.csv")
     (1, ['followed body bo, of 2: ann, bo; --body chooses another'])
     """
     folded = [name.casefold() for name in names]
-    asked = "" if requested is None else str(requested).strip()
+    asked = "" if wanted is None else str(wanted).strip()
     if not asked:
         index = int(np.argmax(np.asarray(seen) >= 0.9 * np.max(seen)))
     elif asked.casefold() in folded:
@@ -54,20 +54,20 @@ def choose_body(
 
 
 def choose_bodies(
-    names: Sequence[str], seen: Sequence[float] | Array, requested: str | None, source: object
+    names: Sequence[str], seen: Sequence[float] | Array, wanted: str | None, source: object
 ) -> tuple[list[int], list[str]]:
-    """Which of some named bodies to keep, and notes: the lasting ones, unless ``requested`` says.
+    """Which of some named bodies to keep, and notes: the lasting ones, unless ``wanted`` says.
 
     ``seen`` is the number of frames that show each.
 
     >>> choose_bodies(["ann", "bo", "ghost"], [100, 60, 2], None, "take.csv")[0]
     [0, 1]
     """
-    if requested not in (None, "all"):
-        index, notes = choose_body(names, seen, requested, source)
+    if wanted not in (None, "all"):
+        index, notes = choose_body(names, seen, wanted, source)
         return [index], notes
     shares = [_LASTING_NUMBERED if name.isdigit() else _LASTING_NAMED for name in names]
-    lasting = (np.asarray(seen) >= np.max(seen) * np.array(shares)) | (requested == "all")
+    lasting = (np.asarray(seen) >= np.max(seen) * np.array(shares)) | (wanted == "all")
     kept, brief = (np.array(names)[mask].tolist() for mask in (lasting, ~lasting))
     notes = [f"read the bodies {some_of(kept, 12)}; --body picks one"] * (len(kept) > 1)
     notes += [f"left out, as seen only briefly: {some_of(brief)}; --body picks one"] * bool(brief)
@@ -78,7 +78,7 @@ def follow_bodies(
     points: Array,
     frames: Array,
     ids: Sequence[object] | Array | None,
-    requested: str | None,
+    wanted: str | None,
     source: object,
 ) -> tuple[dict[str, Array], list[str]]:
     """The rows of each body to keep, in frame order and at most one a frame, and notes.
@@ -88,7 +88,7 @@ def follow_bodies(
         frames: Each row's frame number or time, in any order.
         ids: Each row's body, if the source says. Ids that repeat within a frame, as OpenPose's -1
             does, are ignored: bodies are then told by continuity, and the most prominent is kept.
-        requested: The user's choice: an id, a number from 1, or ``all``.
+        wanted: The user's choice: an id, a number from 1, or ``all``.
     """
     points = np.where(np.all(np.abs(points) < LARGEST_VALUE, axis=2, keepdims=True), points, np.nan)
     rows = np.flatnonzero(np.any(np.isfinite(points[..., 0]), axis=1))
@@ -100,19 +100,19 @@ def follow_bodies(
     if ids is not None:
         names, bodies = _in_source_order(np.asarray(ids), rows)
         if len(np.unique(row_frames * len(names) + bodies)) == len(rows):
-            if alone and len(names) > 1 and requested is None:  # a tracker that lost its one person
+            if alone and len(names) > 1 and wanted is None:  # a tracker that lost its one person
                 return {names[0]: rows}, [
                     f"bodies {some_of(names)} never appear together, and are read as one; "
                     "--body chooses one of them"
                 ]
-            found, notes = _by_id(points[rows], row_frames, bodies, names, requested, source)
+            found, notes = _by_id(points[rows], row_frames, bodies, names, wanted, source)
             return {name: rows[mask] for name, mask in found.items()}, notes
     if np.bincount(row_frames).max() > MOST_BODIES:
         raise KinewarpError(
             f"{source}: has more than {MOST_BODIES} bodies in one frame. Save those that matter."
         )
     bodies = np.zeros(len(rows), int) if alone else link_bodies(points[rows], row_frames)
-    found, notes = _by_prominence(points[rows], bodies, requested, source)
+    found, notes = _by_prominence(points[rows], bodies, wanted, source)
     return {name: rows[mask] for name, mask in found.items()}, notes
 
 
@@ -162,15 +162,15 @@ def _by_id(
     frames: Array,
     bodies: Array,
     names: list[str],
-    requested: str | None,
+    wanted: str | None,
     source: object,
 ) -> tuple[dict[str, Array], list[str]]:
     """A mask of rows for each body to keep. A body that got a new id keeps its first."""
     first_ids = _first_ids(points, frames, bodies, all(map(_SLEAP_TRACK.fullmatch, names)))
     bodies = first_ids[bodies]
-    choices = np.arange(len(names)) if requested in names else np.unique(first_ids)
+    choices = np.arange(len(names)) if wanted in names else np.unique(first_ids)
     seen = np.bincount(bodies, minlength=len(names))[choices]
-    indices, notes = choose_bodies([names[choice] for choice in choices], seen, requested, source)
+    indices, notes = choose_bodies([names[choice] for choice in choices], seen, wanted, source)
     kept = first_ids[choices[indices]]
     for body in kept:
         if later := [names[each] for each in np.flatnonzero(first_ids == body) if each != body]:
@@ -204,16 +204,16 @@ def _sizes(points: Array) -> Array:
 
 
 def _by_prominence(
-    points: Array, bodies: Array, requested: str | None, source: object
+    points: Array, bodies: Array, wanted: str | None, source: object
 ) -> tuple[dict[str, Array], list[str]]:
     """A mask of rows for the body that is largest for longest, or for the one asked for."""
     prominence = np.bincount(bodies, _sizes(points) * np.isfinite(points).mean(axis=(1, 2)))
     order = np.argsort(-prominence, kind="stable")
     numbers = [str(number + 1) for number in range(len(order))]
-    if requested == "all":  # continuity leaves many fragments, so only the lasting ones
+    if wanted == "all":  # continuity leaves many fragments, so only the lasting ones
         kept, notes = choose_bodies(numbers, np.bincount(bodies)[order], None, source)
         return {numbers[index]: bodies == order[index] for index in kept}, notes
-    index, notes = choose_body(numbers, prominence[order], requested, source)
+    index, notes = choose_body(numbers, prominence[order], wanted, source)
     if notes:
         descriptions = [
             f"{number} ({counted(len(own), 'frame')}, near x = {np.nanmedian(own):.4g})"

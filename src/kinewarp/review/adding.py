@@ -98,9 +98,8 @@ def _labelled(
         threshold = known_threshold(model.recogniser, USUAL_SENSITIVITY)
         are_new = new_actions(np.array(scores), threshold)
         known = [mark for marks in compress(members.values(), ~are_new) for mark in marks]
-        for index, segment in _missed(
-            known, spotted, model, recordings, _UNKNOWN_SHARE * threshold
-        ):
+        least = _UNKNOWN_SHARE * threshold
+        for index, segment in _missed(known, spotted, model, recordings, least):
             spotted[index].append(segment)
     for name, marks in compress(members.items(), are_new):
         name, new = _free_name(name or "group", state), defaultdict(list)

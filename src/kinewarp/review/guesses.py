@@ -13,7 +13,7 @@ from kinewarp.review.records import (
     State,
     overlapping,
     uncovered,
-    withdraw_guess,
+    withdraw,
 )
 from kinewarp.review.refitting import Fit, Prediction
 from kinewarp.review.training_data import drafts_in
@@ -47,7 +47,7 @@ def with_guesses(state: State, basis: State, fit: Fit | None) -> State:
             if _has_fixed_edges(mark) and mark.is_open:
                 marks[mark.id] = _relabelled(mark, prediction, state)
             elif mark.state == GUESSED:
-                withdraw_guess(marks, mark)
+                withdraw(marks, mark)
         if state.has_confirmed and prediction:
             found = marks_of(prediction.segments, index, state.group_ids)
             earlier = [mark for mark in old if mark.state == GUESSED and mark.draft is None]

@@ -34,9 +34,8 @@ def map_positions(
         stretches = np.array([mark.stretch for mark in sample])
         positions = vectors.positions(sample, state, progress).astype(float)
         spans = np.ptp(positions, axis=0)
-        positions = 0.5 + (positions - positions.min(axis=0) - spans / 2) / np.where(
-            spans, spans, 1
-        )
+        centred = positions - positions.min(axis=0) - spans / 2
+        positions = 0.5 + centred / np.where(spans, spans, 1)
         with suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True)
         write_entry(entry, [names, stretches, positions])
@@ -44,10 +43,8 @@ def map_positions(
     own, theirs = (vectors.of(some, state, progress) for some in (marks, anchors))
     blocks = np.array_split(own, len(own) // _BLOCK + 1)
     found = np.vstack([_among_neighbours(block @ theirs.T, positions) for block in blocks])
-    fixed = {anchor.stretch: position for anchor, position in zip(anchors, positions, strict=True)}
-    return np.array(
-        [fixed.get(m.stretch, position) for m, position in zip(marks, found, strict=True)]
-    )
+    fixed = {anchor.stretch: at for anchor, at in zip(anchors, positions, strict=True)}
+    return np.array([fixed.get(m.stretch, at) for m, at in zip(marks, found, strict=True)])
 
 
 def _among_neighbours(similarity: Array, positions: Array) -> Array:

@@ -76,8 +76,8 @@ def exported(name: str, state: State, recordings: Recordings) -> tuple[str, byte
                 "These clips are too many for one download. Write them with: kinewarp convert "
                 f"RECORDINGS --labels {recordings.folder / TABLE_FILE} --to clips -o FOLDER"
             )
-    lazy_recordings = [recordings.lazy(index) for index in indices]
-    return export_download(name, timelines_of(lazy_recordings, [segments[n] for n in indices]))
+    chosen = [recordings.lazy(index) for index in indices]
+    return export_download(name, timelines_of(chosen, [segments[n] for n in indices]))
 
 
 def _write_model(path: Path, model: Model | None, force: bool) -> None:

@@ -281,7 +281,7 @@ class State:
             for mark in self.by_recording[index]:
                 is_stray = mark.state == GUESSED and mark.id not in change.subjects
                 if is_stray and overlapping(some, mark.start, mark.stop):
-                    withdraw_guess(marks, mark)
+                    withdraw(marks, mark)
         if gone := self.groups.keys() - groups.keys():
             for mark in [mark for mark in marks.values() if mark.group in gone]:
                 marks[mark.id] = mark._replace(group=mark.draft)
@@ -318,7 +318,7 @@ def stratified_sample(marks: Sequence[Mark], count: int) -> list[Mark]:
     return chosen
 
 
-def withdraw_guess(marks: dict[int, Mark], guess: Mark) -> None:
+def withdraw(marks: dict[int, Mark], guess: Mark) -> None:
     """Take a guess out of ``marks``. A draft stays there, superseded."""
     if guess.draft is None:
         del marks[guess.id]

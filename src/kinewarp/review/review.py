@@ -170,7 +170,7 @@ class Review:
     def split_group(self, group: str, *, seen: int | None = None) -> Change:
         """Divide a group in two by similarity. What was confirmed stays."""
         state = self.state
-        leaving = self.learner.vectors.smaller_cluster(state.members(group), state, self.progress)
+        leaving = self.learner.vectors.split_off(state.members(group), state, self.progress)
         return self.journal.edit(
             lambda s: edits.split_group(s, group, (m.id for m in leaving)), seen
         )
@@ -230,7 +230,7 @@ class Review:
     def examples(self, group: str) -> list[Mark]:
         """A group's segments, the most typical first."""
         state = self.state
-        return self.learner.vectors.most_typical_first(state.members(group), state, self.progress)
+        return self.learner.vectors.typical_first(state.members(group), state, self.progress)
 
     def map(self) -> tuple[list[Mark], Array]:
         """The segments, and a position in the plane for each. Like ones lie together."""

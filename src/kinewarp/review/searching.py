@@ -58,9 +58,8 @@ def _spotted(query: Mark, state: State, learner: Learner, progress: Progress) ->
         if model and (prediction := predict(model, recordings, index, 1, slice(start, stop))):
             for found in marks_of(prediction.segments, index, {_QUERY: 0}):
                 event = found._replace(start=start + found.start, stop=start + found.stop)
-                yield from (
-                    m for m in outside_marks([event], live[index]) if 2 * m.length > event.length
-                )
+                parts = outside_marks([event], live[index])
+                yield from (part for part in parts if 2 * part.length > event.length)
 
 
 def _score(mark: Mark) -> float:

@@ -57,9 +57,7 @@ class MarkVectors:
             preprocessor = self._fitted(state, progress).preprocessor
         return preprocessor.clips([self._recordings.clip(mark) for mark in marks])
 
-    def most_typical_first(
-        self, marks: Sequence[Mark], state: State, progress: Progress
-    ) -> list[Mark]:
+    def typical_first(self, marks: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
         """Marks in order of their mean similarity to all of them, highest first."""
         vectors = self.of(marks, state, progress)
         return [marks[row] for row in np.argsort(-vectors @ vectors.sum(axis=0), kind="stable")]
@@ -82,9 +80,7 @@ class MarkVectors:
         nearest = (vectors @ sample.T).argmax(axis=1)[:, None]
         return neighbourhood.Neighbourhood(_similarity(sample), nearest).map()
 
-    def smaller_cluster(
-        self, members: Sequence[Mark], state: State, progress: Progress
-    ) -> list[Mark]:
+    def split_off(self, members: Sequence[Mark], state: State, progress: Progress) -> list[Mark]:
         """Cluster a group in two, and return the guesses in the less confirmed or smaller one."""
         vectors = self.of(members, state, progress)
         rows = slice(None, None, len(vectors) // _LANDMARKS + 1)

@@ -66,9 +66,8 @@ def first_state(
             f"{folder}: {cause}. Give the recordings once with --recordings (recordings=), and "
             "with their reading options, such as --fps."
         )
-    model = (
-        load(folder / MODEL_FILE) if is_from_outputs else load(model_path) if model_path else None
-    )
+    start = folder / MODEL_FILE if is_from_outputs else model_path
+    model = load(start) if start else None
     options = ReadOptions(**read_options)
     options = read_options_for(model.layout, options) if model else options
     collection = sources_outside(folder, inputs)

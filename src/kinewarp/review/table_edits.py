@@ -20,18 +20,16 @@ def import_table_edits(journal: Journal, recordings: Recordings, *, insist: bool
     path = journal.folder / TABLE_FILE
     if is_untouched(path):
         return
-    lazy_recordings = recordings.all_lazy()
+    clocks = recordings.all_lazy()
     with journal.locked():
         try:
-            change = _corrections(journal.state, read_segments(path, lazy_recordings))
+            change = _corrections(journal.state, read_segments(path, clocks))
             remark = _conflict(change, journal)
         except KinewarpError as error:
             change, remark = Change(""), f"It was not taken over. {error}"
         if remark and not insist:
             return
-        own = format_segments(lazy_recordings, journal.state.segments()).encode(
-            errors="backslashreplace"
-        )
+        own = format_segments(clocks, journal.state.segments()).encode(errors="backslashreplace")
         if path.read_bytes().splitlines() != own.splitlines():
             keep_a_copy(path, remark)
         if not remark:

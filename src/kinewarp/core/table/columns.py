@@ -151,7 +151,11 @@ class Table:
 
     def with_role(self, columns: Sequence[Column], role: Role) -> "Table":
         """A copy in which some columns have another role."""
-        return self.with_replaced({column: replace(column, role=role) for column in columns})
+        return self.with_roles(dict.fromkeys(columns, role))
+
+    def with_roles(self, roles: dict[Column, Role]) -> "Table":
+        """A copy in which some columns each have another role."""
+        return self.with_replaced({c: replace(c, role=role) for c, role in roles.items()})
 
 
 def _text(cell: object) -> str:

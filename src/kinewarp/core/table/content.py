@@ -52,9 +52,7 @@ def with_content_roles(table: Table, keep: frozenset[str] = frozenset()) -> Tabl
     flags = [column for column in scalars if column.name and _is_flag(column.values)]
     if any((column.values == 1).any() for column in flags):  # else they may be sensors at rest
         roles |= dict.fromkeys(flags, Role.FLAG)
-    changed = table.with_replaced(
-        {column: replace(column, role=role) for column, role in roles.items()}
-    )
+    changed = table.with_roles(roles)
     return changed if changed.having(Role.CHANNEL) else table
 
 

@@ -54,7 +54,7 @@ def _recordings(variables: Variables, path: Path, read_options: ReadOptions) -> 
     fps = read_options.fps or (known["fps"].flat[0].item() if "fps" in known else None)
     channels = known["channels"].tolist() if "channels" in known else None
     candidates = {
-        n: v for n, v in variables.items() if meanings[n] in ("", "values") and _is_numeric(v)
+        n: v for n, v in variables.items() if meanings[n] in ("", "values") and _is_data(v)
     }
     cells = {name: value for name, value in candidates.items() if isinstance(value, list)}
     recordings = []
@@ -92,7 +92,7 @@ def _as_array(value: Array | list[Array]) -> Array:
     return value.astype(int) if whole else value
 
 
-def _is_numeric(value: Array | list[Array]) -> bool:
+def _is_data(value: Array | list[Array]) -> bool:
     parts = value if isinstance(value, list) else [value]
     return all(part.dtype.kind in "fiu" and part.size > 1 for part in parts) and bool(parts)
 

@@ -29,7 +29,7 @@ def has_consecutive_spans(text: str) -> bool:
 
 def read_audacity(text: str, path: Path) -> list[Row]:
     """The labels, without the lines of frequencies, which start with a backslash."""
-    rows = []
+    rows, name = [], path.stem
     for index, line in enumerate(lines_of(text), 1):
         if not line.strip() or line.startswith(("\\", "#")):
             continue
@@ -38,9 +38,7 @@ def read_audacity(text: str, path: Path) -> list[Row]:
         start, stop = number(first, "the start", location), number(second, "the stop", location)
         if start is None or stop is None:
             raise KinewarpError(f"{location}: needs a start, a stop and a label, between tabs.")
-        rows.append(
-            Row(location, path.stem, None, (start, stop), label or None, hints=(path.stem,))
-        )
+        rows.append(Row(location, name, None, (start, stop), label or None, hints=(name,)))
     return rows
 
 

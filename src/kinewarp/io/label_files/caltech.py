@@ -26,7 +26,7 @@ def read_caltech(text: str, path: Path, *, is_chosen: bool) -> list[Row]:
     A stream is a tier. Each labels every frame by itself, so streams cannot be added up.
     """
     first_frame = re.search(r"^Annotation start frame:\s*(\d+)\s*$", text, re.MULTILINE)
-    rows, stream, behaviour = [], None, None
+    rows, stream, behaviour, name = [], None, None, path.stem
     for index, line in enumerate(map(str.strip, lines_of(text)), 1):
         location = f"{path}, line {index}"
         if heading := _STREAM.fullmatch(line):
@@ -42,11 +42,7 @@ def read_caltech(text: str, path: Path, *, is_chosen: bool) -> list[Row]:
                 shift = max(int(first_frame[1]) - 1, 0) if first_frame else 0
                 frames = max(start - 1, 0) + shift, end + shift
             seconds, label = None if frames else (start, end), behaviour or bout[3]
-            rows.append(
-                Row(
-                    location, path.stem, frames, seconds, label, hints=(path.stem,), parts=(stream,)
-                )
-            )
+            rows.append(Row(location, name, frames, seconds, label, hints=(name,), parts=(stream,)))
     streams = list(dict.fromkeys(row.parts[0] for row in rows))
     if is_chosen or len(streams) < 2:
         return rows

@@ -51,6 +51,10 @@ class Grid:
         wanted = set(map(str.casefold, self.chosen))
         return [n for n, heading in enumerate(self.headings) if heading.casefold() in wanted]
 
+    def location(self, row: int) -> str:
+        """The file and line of a row, counted from 0 below the header, for messages."""
+        return f"{self.source}, line {self.header + 2 + row}"
+
     def above(self) -> list[list[str]]:
         """The cells of the lines above the header."""
         return [_cells(line, self.separator) for line in islice(lines_of(self.text), self.header)]

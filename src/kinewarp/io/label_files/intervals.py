@@ -55,11 +55,8 @@ def read_cells(grid: Grid, cells: Cells, path: Path) -> list[Row]:
         columns.labels = {n: grid.headings[n] for n in chosen}
     elif not columns.tiers and any(re.match(r"begin_time_(hh|ss|ms)", name) for name in names):
         # ELAN's export with a column for each tier, whatever the tiers are called.
-        columns.labels, columns.subjects, columns.raters = (
-            {n: grid.headings[n] for n in rest},
-            [],
-            [],
-        )
+        columns.labels = {n: grid.headings[n] for n in rest}
+        columns.subjects, columns.raters = [], []
     elif not columns.labels and columns.recording is None:
         others = set(rest) - {*columns.subjects, *columns.tiers, *columns.raters}
         worded = [n for n in others if any(row[n] and not is_time(row[n]) for _, row in cells)]
@@ -70,9 +67,8 @@ def read_cells(grid: Grid, cells: Cells, path: Path) -> list[Row]:
             )
         columns.labels = dict.fromkeys(choices, "")
     # Under another heading, a column of names or of videos may still tell the recording.
-    for n in sorted(
-        set(rest) - {*columns.labels, *columns.subjects, *columns.tiers, *columns.raters}
-    ):
+    known = {*columns.labels, *columns.subjects, *columns.tiers, *columns.raters}
+    for n in sorted(set(rest) - known):
         if _are_videos(column := [row[n] for _, row in cells]):
             columns.media.append(n)
         elif _NAMING.fullmatch(names[n]) and not any(map(is_time, column)):

@@ -29,9 +29,8 @@ def read_label_studio(document: Any, path: Path) -> list[Row]:
     rows: list[Row] = []
     for count, task in enumerate(document if isinstance(document, list) else [document], 1):
         location = f"{path}, task {count}"
-        with as_user_error(
-            f"{location}: is not as Label Studio writes it. Export again.", *MALFORMED
-        ):
+        message = f"{location}: is not as Label Studio writes it. Export again."
+        with as_user_error(message, *MALFORMED):
             rows += _task_rows(task, location, path.stem)
     return rows
 

@@ -61,11 +61,8 @@ def lone_column(text: str, source: str) -> Grid | None:
     """The table of a text that has just a label on each line, in long runs."""
     lines = [line.strip() for line in text[:_SAMPLE_CHARACTERS].splitlines()]
     changes = sum(one != other for one, other in pairwise(lines))
-    if (
-        changes >= len(lines) / 5
-        or len(lines) < 2
-        or any(set(line) & set(",;\t") for line in lines)
-    ):
+    has_separators = any(set(line) & set(",;\t") for line in lines)
+    if len(lines) < 2 or changes >= len(lines) / 5 or has_separators:
         return None
     has_header = lines[0] != lines[1] and not is_time(lines[0])
     return Grid(text, source, "\t", has_header - 1, ("label",))
@@ -94,10 +91,9 @@ def read_table(grid: Grid, path: Path) -> list[Row]:
         for run, (start, stop) in _unbroken(runs, edges):
             span = float(edges[start, 0]), float(edges[stop - 1, 1])
             frames, seconds = (span, None) if unit == "frame" else (None, span)
-            location = f"{grid.source}, line {grid.header + 2 + part.index[start]}"
-            rows.append(
-                row_of(location, name, frames, seconds, str(run.label) or None, hints=hints)
-            )
+            location = grid.location(part.index[start])
+            label = str(run.label) or None
+            rows.append(row_of(location, name, frames, seconds, label, hints=hints))
     return rows
 
 
@@ -160,11 +156,11 @@ def _read_cells(grid: Grid, flags: Sequence[int]) -> Any:
         name = grid.headings[clock] or "the first column"
         for row, cells in table.loc[is_remark, list(flags)].astype(str).iterrows():
             if cells.str.fullmatch("[01]").any():
-                location = f"{grid.source}, line {grid.header + 2 + row}"
+                location = grid.location(row)
                 raise KinewarpError(f"{location}: {name} is {texts[row]!r}. Give a plain number.")
         table = table[~is_remark].copy()
         table[clock] = [
-            number(text, name, f"{grid.source}, line {grid.header + 2 + n}", whole=unit == "frame")
+            number(text, name, grid.location(n), whole=unit == "frame")
             for n, text in texts[~is_remark].items()
         ]
     return table
@@ -193,7 +189,7 @@ def _flags(column: Any, grid: Grid, index: int) -> Array:
     is_flag = np.array(list(map(_is_flag, cells)), bool)
     if len(odd := np.flatnonzero(~is_flag[codes])):
         raise KinewarpError(
-            f"{grid.source}, line {grid.header + 2 + column.index[odd[0]]}: "
+            f"{grid.location(column.index[odd[0]])}: "
             f"{grid.headings[index]} is {cells[codes[odd[0]]][:40]!r}. Give 0 or 1."
         )
     return np.array([bool(_ONE.fullmatch(cell)) for cell in cells], bool)[codes]

@@ -75,10 +75,10 @@ def marker_recording(
         groups = _grouped(kept, owners)
     bodies = [owner or "unnamed" for owner in groups]
     counts = [seen[:, group].any(axis=1).sum() for group in groups.values()]
-    indices, body_notes = (
+    indices, choices = (
         choose_bodies(bodies, counts, read_options.body, path) if groups else ([], [])
     )
-    notes += body_notes
+    notes += choices
 
     tracks: list[Array] = [points[:, :0]]
     joint_names: list[str] = []

@@ -65,29 +65,27 @@ def with_bodies_named(table: Table, read_options: ReadOptions) -> Table:
 
 def bodies_to_columns(table: Table, read_options: ReadOptions) -> Table:
     """One row for each frame, if there is one for each body. A body without a row is a gap."""
-    requested = read_options.body
+    wanted = read_options.body
     columns = [column for column in table.columns if is_body_column(column)]
-    ids = next((column for column in columns if _tells_apart(column, requested)), None)
+    ids = next((column for column in columns if _tells_apart(column, wanted)), None)
     points = points_of(table)
     ids = ids or next(
         (column for column in columns if points and _is_sorted_by(column, table)), None
     )
     frame = frame_column(table) if points and (ids or len(points) >= FEWEST_JOINTS) else None
     if frame is None:
-        if (
-            requested and ids is None and _owners_of(table)[0] is None
-        ):  # refuse any but the one body
+        if wanted and ids is None and _owners_of(table)[0] is None:  # refuse any but the one body
             ids = next((column for column in columns[-1:] if len(column.codes[1]) == 1), None)
-        return _rows_of_one_body(table, ids, requested)
+        return _rows_of_one_body(table, ids, wanted)
     masked = points_of(ConfidenceMask(table, read_options.confidence)(table))
-    row_frames, coordinates = frame_of_each_row(frame), positions(masked)
-    coordinates[~coordinates.any(axis=2)] = np.nan  # Kinect's empty slots
-    if ids is None and not _are_apart(coordinates, row_frames):
+    row_frames, tracks = frame_of_each_row(frame), positions(masked)
+    tracks[~tracks.any(axis=2)] = np.nan  # Kinect's empty slots
+    if ids is None and not _are_apart(tracks, row_frames):
         return table
     # The number of a hand is only the order in which it was found.
     is_named = ids is not None and "hand" not in words_of(ids.name)
     texts = np.array(ids.codes[1])[ids.codes[0]] if ids and is_named else None
-    bodies, notes = follow_bodies(coordinates, row_frames, texts, requested, table.source)
+    bodies, notes = follow_bodies(tracks, row_frames, texts, wanted, table.source)
     chosen = np.full((len(bodies), row_frames.max() + 1), -1)
     for own, rows in zip(chosen, bodies.values(), strict=True):
         own[row_frames[rows]] = rows
@@ -190,13 +188,13 @@ def _of_body(body: str, column: Column) -> Column:
     return replace(column, name=f"{body}/{'centre.' * bool(is_bare)}{column.name}")
 
 
-def _rows_of_one_body(table: Table, ids: Column | None, requested: str | None) -> Table:
+def _rows_of_one_body(table: Table, ids: Column | None, wanted: str | None) -> Table:
     """The rows of one body, where no frame numbers or points put several side by side."""
-    if ids is None or requested == "all" or not (requested or _interleaves(ids)):
+    if ids is None or wanted == "all" or not (wanted or _interleaves(ids)):
         return table
     codes, names = ids.codes
     index, notes = choose_body(
-        list(map(label_text, names)), np.bincount(codes), requested, table.source
+        list(map(label_text, names)), np.bincount(codes), wanted, table.source
     )
     return table.take(np.flatnonzero(codes == index)).with_notes(*notes)
 
@@ -205,13 +203,13 @@ def _interleaves(ids: Column) -> bool:
     return _tells_apart(ids, None) and 4 * len(ids.starts()) > len(ids.values)
 
 
-def _tells_apart(column: Column, requested: str | None) -> bool:
+def _tells_apart(column: Column, wanted: str | None) -> bool:
     """Whether ids are several bodies. Subjects that only follow one another are takes."""
     if 2 * len(column.head.codes[1]) > len(column.head.values):
         return False
     distinct = len(column.codes[1])
     is_track = "".join(words_of(column.name)).startswith(_TRACKS)
-    return distinct > 1 and (len(column.starts()) > distinct + 1 or is_track or bool(requested))
+    return distinct > 1 and (len(column.starts()) > distinct + 1 or is_track or bool(wanted))
 
 
 def _is_sorted_by(ids: Column, table: Table) -> bool:
@@ -228,16 +226,14 @@ def _is_sorted_by(ids: Column, table: Table) -> bool:
     return 1 < len(lasts) <= _MOST_SORTED and bool(np.median(lasts) > 0.95 * lasts.max())
 
 
-def _are_apart(coordinates: Array, row_frames: Array) -> bool:
+def _are_apart(tracks: Array, row_frames: Array) -> bool:
     """Whether rows of one frame are different bodies, rather than one with a coarse clock."""
     rows = np.flatnonzero(row_frames[1:] == row_frames[:-1])[:1000]
     if not len(rows):
         return False
     # A body is far from the next row's, and near its own in a later row.
-    later = (np.minimum(rows + lag, len(coordinates) - 1) for lag in range(1, _MOST_LAG))
-    steps = [
-        np.fmax.reduce(np.abs(coordinates[each] - coordinates[rows]), axis=(1, 2)) for each in later
-    ]
-    sizes = np.fmax.reduce(coordinates[rows], axis=1) - np.fmin.reduce(coordinates[rows], axis=1)
+    later = (np.minimum(rows + lag, len(tracks) - 1) for lag in range(1, _MOST_LAG))
+    steps = [np.fmax.reduce(np.abs(tracks[each] - tracks[rows]), axis=(1, 2)) for each in later]
+    sizes = np.fmax.reduce(tracks[rows], axis=1) - np.fmin.reduce(tracks[rows], axis=1)
     is_far = (steps[0] > 0.3 * sizes.max(axis=1)) & (steps[0] > 3 * np.fmin.reduce(steps[1:]))
     return bool(is_far.mean() > 0.5)

@@ -73,9 +73,7 @@ def _columns(header: Sequence[Column], pieces: list[list[Array]]) -> list[Array]
         for index, head in enumerate(header)
         if head.role == Role.CHANNEL and all(piece[index].dtype.kind in "iuf" for piece in pieces)
     ]
-    channels = (
-        stacked([[piece[index] for index in indices] for piece in pieces]).T if indices else ()
-    )
+    channels = stacked([[piece[n] for n in indices] for piece in pieces]).T if indices else ()
     placed = dict(zip(indices, channels, strict=True))
     return [
         placed[index] if index in placed else _joined(parts)

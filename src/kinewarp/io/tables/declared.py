@@ -41,24 +41,24 @@ def with_declared_roles(
 
 
 def _label_columns(
-    columns: Sequence[Column], requested: str, source: str
+    columns: Sequence[Column], wanted: str, source: str
 ) -> tuple[list[Column], bool]:
     """One column of labels or, for a list or a pattern, a 0/1 column for each behaviour."""
-    if _named(columns, requested) or not {",", "*"} & set(requested):
-        return [_column(columns, requested, "--label-column", source)], False
+    if _named(columns, wanted) or not {",", "*"} & set(wanted):
+        return [_column(columns, wanted, "--label-column", source)], False
     found = []
-    for name in filter(None, map(str.strip, requested.split(","))):
+    for name in filter(None, map(str.strip, wanted.split(","))):
         pattern = re.compile(".*".join(map(re.escape, name.split("*"))), re.IGNORECASE)
         fitting = [column for column in columns if pattern.fullmatch(column.name)]
         found += fitting or [_column(columns, name, "--label-column", source)]
     return found, True
 
 
-def _time_column(columns: Sequence[Column], requested: str, source: str) -> tuple[Column, Column]:
+def _time_column(columns: Sequence[Column], wanted: str, source: str) -> tuple[Column, Column]:
     """The column in 'NAME' or 'NAME:UNIT', and the same with its role and its unit."""
-    name, colon, unit = requested.rpartition(":")
-    if not colon or _named(columns, requested):
-        name, unit = requested, ""
+    name, colon, unit = wanted.rpartition(":")
+    if not colon or _named(columns, wanted):
+        name, unit = wanted, ""
     column, unit = _column(columns, name, "--time-column", source), unit.strip().lower()
     if unit in _FRAMES:
         return column, replace(column, name="frame", role=Role.FRAME)
@@ -71,13 +71,13 @@ def _time_column(columns: Sequence[Column], requested: str, source: str) -> tupl
     return column, replace(column, name=name, role=Role.TIME)
 
 
-def _column(columns: Sequence[Column], requested: str, option: str, source: str) -> Column:
-    numbered = [column for column in columns if str(column.number) == requested.strip()]
-    if found := _named(columns, requested) or numbered:
+def _column(columns: Sequence[Column], wanted: str, option: str, source: str) -> Column:
+    numbered = [column for column in columns if str(column.number) == wanted.strip()]
+    if found := _named(columns, wanted) or numbered:
         return found[0]
     names = some_of((column.name for column in columns if column.name), 30)
     raise KinewarpError(
-        f"{source}: has no column {requested!r}. Give {option} a number from 1 to {len(columns)}"
+        f"{source}: has no column {wanted!r}. Give {option} a number from 1 to {len(columns)}"
         + (f", or one of {names}." if names else ".")
     )
 

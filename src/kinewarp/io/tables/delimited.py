@@ -81,10 +81,8 @@ def header_columns(block: Block) -> tuple[list[Column], set[int]]:
     for column in range(last + 1, len(header)):
         if any(names) and not names[column]:
             header[column] = replace(header[column], role=Role.EMPTY)
-    if _precog_label(block) == last < len(header) and header[last].role in (
-        Role.LABEL,
-        Role.CHANNEL,
-    ):
+    is_precog = _precog_label(block) == last < len(header)
+    if is_precog and header[last].role in (Role.LABEL, Role.CHANNEL):
         header[last] = replace(header[last], role=Role.LABEL)
     elif any(names) and not names[0]:
         header[0] = replace(header[0], role=Role.FRAME)  # a data frame's index

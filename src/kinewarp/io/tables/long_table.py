@@ -48,9 +48,7 @@ def joints_to_columns(table: Table) -> Table:
         for column, axis in zip(point.axes, "xyz", strict=False)
     ]
     others = [c for c in table.having(Role.CHANNEL) if c not in point.axes + bodies + naming]
-    rest = table.with_role(others, Role.UNUSED).with_replaced(
-        {c: replace(c, role=Role.JOINT) for c in naming}
-    )
+    rest = table.with_role(others, Role.UNUSED).with_role(naming, Role.JOINT)
     rest = rest.with_columns([column for column in rest.columns if column not in point.axes])
     rest = rest.with_role(
         [column for column in bodies if column.role == Role.CHANNEL], Role.IDENTIFIER
@@ -105,9 +103,7 @@ def _naming_columns(
         return [column for column in joints if column.is_interleaved][:1]
     if any(column.role == Role.JOINT for column in candidates):  # then 'id' is a body's
         candidates = [column for column in candidates if column.role != Role.IDENTIFIER]
-    if (
-        row_frames[1:] != row_frames[:-1]
-    ).mean() > 0.9:  # a joint at a time, or else a clip at a time
+    if (row_frames[1:] != row_frames[:-1]).mean() > 0.9:  # sorted by joint, or else by clip
         candidates = list(filter(_surely_names_joints, candidates))
     elif (row_frames[1:] >= row_frames[:-1]).all():  # in order, so the first frames tell
         row_frames = row_frames[: len(table.head)]
@@ -123,9 +119,8 @@ def _naming_columns(
         if count > 1.5 * distinct and not is_body:
             chosen, keys, distinct = [*chosen, column], [*keys, codes], count
     is_named = any(column.role == Role.JOINT for column in chosen)
-    return (
-        chosen if is_named or distinct > 0.9 * len(row_frames) or _has_bodies(table, chosen) else []
-    )
+    is_complete = distinct > 0.9 * len(row_frames)
+    return chosen if is_named or is_complete or _has_bodies(table, chosen) else []
 
 
 def _has_bodies(table: Table, naming: list[Column]) -> bool:

@@ -2,11 +2,11 @@
 
 import { clamp } from "./canvas.js";
 
-const EASING_SECONDS = 0.25;
-const LOOK_BACK_SECONDS = 0.3;
-const LOOK_AHEAD_SECONDS = 0.7;
+const EASING_SECONDS = 0.25; // for the view to catch up: smooth, without lagging
+const LOOK_BACK_SECONDS = 0.3; // of movement that stays in view
+const LOOK_AHEAD_SECONDS = 0.7; // of coming movement in view, so that the camera moves first
 const PERSON_TURN = 0.6; // radians from the front, so that a forward movement shows
-const TILT = 0.15;
+const TILT = 0.15; // radians from above, so that the floor shows
 
 export const pointOf = (values, index) => (Number.isNaN(values[3 * index]) ? null : [values[3 * index], values[3 * index + 1], values[3 * index + 2]]);
 export const middleOf = (box) => [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];

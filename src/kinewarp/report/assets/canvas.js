@@ -5,6 +5,8 @@ const GROUP_COLOURS = ["#3b7ddd", "#ee7733", "#17a589", "#d6457f", "#8a63d2", "#
 
 export const groupColour = (index) => GROUP_COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 50% ${42 + 9 * (index % 3)}%)`;
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const median = (values) => Float64Array.from(values).sort()[values.length >> 1];
 // A channel or point as prose. A slash outside a unit parts a body from its point.
 export const spaced = (name) => name.replace(/ *\(.*\/.*\)$/, "").replaceAll("_", " ").replace("/", " · ");
 

@@ -3,8 +3,8 @@
 import { clamp, disc, hatch, plate, shortened, stroke } from "./canvas.js";
 
 const AXIS_COLOURS = ["#d9534f", "#2e9e6b", "#3b7ddd"]; // x, y and z, as in most 3-D tools
-const SHORTEST_LANE = 46;
-const TIME_AXIS = 20;
+const SHORTEST_LANE = 46; // pixels, enough for a name and a curve
+const TIME_AXIS = 20; // pixels below the lanes
 
 const figure = (value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 }).replace("-", "−");
 

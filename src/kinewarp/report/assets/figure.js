@@ -4,9 +4,9 @@ import { boxOf, largestBody, pointOf } from "./camera.js";
 import { clamp, disc, stroke } from "./canvas.js";
 
 const BODY_COLOURS = ["#0a9fd8", "#f0861c", "#b45ce0", "#3cb454", "#ec4d78", "#c2a800"];
-const PATH_SECONDS = 3;
-const TRAIL_SECONDS = 0.5;
-const GUESS_SECONDS = 1;
+const PATH_SECONDS = 3; // of a body's path, enough to show where it is heading
+const TRAIL_SECONDS = 0.5; // of a joint's trail; a longer one would hide the figure
+const GUESS_SECONDS = 1; // within which a sighting stands in for a missing point
 const MOST_RINGS = 12; // more would hide the dashed figure that they belong to
 
 export const bodyColour = (index) => BODY_COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 70% 50%)`;

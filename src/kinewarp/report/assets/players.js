@@ -5,8 +5,8 @@ import { bytesOf, clamp, penOf, sheetOf } from "./canvas.js";
 import { Viewer } from "./viewer.js";
 
 const MISSING_LEVEL = 65535; // as in clips.py
-const LOOP_PAUSE_SECONDS = 0.5;
-const LIVE_SECONDS = 6;
+const LOOP_PAUSE_SECONDS = 0.5; // between loops, which shows where a clip starts
+const LIVE_SECONDS = 6; // of live frames in view: a few gestures
 const keepStill = matchMedia("(prefers-reduced-motion: reduce)");
 
 const playing = new Set();

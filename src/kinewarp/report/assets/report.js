@@ -1,11 +1,11 @@
 // Builds the report from its data. Names only ever enter the page as text nodes.
 
-import { clamp, groupColour, spaced } from "./canvas.js";
+import { clamp, groupColour, median, spaced, sum } from "./canvas.js";
 import { Player } from "./players.js";
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const SHAPES = new Set(["svg", "rect", "circle", "text"]);
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 100; // recordings drawn at the start, several screens of them
 const MOST_OPEN = 3; // of more recordings, only the first starts with its figures shown
 
 const segments = data.recordings.flatMap((recording) => {
@@ -33,9 +33,7 @@ function fill(id, nodes) {
   for (const node of nodes) document.getElementById(id).append(node);
 }
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const sorted = (values) => Float64Array.from(values).sort();
-const median = (values) => sorted(values)[values.length >> 1];
 const length = (segment) => segment.seconds[1] - segment.seconds[0];
 const percent = (share) => `${share > 0 && share < 0.095 ? (100 * share).toFixed(1) : Math.round(100 * share)}%`;
 const breakable = (name) => name.split(/(?<=_)/).flatMap((word) => [word, make("wbr", {})]);

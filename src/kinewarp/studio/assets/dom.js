@@ -1,6 +1,6 @@
 // Small pieces of page. Whatever comes from a project enters only as text.
 
-export { clamp } from "./canvas.js";
+export { clamp, median, sum } from "./canvas.js";
 
 const ICONS = {
   play: "M7 4.5v15l12-7.5z",
@@ -17,6 +17,8 @@ const ICONS = {
   keys: "M3 6h18v12H3zM7 10h.01M12 10h.01M17 10h.01M8 14h8",
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
 };
+
+export const byId = (id) => document.getElementById(id);
 
 export function make(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");

@@ -5,7 +5,7 @@ import { fill, make } from "./dom.js";
 import { perform } from "./edits.js";
 import { emit, on, project } from "./project.js";
 
-const ENOUGH_MARKS = 3;
+const ENOUGH_MARKS = 3; // confirmed segments, after which the hint goes
 
 const step = (number, title, onclick) => make(onclick ? "button.plain" : "span", { onclick }, make("i", {}, number), title);
 const view = (title) => () => emit("show", title);

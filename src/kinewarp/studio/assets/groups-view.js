@@ -11,8 +11,8 @@ import { pick, select, selection } from "./selection.js";
 import { call } from "./server.js";
 import { tile } from "./tiles.js";
 
-const TILE_WIDTH = 142;
-const MORE_ROWS = 4;
+const TILE_WIDTH = 142; // pixels
+const MORE_ROWS = 4; // of tiles added by each press, about a screen
 const sections = new Map();
 const places = new Map(); // of the groups that Split made, which stand below those they came from
 const placeOf = ({ id }) => places.get(id) ?? id;

@@ -3,15 +3,14 @@
 import { chooseGroup, dialog, toast } from "./dialogs.js";
 import { arrange, counted, dot, fill, icon, make, notice, percent } from "./dom.js";
 import { perform } from "./edits.js";
-import { groupOf, overlaps, project, stretchOf } from "./project.js";
+import { groupOf, overlaps, project, segmentsAt, stretchOf } from "./project.js";
 import { select } from "./selection.js";
 import { call } from "./server.js";
 import { screen, whereIs } from "./tiles.js";
 
-const PAGE = 24;
+const PAGE = 24; // matches shown at once, about a screen of tiles
 const LIKELY = 0.85; // matches this near the best one start out chosen
 
-const segmentsAt = (match) => project.recordings[match.recording].segments.filter((each) => overlaps(each, match));
 const segmentOf = (match) => segmentsAt(match).find(({ start, stop }) => start === match.start && stop === match.stop);
 // A person's own segment that a match would cut into.
 const obstacleOf = (match) => !segmentOf(match) && segmentsAt(match).find((each) => each.isFixed && !groupOf(each).isNothing);

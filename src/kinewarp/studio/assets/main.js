@@ -2,7 +2,7 @@
 
 import { byKey, confirm, deselect, findLike, keyName, newLabel, redo, remove, reveal, undo, why } from "./commands.js";
 import { agree, toast } from "./dialogs.js";
-import { bar, counted, fill, icon, iconButton, make, notice } from "./dom.js";
+import { bar, byId, counted, fill, icon, iconButton, make, notice } from "./dom.js";
 import groups from "./groups-view.js";
 import { hint, listenToKeys, showKeys } from "./keys.js";
 import map from "./map-view.js";
@@ -14,7 +14,6 @@ import { call } from "./server.js";
 import timeline from "./timeline-view.js";
 
 const views = [timeline, groups, map, questions, results];
-const byId = (id) => document.getElementById(id);
 let [current, statusShown, problemsShown] = [];
 
 const onSelection = [confirm, byKey, newLabel, remove, why, findLike, reveal, deselect];

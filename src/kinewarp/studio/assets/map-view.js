@@ -1,7 +1,7 @@
 // A dot for each segment, with like ones together.
 
 import { byKey, confirm, findLike, newLabel, remove, reveal, why } from "./commands.js";
-import { arrange, clamp, counted, fill, iconButton, make, notice } from "./dom.js";
+import { arrange, clamp, counted, fill, iconButton, make, median, notice } from "./dom.js";
 import { inspector } from "./inspector.js";
 import { groupOf, project } from "./project.js";
 import { pick, select, selected, selection } from "./selection.js";
@@ -9,9 +9,9 @@ import { call } from "./server.js";
 import { tile, whereIs } from "./tiles.js";
 import { disc, penOf, shortened } from "./viewer.js";
 
-const MARGIN = 56;
-const REACH = 14;
-const CLIPS_AT_ONCE = 24;
+const MARGIN = 56; // pixels around the dots, which leaves room for names
+const REACH = 14; // pixels within which the pointer picks a dot
+const CLIPS_AT_ONCE = 24; // of a selection; each plays, which costs time
 const canvas = make("canvas", { role: "img", "aria-label": "Map of the segments" });
 const cover = make("div.cover");
 const panel = inspector({ advice: "Click a dot to see it, or draw a loop around several. Scroll to zoom, and drag with the right button to move the map.", commands: [reveal], hasPreview: true });
@@ -25,7 +25,6 @@ const placeOf = ({ x, y }) => [
   view.x + view.zoom * (MARGIN + x * (canvas.clientWidth - 2 * MARGIN)),
   view.y + view.zoom * (MARGIN + y * (canvas.clientHeight - 2 * MARGIN)),
 ];
-const median = (values) => Float64Array.from(values).sort()[values.length >> 1];
 
 function placed() {
   const [left, top] = placeOf({ x: 0, y: 0 });

@@ -1,9 +1,8 @@
 // Marking as the recording plays: a label's key starts a behaviour, and the next key ends it.
 
 import { perform } from "./edits.js";
+import { FEWEST_FRAMES } from "./project.js";
 import { select } from "./selection.js";
-
-const FEWEST_FRAMES = 2;
 
 export class Marker {
   open = null; // the behaviour under way: its label, recording and first frame

@@ -21,6 +21,8 @@ export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name,
 
 export const groupOf = (segment) => project.groupsById.get(segment.group) ?? NO_GROUP;
 export const stretchOf = ({ recording, start, stop }) => [recording, start, stop];
+export const FEWEST_FRAMES = 2; // of a segment, as on the server
+export const segmentsAt = (stretch) => project.recordings[stretch.recording].segments.filter((each) => overlaps(each, stretch));
 export const overlaps = (a, b) => a.recording === b.recording && a.start < b.stop && b.start < a.stop;
 export const secondsOf = (stretch) => secondsAt(stretch.recording, stretch.stop) - secondsAt(stretch.recording, stretch.start);
 export const secondsAt = (place, frame) => between(project.recordings[place].clock, "frames", "seconds", frame);

@@ -3,16 +3,15 @@
 import { byKey, commandButton, labelAs, newLabel, reveal, why } from "./commands.js";
 import { arrange, clockText, dot, duration, fill, key, make, notice } from "./dom.js";
 import { perform } from "./edits.js";
-import { NOTHING, emit, groupOf, on, overlaps, project, secondsAt, secondsOf } from "./project.js";
+import { NOTHING, emit, groupOf, on, overlaps, project, secondsAt, secondsOf, segmentsAt } from "./project.js";
 import { select, selection } from "./selection.js";
 import { call } from "./server.js";
 import { screen } from "./tiles.js";
 
-const UP_NEXT = 5;
+const UP_NEXT = 5; // previews of the coming questions, one row of tiles
 const cards = new Map();
 let [queue, skipped, answered, current, turn] = [[], [], [], null, 0];
 
-const segmentsAt = (question) => project.recordings[question.recording].segments.filter((each) => overlaps(each, question));
 const guessOf = (question) => project.groupsById.get(question.group) ?? NOTHING;
 const isWaiting = (question) =>
   ![...skipped, ...answered].some((other) => overlaps(other, question)) && !segmentsAt(question).some((each) => each.confirmed);

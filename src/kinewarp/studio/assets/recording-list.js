@@ -3,7 +3,7 @@
 import { bar, counted, duration, fill, make, number } from "./dom.js";
 import { project } from "./project.js";
 
-const MOST_SHOWN = 300;
+const MOST_SHOWN = 300; // rows; more would slow each redraw
 
 export function recordingList(open) {
   const filter = make("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the recordings", oninput: () => node.update() });

@@ -1,7 +1,7 @@
 // Counts, durations, held-out scores, and the exports.
 
 import { toast } from "./dialogs.js";
-import { bar, counted, dot, duration, fill, icon, make, notice, number, percent } from "./dom.js";
+import { bar, counted, dot, duration, fill, icon, make, notice, number, percent, sum } from "./dom.js";
 import { NOTHING, project } from "./project.js";
 import { call, download } from "./server.js";
 
@@ -13,7 +13,6 @@ const node = make("div.results", {}, make("div.page", {}, totals,
   panel("Export", formats)));
 const colourOf = (name) => project.groups.find((group) => group.name === name)?.colour ?? "var(--bone)";
 const named = (name) => make("span.named", { title: name }, dot(colourOf(name)), make("span.name", {}, name ?? "No label yet"));
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 let [talliedAt, testedAt, measured, choice] = [];
 
 async function showCounts() {

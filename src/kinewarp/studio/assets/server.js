@@ -2,6 +2,7 @@
 
 const TOKEN = new URLSearchParams(location.search).get("token");
 const MOST_AT_ONCE = 3; // a browser has six connections, and an edit must always find one
+export const RETRY_MILLISECONDS = 500; // after a request that got no answer
 const waiting = [];
 let running = 0;
 

@@ -8,7 +8,7 @@ import { call, inTurn, request } from "./server.js";
 import { lanesThatFit } from "./curves.js";
 import { Viewer, clamp, penOf, plate, sheetOf } from "./viewer.js";
 
-const CURVE_SECONDS = 8;
+const CURVE_SECONDS = 8; // of curves in view, a few actions
 const FEWEST_CURVE_FRAMES = 120; // a slow logger needs more time to show a shape
 const SECONDS_AROUND = [3, 1]; // of points, before and after the playhead
 const RUNS_AHEAD = 3; // of pictures, loaded before they are due

@@ -1,10 +1,9 @@
 // The browser's camera. Its pictures go to the local server, one at a time, for their landmarks.
 
-import { request } from "./server.js";
+import { RETRY_MILLISECONDS, request } from "./server.js";
 import { disc, penOf, stroke } from "./viewer.js";
 
 const LONGEST_SIDE = 640; // pixels; MediaPipe works on far fewer
-const RETRY_MILLISECONDS = 500;
 const CAUSES = {
   NotAllowedError: "The camera was refused. Allow it with the camera icon in the address bar, or in the system’s privacy settings, and try again.",
   NotFoundError: "No camera was found. Connect one and try again.",

@@ -1,10 +1,9 @@
 // Drawing with a mouse, pen or finger. One stroke, from press to release, is one gesture.
 
-import { call } from "./server.js";
+import { RETRY_MILLISECONDS, call } from "./server.js";
 import { penOf, stroke } from "./viewer.js";
 
 const SHORTEST_PIXELS = 12; // anything smaller is a click
-const RETRY_MILLISECONDS = 500;
 
 export class Pad {
   points = [];

@@ -1,18 +1,18 @@
 // What the parts of the teach page share: the server's latest state, and ways to change it.
 
-import { fill, make } from "./dom.js";
+import { byId, fill, make } from "./dom.js";
 import { call } from "./server.js";
 import { groupColour } from "./canvas.js";
 import { Player } from "./players.js";
 
+export { byId };
 export const NOTHING = "nothing";
 export const UNKNOWN = "unknown";
-const STROKE_LOOP_SECONDS = 3.5;
-const TOAST_MILLISECONDS = 6000;
+const STROKE_LOOP_SECONDS = 3.5; // one to draw a stroke, and the rest to see it whole
+const TOAST_MILLISECONDS = 6000; // long enough to read, and to press Undo
 
 // `state` changes with the examples, source and log. `take` is the recording under way, or null.
 export const session = { state: null, take: null, isLost: false };
-export const byId = (id) => document.getElementById(id);
 
 // Labels keep their colours for as long as the page is open.
 const colours = new Map();

@@ -1,13 +1,12 @@
 // The teach page: follows the server's news, and holds the Record button and the settings.
 
 import { counted, fill, icon, iconButton, make } from "./dom.js";
-import { call } from "./server.js";
+import { RETRY_MILLISECONDS, call } from "./server.js";
 import { showExamples } from "./teach-examples.js";
 import { showResults, showScores } from "./teach-results.js";
 import { canRecord, showCountdown, showFrames, showLost, showSource } from "./teach-stage.js";
 import { actionLabels, byId, change, session } from "./teach-state.js";
 
-const RETRY_MILLISECONDS = 500;
 const LOST = "Kinewarp does not answer. Every example that you see is saved. This page reconnects by itself; if you stopped the command, run it again and open the new address.";
 
 const undo = iconButton("undo", "Undo", () => change("undo", []));

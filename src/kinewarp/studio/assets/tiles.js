@@ -6,8 +6,8 @@ import { angle, sceneOf } from "./scenes.js";
 import { call, inTurn } from "./server.js";
 import { Player } from "./players.js";
 
-const MOST_KEPT = 300;
-const BATCH = 12;
+const MOST_KEPT = 300; // clips, several screens of tiles
+const BATCH = 12; // clips in a request, about two rows of tiles
 const clips = new Map();
 const wanted = [];
 let generation = 0; // of the clips: it rises when a recording or its video changes

@@ -15,7 +15,7 @@ import { Track } from "./track.js";
 import { pyramid } from "./track-drawing.js";
 import { bytesOf } from "./viewer.js";
 
-const FIRST_SECONDS = 45;
+const FIRST_SECONDS = 45; // in view at first, in which short segments can be told apart
 const head = { frame: 0, isPlaying: false, until: Infinity, watchedFrom: 0 };
 const resize = (segment, start, stop) => perform("resize", segment.id, start, stop);
 const [stage, track] = [new Stage(), new Track({ seek, audition, resize })];

@@ -5,8 +5,8 @@ import { frameAt, groupOf, secondsAt } from "./project.js";
 import { selection } from "./selection.js";
 import { hatch, plate, shortened, stroke } from "./viewer.js";
 
-export const RULER = 26;
-const HEADER = 22;
+export const RULER = 26; // pixels high
+const HEADER = 22; // pixels: the height of a segment's coloured top
 const TICK_SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 
 // The signal at full detail, then at half of it, and so on: any zoom costs the same to draw.

@@ -1,14 +1,13 @@
 // The zoomable timeline and its overview: what is in view, and what the pointer does there.
 
 import { clamp, firstWhere, make } from "./dom.js";
-import { groupOf, project } from "./project.js";
+import { FEWEST_FRAMES, groupOf, project } from "./project.js";
 import { pick, select, selection } from "./selection.js";
 import { RULER, drawActivity, drawCertainty, drawGaps, drawRuler, drawSegment, eachVisible } from "./track-drawing.js";
 import { disc, penOf, stroke } from "./viewer.js";
 
-const GRIP = 6;
-const FEWEST_FRAMES = 2;
-const SHORTEST_SPAN = 20;
+const GRIP = 6; // pixels within which the pointer takes an edge
+const SHORTEST_SPAN = 20; // frames in view at the closest zoom
 
 export class Track {
   canvas = make("canvas.track", { role: "img", "aria-label": "Timeline" });
