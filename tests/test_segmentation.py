@@ -1,11 +1,15 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import lfilter
+from scipy.signal import find_peaks, lfilter
 
 import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
 from kinewarp.decode import activity
+from kinewarp.decode.peaks import prominent_peaks
 from kinewarp.evaluation.segment_metrics import score_segments
 
 
@@ -85,6 +89,8 @@ NOISES = {
     "wandering": lambda white: white.cumsum(axis=0),
     "partly frozen": lambda white: white * (np.arange(len(white)) > len(white) / 3)[:, None],
     "coarse": lambda white: np.round(0.2 * white),
+    "often lost": lambda white: np.where(np.indices(white.shape)[0] % 75 < 50, white, np.nan),
+    "seldom flickering": lambda white: np.round(0.14 * white),
 }
 
 
@@ -101,6 +107,33 @@ def test_a_standing_person_holds_no_actions(people, noise):
     values = people[0].values[0] + np.random.default_rng(0).normal(0, noise, (5000, 48))
     assert kw.segment(people[0].replace(values=values)) == []
     assert kw.segment(people[0].replace(values=values), method="changes") == []
+
+
+def test_swaying_is_no_action(people):
+    seconds = np.arange(900)[:, None] / 30
+    sway = 0.008 * np.sin(1.1 * seconds + np.arange(48)) * np.sin(seconds / 3)
+    assert kw.segment(people[0].replace(values=people[0].values[0] + sway)) == []
+
+
+def test_a_channel_of_noise_hides_no_action():
+    signal = np.tile(np.r_[np.zeros(100), np.hanning(30)], 5)
+    noise = np.random.default_rng(0).normal(size=(len(signal), 3))
+    assert len(kw.segment(kw.Recording(np.c_[signal, noise], 30))) == 5
+
+
+@pytest.mark.parametrize("length", [1, 2, 300])
+def test_peaks_and_prominences_agree_with_scipy(length):
+    signal = np.random.default_rng(0).integers(0, 9, length).astype(float)
+    expected, found = find_peaks(signal, prominence=2)
+    peaks, prominences = prominent_peaks(signal, 2)
+    np.testing.assert_array_equal(peaks, expected)
+    np.testing.assert_array_equal(prominences, found["prominences"])
+
+
+def test_cutting_imports_neither_scikit_learn_nor_scipy_signal():
+    code = "import sys, kinewarp.store.cutting; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "scipy.signal", "scipy.stats"} & set(loaded)
 
 
 def test_short_gaps_are_bridged_and_frames_still_count_from_the_source(people):

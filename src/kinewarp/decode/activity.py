@@ -1,6 +1,6 @@
 """The activity signal: how far each part is from a rest pose that follows drift."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +11,9 @@ from kinewarp.core.layout import FEWEST_JOINTS, Layout
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
-from kinewarp.decode.noise import is_moving
+from kinewarp.decode.noise import body_moves, sensor_moves
 from kinewarp.features.body import split_root
+from kinewarp.features.channels import channel_scales
 from kinewarp.preprocess.preprocessor import clean
 
 SMALLEST_MOVE = 0.1
@@ -25,7 +26,7 @@ _POSE_SECONDS = 2 / 30  # smooths out a tracker's jitter
 _ENVELOPE_SECONDS = 0.22  # bridges a sensor's swings through its rest value
 _REST_SECONDS = 20.0  # holds several actions, and is short against drift
 _REST_STEP_SECONDS = 5.0  # between estimates of the rest pose
-_JITTER_WEIGHT = 2  # on the variance of second differences, so that a noisy channel stays small
+_RUSHING = 1.25  # times the mean speed: a pose that is passed this fast is no rest
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Activity:
     distance: Array
     """The RMS of those distances."""
     speed: Array
+    """The length of each step of the poses, smoothed."""
     moving: Array
     """Where some channel does more than noise could."""
 
@@ -70,15 +72,10 @@ def scaled_poses(frames: Frames) -> Array:
     """``(rows, channels)``: joints in body sizes or, without a body, standardised channels."""
     layout, values = frames.layout, frames.values
     if not is_body(layout):
-        sample = np.arange(1, len(values) - 1, len(values) // _PIECE_ROWS + 1)
-        bends = values[sample - 1] - 2 * values[sample] + values[sample + 1]
-        centre = values.mean(axis=0, dtype=np.float64).astype(np.float32)
-        centred = values - centre
-        variance = np.einsum("rc,rc->c", centred, centred, dtype=np.float64) / len(values)
-        variance += _JITTER_WEIGHT * np.square(bends, dtype=np.float64).mean(axis=0)
-        scale = np.sqrt(np.bincount(layout.part_index, variance)[layout.part_index])
-        centred /= np.where(scale > 1e-6 * np.abs(centre), scale, np.inf).astype(np.float32)
-        return centred
+        starts = np.arange(0, len(values) - 2, 3 * (len(values) // _PIECE_ROWS + 1))
+        triples = values[starts[:, None] + np.arange(3)]  # the fewest rows that show jitter
+        centre, scale = channel_scales(triples, replace(layout, joints=()))
+        return (values - centre) / scale
     poses = np.empty((len(values), layout.body_width), np.float32)
     for start, stop in pieces(len(values)):
         relative, path = (each[0] for each in split_root(values[None, start:stop], layout))
@@ -91,7 +88,7 @@ def scaled_poses(frames: Frames) -> Array:
 
 
 def dominant_segment(frames: Frames, start: int, stop: int, moved: Array, score: float) -> Segment:
-    """Some rows as a segment, labelled with the mover that has the most of ``moved``."""
+    """Some rows as a segment, labelled with the mover with the largest of ``(movers,)``."""
     dominant = frames.layout.landmark(frames.layout.movers[moved.argmax()])
     return frames.segment(start, stop, dominant, score, dominant)
 
@@ -109,6 +106,7 @@ def measure_activity(frames: Frames) -> Activity:
 
 
 def _measured(values: Array, frames: Frames) -> tuple[Array, ...]:
+    """The arrays of ``Activity``, from a piece's ``scaled_poses``."""
     layout, rate = frames.layout, frames.rate
     smooth = _smoothed(values, _POSE_SECONDS * rate)
     speed = _smoothed(np.linalg.norm(np.gradient(smooth, axis=0), axis=1), _POSE_SECONDS * rate)
@@ -116,12 +114,12 @@ def _measured(values: Array, frames: Frames) -> tuple[Array, ...]:
     offsets = smooth - rest
     if is_body(layout):
         parts = layout.sum_by_mover(np.square(offsets))
+        moving = body_moves(values, smooth, rate)
     else:
         parts = _smoothed(layout.sum_by_mover(np.square(values - rest)), _ENVELOPE_SECONDS * rate)
-    is_real = np.ones(len(values), bool)
-    if frames.has_gaps:
-        is_real &= ~frames.missing.all(axis=1)
-    moving = is_moving(values, smooth, offsets, is_real, rate, is_body(layout))
+        moving, seen = np.zeros(len(values), bool), ~frames.missing.all(axis=1)
+        if seen.sum() >= _FEWEST_ROWS:  # interpolated rows would pass for a very quiet sensor
+            moving[seen] = sensor_moves(values[seen], smooth[seen], offsets[seen], rate)
     return smooth, parts, np.sqrt(parts.mean(axis=1)), speed, moving
 
 
@@ -145,10 +143,10 @@ def _rest_poses(values: Array, speed: Array, rate: float) -> Array:
 
 
 def _rest_pose(values: Array, speed: Array) -> Array:
-    """The median, unless the body only rushes through it, as when one exercise is repeated."""
+    """The median pose or, if the body only rushes through that, the slowest quarter's median."""
     median = _median(values)
     nearest = np.argsort(np.square(values - median).sum(axis=1))[: len(values) // 7 + 1]
-    if speed[nearest].mean() > 1.25 * speed.mean():
+    if speed[nearest].mean() > _RUSHING * speed.mean():
         return _median(values[np.argsort(speed)[: len(values) // 4 + 1]])
     return median
 

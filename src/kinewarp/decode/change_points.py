@@ -1,8 +1,8 @@
 """Kernel change-point detection: where one sustained motion gives way to another.
 
-A run of one activity keeps coming back to the same time-elastic features, so the mean of their
+A run of one activity keeps coming back to the same snippets of motion, so the mean of their
 kernel with each other is high. A run costs its length times minus the log of that mean, which is
-the features' Rényi entropy. Joining two runs that share nothing then costs log 2 a second, however
+the snippets' Rényi entropy. Joining two runs that share nothing then costs log 2 a second, however
 wide or narrow their movements are, and so one penalty in seconds serves all data.
 """
 
@@ -16,14 +16,14 @@ from kinewarp.rtw.draws import random_draw
 
 # Durations are for a scale of 1. Another scale multiplies them all.
 _SHORTEST_SECONDS = 1.5  # a run must hold a cycle or two to come back to anything
-_CELL_SECONDS = 0.25  # cuts fall between cells
-_FEATURES_A_CELL = 2
-_DRAW_SECONDS = 0.4  # a time-elastic feature spans this
-_DRAW_SLOTS, _BLOCKS = 12, 3
-_SMOOTHING_SECONDS = 0.04
-_NEIGHBOURS = 24  # features; the distance of the last sets the kernel's local width
-_BANDWIDTH = 0.33  # as a share of the features' variance
-_PENALTY_SECONDS = 2.0  # for each cut
+_CELL_SECONDS = 0.25  # cuts fall between cells; a person's marks are no finer
+_FEATURES_A_CELL = 2  # so that a quick cycle is seen at enough of its phases
+_SNIPPET_SECONDS = 0.4  # long enough to show a direction, and short against a cycle
+_SLOTS, _DRAWN = 12, 3  # a snippet's frames are drawn in order from so many even slots
+_SMOOTHING_SECONDS = 0.04  # takes a tracker's jitter out of the velocity
+_NEIGHBOURS = 24  # features, or 3 s of them; the distance of the last sets the kernel's width
+_BANDWIDTH = 0.33  # as a share of the features' variance: the phases of a cycle are unlike
+_PENALTY_SECONDS = 2.0  # for each cut: two unlike runs of the shortest length just pay for it
 _WINDOW_SECONDS = 60  # the kernel costs its square
 _UNSETTLED_SECONDS = 10  # cuts this near a window's end wait for the next window
 _SIDE_SECONDS, _ALIKE = 4.0, 0.8  # a cut with sides this long and this alike is only a drift
@@ -47,10 +47,10 @@ def change_points(values: Array, rate: float, scale: float = 1) -> list[int]:
 
 
 def recurrence(values: Array, rate: float, weights: Array) -> tuple[float, float]:
-    """How like each moment its best match one to six seconds away is, and the next moment.
+    """Each moment's mean kernel with its best match 1 to 6 s away, and with the next moment.
 
-    Both are means of the kernel, with a weight for each row. The first is the larger where motion
-    is sustained. It costs the square of the rows, so give it a minute at most.
+    The first is the larger where motion repeats or holds. ``weights`` has one for each row.
+    It costs the square of the rows, so give it a minute at most.
     """
     if (kernel := _cell_kernel(values, rate)) is None:
         return 0, 0
@@ -77,28 +77,29 @@ def _cell_kernel(values: Array, rate: float) -> Array | None:
     cells = min(len(values), int(len(values) / rate / _CELL_SECONDS))
     if cells < 2 * _SHORTEST_SECONDS / _CELL_SECONDS or not np.ptp(values, axis=0).any():
         return None
-    kernel = _kernel(_time_elastic_features(values, rate, cells * _FEATURES_A_CELL))
+    kernel = _kernel(_snippets(values, rate, cells * _FEATURES_A_CELL))
     rows = kernel.reshape(cells, _FEATURES_A_CELL, -1).mean(axis=1)
     pooled = rows.T.copy().reshape(cells, _FEATURES_A_CELL, -1).mean(axis=1)
     np.fill_diagonal(pooled, 0)
     return pooled
 
 
-def _time_elastic_features(values: Array, rate: float, count: int) -> Array:
-    """Pose and velocity at a few frames, drawn in order from around each of ``count`` moments."""
+def _snippets(values: Array, rate: float, count: int) -> Array:
+    """``(count, features)``: RTW's time-elastic features of pose and velocity, evenly spaced."""
     pose = gaussian_filter1d(values, _SMOOTHING_SECONDS * rate, axis=0, mode="nearest")
     velocity = np.gradient(pose, axis=0)
     speed = np.linalg.norm(velocity, axis=1, keepdims=True)
     velocity /= np.sqrt(speed + 0.3 * speed.mean()).clip(1e-15)  # gentle motion counts too
     frames = np.concatenate([_unit(pose), _unit(velocity)], axis=1)
-    slots = random_draw(_DRAW_SLOTS, _BLOCKS, count, np.random.default_rng(0))
-    offsets = ((slots + 0.5) / _DRAW_SLOTS - 0.5) * _DRAW_SECONDS * rate
+    slots = random_draw(_SLOTS, _DRAWN, count, np.random.default_rng(0))
+    offsets = ((slots + 0.5) / _SLOTS - 0.5) * _SNIPPET_SECONDS * rate
     moments = (np.arange(count)[:, None] + 0.5) * len(values) / count
     drawn = (moments + offsets).astype(int).clip(0, len(values) - 1)
     return _unit(frames[drawn].reshape(count, -1))
 
 
 def _unit(values: Array) -> Array:
+    """Centred, and scaled to a total variance of 1."""
     centred = values - values.mean(axis=0)
     return centred / max(float(np.linalg.norm(centred)) / len(values) ** 0.5, 1e-30)
 

@@ -16,8 +16,8 @@ from kinewarp.decode.repetition import count_repetitions, cycle_edges
 from kinewarp.features.signals import PAST_SECONDS, Signals
 
 _SHORTEST_SET_SECONDS = 4  # cycles within less are the parts of one action, as in a wave
-_STILL_SPEED = 0.03  # of the fastest segment's
-_JITTER_SPEED = 0.35  # the same, for a segment whose steps are as large as its spread
+_STILL_SPEED = 0.03  # of the fastest segment's: what a posture's swaying reaches
+_JITTER_SPEED = 0.35  # the same for white noise, whose steps are as large as its spread
 
 
 def fit_signals(runs: Sequence[Frames]) -> Signals:
@@ -65,7 +65,7 @@ def cut_changes(runs: Sequence[Frames], scale: float) -> list[Segment]:
         cuts = change_points(signals_of(signals, run), run.rate, scale)
         poses = scaled_poses(run)
         for start, stop in pairwise([0, *cuts, len(run)]):
-            margin = (stop - start) // 6  # the ends hold the changes
+            margin = (stop - start) // 6  # the ends may hold some of the neighbours' motion
             speed, variance = _speed_and_variance(poses[start + margin : stop - margin])
             moved = run.layout.sum_by_mover(variance[None])[0]
             segment = dominant_segment(run, start, stop, moved, speed)

@@ -7,9 +7,9 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
-_MOMENTS, _DIRECTIONS = 48, 6
+_MOMENTS, _DIRECTIONS = 48, 6  # of a sketch: enough that a correlation is good to about 0.05
 _SAME = 0.95  # a correlation; a person who repeats a recording seldom reaches 0.9
-_SAME_LENGTH = 0.99
+_SAME_LENGTH = 0.99  # a ratio of durations, which allows for a few dropped frames
 
 
 def sketch_of(poses: Array) -> Array:

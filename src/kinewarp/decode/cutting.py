@@ -105,7 +105,7 @@ def survey(recording: Recording, method: str, runs: Sequence[Frames] | None = No
             segments.append(with_repetitions(found, run[start:stop]))
         if method in ("default", "changes"):
             rows.append([len(run) / run.rate, *weigh_evidence(activity, excursions)])
-        moves = moves or bool(excursions) or _stirs(activity)
+        moves = moves or bool(excursions) or _is_more_than_noise(activity)
         longest = max(longest, activity.poses, key=len)
     if method == "jardim" and len(recording) > 1:
         try:
@@ -118,23 +118,24 @@ def survey(recording: Recording, method: str, runs: Sequence[Frames] | None = No
 
 
 def choose(surveys: Sequence[Survey], method: str, seconds: float | None) -> Cutting:
-    """The way to cut some recordings. Each second of those that move has the same say."""
-    heard = [each for each in surveys if each.moves] or surveys
-    rows = np.concatenate([each.evidence for each in heard])
+    """The way to cut some recordings, from their evidence averaged over the time that moves."""
+    moving = [each for each in surveys if each.moves] or surveys
+    rows = np.concatenate([each.evidence for each in moving])
     means = rows[:, 0] @ rows[:, 1:] / max(rows[:, 0].sum(), 1e-30)
     return choose_cutting(Evidence(*means.tolist()), method, seconds)
 
 
 def without_stillness(segments: list[Segment], moves: bool) -> list[Segment]:
-    """The segments that have a label; none if the recording neither ``moves`` nor repeats."""
+    """The segments that are not still; none if the recording is noise, which never repeats."""
     repeating = sum(len(each) for each in segments if each.repetitions)
     if moves or 2 * repeating > sum(map(len, segments)):
         return [each for each in segments if each.label is not None]
     return []
 
 
-def _stirs(activity: Activity) -> bool:
-    """Whether a run that has no excursion is more than noise all the same."""
+def _is_more_than_noise(activity: Activity) -> bool:
+    """Whether a run moves at all, as one may that has no excursion."""
     if is_body(activity.frames.layout):
         return bool((activity.parts[activity.moving] > SMALLEST_MOVE**2).any())
-    return varies_in_speed(activity.poses, activity.frames.rate)
+    is_lost = activity.frames.missing.all(axis=1, keepdims=True)
+    return varies_in_speed(np.where(is_lost, 0, activity.poses), activity.frames.rate)

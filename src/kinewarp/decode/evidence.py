@@ -14,12 +14,11 @@ from kinewarp.decode.repetition import count_repetitions
 
 _BRIEF_SCALE = 0.25  # finds phases and gestures from 0.4 s on
 _SECONDS_A_SCALE = 7  # the usual length of a run between change points, at a scale of 1
-_WINDOWS, _WINDOW_SECONDS = 3, 40  # of a run, in which recurrence is measured
-_SUSTAINED = 1.1  # a moment is clearly more like a later one than like the very next
+_WINDOWS, _WINDOW_SECONDS = 3, 40  # of a run, in which recurrence is measured; bounds its cost
+_SUSTAINED = 1.1  # later over next: real single actions stay below 0.9, and activities above
 _SET_SECONDS, _SETS_SHARE = 16, 0.25  # looked at for cycles, and the share that must have them
 _CYCLE_SECONDS = 4  # a wish for segments this short is one for repetitions, where there are sets
 _NEARBY_SECONDS, _REST_LEVEL = 6, 0.2  # rest is this share of the distance and speed nearby
-_EXACT_RETURN = 0.1  # with a misfit this small, excursions need no long rests to stand apart
 _WORST_RETURN = 0.62  # beyond this misfit, excursions end nearer their far point than their start
 _PRIOR_EXCURSIONS = 1  # counted as fitting perfectly, so that one or two poor ones decide nothing
 
@@ -59,6 +58,7 @@ def weigh_evidence(activity: Activity, excursions: Sequence[tuple[int, int, floa
     frames, speed = activity.frames, activity.speed
     width = min(len(frames), round(_WINDOW_SECONDS * max(frames.rate, 4)))
     count = min(_WINDOWS, -(-len(frames) // width))
+    # Windows lie where the motion is, at even shares of the summed squared speed.
     energy = np.cumsum(np.square(speed, dtype=np.float64))
     centres = np.searchsorted(energy, (np.arange(count) + 0.5) / count * energy[-1])
     starts = (centres - width // 2).clip(0, len(frames) - width)
@@ -73,7 +73,7 @@ def weigh_evidence(activity: Activity, excursions: Sequence[tuple[int, int, floa
     clips = [frames[max(0, centre - reach) : centre + reach] for centre in centres]
     repeating = float(np.mean([bool(count_repetitions(c.values, c.rate, c.layout)) for c in clips]))
     if not excursions:
-        return Evidence(later, next_, repeating, 0, 0, 0, 1, 0)
+        return Evidence(later, next_, repeating, resting=0, gap=0, travel=0, missed=1, length=0)
     first, last = np.array([each[:2] for each in excursions]).T
     weights = (last - first) / (last - first).mean() / (len(first) + _PRIOR_EXCURSIONS)
     gaps = [_gap(activity.poses[start:stop]) for start, stop in zip(first, last, strict=True)]
@@ -93,9 +93,10 @@ def choose_cutting(evidence: Evidence, method: str, seconds: float | None) -> Cu
     """Settle what ``method`` and the rough length wanted, in ``seconds``, leave open."""
     if method not in ("default", "changes"):
         return Cutting(method)
+    # The share of the motion that excursions do not explain, since they miss it or do not return.
     misfit = evidence.missed + (1 - evidence.missed) * max(evidence.gap, evidence.travel)
     returns = method == "default" and misfit < _WORST_RETURN
-    rests_clearly = returns and misfit < max(evidence.resting, _EXACT_RETURN)
+    rests_clearly = returns and misfit < evidence.resting
     is_sustained = evidence.later > _SUSTAINED * evidence.next and not rests_clearly
     if seconds is not None:
         has_sets = is_sustained and (returns or evidence.repeating > _SETS_SHARE)

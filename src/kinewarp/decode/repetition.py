@@ -5,24 +5,25 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, next_fast_len, rfft
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
-from scipy.signal import find_peaks
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
+from kinewarp.decode.peaks import prominent_peaks
+from kinewarp.features.channels import channel_scales
 
 _FEWEST_CYCLES = 3  # anything may happen twice
 _SAMPLES_A_SECOND = 20  # enough for five cycles a second
 _SMOOTHING_SECONDS = 0.06  # removes impacts and jitter, which differ from cycle to cycle
 _DRIFT_SECONDS = 4  # slower changes are mostly posture
 _TEMPO_SECONDS = 60  # one period and one template serve this long
-_COMPONENTS = 6
-_JOINT_PAIRS = 64
-_TEMPLATES = 12  # candidates, evenly spaced
-_LEAST_CORRELATION = 0.3  # of one cycle with another
-_NEARLY_AS_HIGH = 0.75  # the first peak this near the highest is the period; the rest, multiples
-_SHORTEST_CYCLE = 0.6  # of the period
-_LEAST_EVIDENCE = 1.5  # Fisher's z of neighbouring cycles, times the root of their number
+_COMPONENTS, _JOINT_PAIRS = 6, 64  # at most; they bound the cost
+_TEMPLATES = 12  # candidate cycles, evenly spaced, so that one is a clean cycle
+_LEAST_CORRELATION = 0.3  # of one cycle with another; real cycles vary this much
+_NEARLY_AS_HIGH = 0.75  # of the autocorrelation's highest peak, which may be at twice the period
+_SHORTEST_CYCLE = 0.6  # of the period, so that half a stride is no cycle
+_PAUSE = 0.6  # of the median window's size; smaller windows are not scaled up to match
+_LEAST_EVIDENCE = 1.5  # Fisher's z of successive cycles, times the root of their number
 
 
 def count_repetitions(values: Array, rate: float, layout: Layout) -> int | None:
@@ -87,8 +88,7 @@ def _oscillation(values: Array, rate: float, step: int, layout: Layout) -> Array
     values = np.where(is_seen, values, 0).astype(np.float64)
     values = (values - values.sum(axis=0) / is_seen.sum(axis=0).clip(1)) * is_seen
     if not layout.joints:
-        variances = np.bincount(layout.part_index, values.var(axis=0))[layout.part_index]
-        values /= np.sqrt(variances).clip(1e-12)
+        values /= channel_scales(values[None], layout, jitter=0)[1]
     if values.shape[1] > len(values):  # pictures
         values = values @ np.linalg.qr(values.T)[0]
     if values.shape[1] > _COMPONENTS:
@@ -117,24 +117,26 @@ def _cycle_centres(signal: Array) -> Array:
     windows = sliding_window_view(padded.astype(np.float32), period, axis=0)
     windows = (windows - windows.mean(axis=2, keepdims=True)).reshape(len(signal), -1)
     sizes = np.linalg.norm(windows, axis=1)
-    windows /= np.maximum(sizes, 0.6 * np.median(sizes)).clip(1e-9)[:, None]  # a pause stays small
-
-    def matches(correlation: Array, height: float) -> Array:
-        padded = np.concatenate([[-1], correlation, [-1]])
-        return find_peaks(padded, height=height, distance=_SHORTEST_CYCLE * period)[0] - 1
-
+    windows /= np.maximum(sizes, _PAUSE * np.median(sizes)).clip(1e-9)[:, None]
     candidates = np.linspace(period // 2, len(signal) - period // 2 - 1, _TEMPLATES).astype(int)
-    tried = [(row, matches(row, _LEAST_CORRELATION)) for row in windows[candidates] @ windows.T]
-    best = max(tried, key=lambda pair: (pair[0][pair[1]] ** 4).sum())[1]  # favours whole cycles
-    if len(best) < _FEWEST_CYCLES:
+    correlations = windows[candidates] @ windows.T
+    is_match = _matches(correlations, period, _LEAST_CORRELATION)
+    best = is_match[(is_match * correlations**4).sum(axis=1).argmax()]  # few close beat many loose
+    if best.sum() < _FEWEST_CYCLES:
         return nothing
-    correlation = windows @ windows[best].mean(axis=0)
-    centres = matches(correlation, np.median(correlation[best]) / 2)
+    correlation = windows @ windows[best].mean(axis=0)  # their mean is a cleaner template
+    centres = np.flatnonzero(_matches(correlation, period, np.median(correlation[best]) / 2))
     if len(centres) < _FEWEST_CYCLES:
         return nothing
     alike = np.median((windows[centres[1:]] * windows[centres[:-1]]).sum(axis=1))
     evidence = np.arctanh(np.clip(alike, 0, 0.99)) * np.sqrt(len(centres) - 1)
     return centres if evidence >= _LEAST_EVIDENCE else nothing
+
+
+def _matches(correlations: Array, period: int, least: float) -> Array:
+    """Non-maximum suppression along the last axis: where a template fits best for a cycle."""
+    highest = maximum_filter1d(correlations, 2 * int(_SHORTEST_CYCLE * period) + 1, mode="nearest")
+    return (correlations == highest) & (correlations >= least)
 
 
 def _period(signal: Array) -> int:
@@ -143,9 +145,8 @@ def _period(signal: Array) -> int:
     power = np.square(np.abs(rfft(signal, size, axis=0))).sum(axis=1)
     products = irfft(power, size)[: int(len(signal) / (_FEWEST_CYCLES - 0.8)) + 2]
     correlation = products / max(products[0], 1e-30)
-    lags = find_peaks(correlation, height=0.8 * _LEAST_CORRELATION, prominence=_LEAST_CORRELATION)[
-        0
-    ]
+    lags = prominent_peaks(correlation, _LEAST_CORRELATION)[0]
+    lags = lags[correlation[lags] >= 0.8 * _LEAST_CORRELATION]  # the ends do not overlap
     if not len(lags):
         return 0
     return int(lags[correlation[lags] >= _NEARLY_AS_HIGH * correlation[lags].max()][0])
