@@ -2,13 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold import trustworthiness
 
 import kinewarp as kw
 from kinewarp.datasets.generator import generate_sustained
 from kinewarp.decode.cutting import survey
 from kinewarp.discovery import actions
-from kinewarp.discovery.states import StateGroups
+from kinewarp.discovery import states as state_groups
+from kinewarp.discovery.neighbourhood import Neighbourhood
 from kinewarp.evaluation.segment_metrics import score_segments
+from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.store import cutting
 
 
@@ -107,8 +111,8 @@ def test_copies_of_a_recording_get_its_labels_and_no_groups_of_their_own(people)
 
 
 def test_spotting_mends_cuts_that_were_missed_merged_or_split(people, monkeypatch):
-    def faulty(recording, method):
-        found = survey(recording, method)
+    def faulty(recording, method, runs):
+        found = survey(recording, method, runs)
         if recording is people[0]:
             _, first, second, split, *rest = found.segments
             middle = (split.start + split.stop) // 2
@@ -176,8 +180,10 @@ def test_states_depend_on_neither_order_nor_noisy_copies(states, wearers):
 
 def test_a_rare_state_is_kept_though_the_sample_misses_it(wearers, monkeypatch):
     rare = worn(["sit", "stir", "walk"], 9)
-    draw = StateGroups.draw
-    monkeypatch.setattr(StateGroups, "draw", lambda *given: [s for s in draw(*given) if s[0] < 4])
+    blocks = state_groups._blocks
+    monkeypatch.setattr(
+        state_groups, "_blocks", lambda *all_: [s for s in blocks(*all_) if s[0] < 4]
+    )
     found = kw.discover([*wearers, rare])
     assert (len(found.examples), score(found).labelled_f1) == (5, 1)
     assert found.stability[found.segments[4][1].label] < 0.3
@@ -209,6 +215,32 @@ def test_given_cuts_are_kept(wearers):
 def test_actions_that_never_recur_are_no_clear_groups(found):
     assert found.is_clear
     assert not kw.discover(kw.generate(5)).is_clear
+
+
+@pytest.mark.parametrize("kind", ["people", "wearers"])
+def test_each_recording_is_cleaned_once_for_all_but_the_model(kind, request, monkeypatch):
+    recordings, cleaned, runs = request.getfixturevalue(kind), [], Preprocessor.runs
+
+    def counted(self, recording, *arguments, **limits):
+        if "horizon" in limits:  # the model cleans as a stream does, without looking ahead
+            cleaned.append(recording)
+        return runs(self, recording, *arguments, **limits)
+
+    monkeypatch.setattr(Preprocessor, "runs", counted)
+    kw.discover(recordings, cutting="excursions" if kind == "people" else None)
+    assert cleaned == recordings
+
+
+def test_recordings_of_another_rate_share_the_groups(people):
+    found = kw.discover([*people[:2], kw.generate(fps=20, seed=8)], cutting="excursions")
+    assert score(found).labelled_f1 == 1
+
+
+def test_the_map_keeps_neighbours():
+    points = np.random.default_rng(0).normal(size=(120, 5)) + 6 * np.eye(5).repeat(24, axis=0)
+    similarity = np.exp(-squareform(pdist(points, "sqeuclidean")) / 20)
+    positions = Neighbourhood(similarity, np.arange(120)[:, None]).map()
+    assert trustworthiness(points, positions) > 0.96
 
 
 def test_impossible_requests_are_named(people):

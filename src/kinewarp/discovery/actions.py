@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError, counted
 from kinewarp.core.frames import Frames
 from kinewarp.core.matching import commonest_layout
 from kinewarp.core.recording import Recording
@@ -13,99 +12,103 @@ from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.discovery.grouping import distinct, group, stability_of_groups
 from kinewarp.discovery.hierarchy import one_hot, renumbered
-from kinewarp.discovery.neighbourhood import nearest_landmarks
-from kinewarp.discovery.sampling import Labelled, Sample, Span, draw, slices
+from kinewarp.discovery.labelling import (
+    Grouped,
+    check_count,
+    label_all,
+    nearest_landmarks,
+    representation,
+)
+from kinewarp.discovery.sampling import Span, all_cuts, draw, poorly_represented, recording_numbers
+from kinewarp.discovery.shared_frames import SharedFrames
 from kinewarp.learn.recogniser import Batch
 from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.preprocess.axes import AxisCorrection, up_axis
-from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.preprocess.preprocessor import fingerprint
 from kinewarp.store.cutting import Cuts
 
 _DRAWN = 600  # clips; comparing them costs the square
-_PENALTY = 1e-3  # so small that the sample's own clips keep their groups
+_PENALTY = 1e-3  # of the kernel ridge: so small that the sample's own clips keep their groups
+
+
+def group_actions(
+    cuts: Cuts, count: int | None, seed: int, by_paper: Callable[[Batch], Array] | None = None
+) -> Grouped:
+    """Group a sample of the cuts, and label all. Cuts unlike the sample join it for a second go.
+
+    Args:
+        count: How many groups to make; by default as many as there seem to be.
+        by_paper: Groups the sample in the place of ``group``.
+    """
+    frames, spans = SharedFrames.of(cuts), all_cuts(cuts)
+    spans = draw(cuts, spans, [1 / max(_DRAWN, count or 0)] * len(spans), seed)
+    clips = frames.fetch(cuts.corpus, "Sampling", spans)
+    sources = [cuts.corpus.recordings[place] for place, _ in spans]
+    if axes := _axis_correction(clips, sources, spans):
+        frames, clips = replace(frames, axes=axes), axes.corrected(clips, sources)
+    cuts.corpus.progress("Grouping", 0, 1)
+    index = SimilarityIndex.of_frames(frames.preprocessor, clips, seed)
+    for is_final in (False, True):
+        similarity, recordings = index.similarity(), recording_numbers(spans)
+        check_count(count, len(distinct(similarity)))
+        if by_paper:
+            groups = renumbered(by_paper(Batch.of_frames(clips)))
+        else:
+            groups = group(similarity, count, recordings)
+        cuts.corpus.progress("Grouping", 1, 1)
+        key = frames.key, seed, fingerprint(index.landmarks[0]), fingerprint(groups)
+        labelled, represented = label_all(cuts, _ActionLabeller.fit(frames, index, groups), key)
+        if is_final or not (odd := poorly_represented(cuts, represented, spans)):
+            break
+        more = frames.fetch(cuts.corpus, "Sampling", odd)
+        spans, clips, index = spans + odd, clips + more, index.with_landmarks(more)
+    stability = stability_of_groups(similarity, groups, recordings)
+    return Grouped(frames, labelled, similarity, stability)
 
 
 @dataclass(frozen=True)
-class ActionGroups:
-    """Groups of a sample of clips, and a kernel ridge that gives them to any other clip."""
+class _ActionLabeller:
+    """A kernel ridge that gives the landmarks' groups to any other clip."""
 
+    frames: SharedFrames
     index: SimilarityIndex
     weights: Array
     """``(landmarks, groups)``: the ridge's coefficients."""
     typicality: Array
     """``(landmarks, groups)``: weights that give about 1 for a group's most typical clip."""
-    stability: Array
-    similarity: Array
-
-    @property
-    def preprocessor(self) -> Preprocessor:
-        """What cleans the clips."""
-        return self.index.preprocessor
-
-    @staticmethod
-    def draw(cuts: Cuts, count: int | None, seed: int) -> list[Span]:
-        """The cuts to learn from."""
-        spans = [(place, cut) for place in cuts.originals for cut in cuts.segments[place]]
-        return draw(cuts, spans, [1 / max(_DRAWN, count or 0)] * len(spans), seed)
 
     @classmethod
-    def fit(
-        cls,
-        sample: Sample,
-        count: int | None,
-        seed: int,
-        paper_grouping: Callable[[Batch], Array] | None = None,
-    ) -> "ActionGroups":
-        """Make ``count`` groups, or by default as many as there seem to be."""
-        preprocessor, clips = _on_one_up_axis(sample)
-        index = SimilarityIndex.of_frames(preprocessor, clips, seed)
-        similarity = index.similarity()
-        check_count(count, len(distinct(similarity)))
-        if paper_grouping:
-            groups = renumbered(paper_grouping(Batch.of_frames(clips)))
-        else:
-            groups = group(similarity, count, sample.owners)
+    def fit(cls, frames: SharedFrames, index: SimilarityIndex, groups: Array) -> "_ActionLabeller":
         members = one_hot(groups)
         weights = np.linalg.solve(index.gram + _PENALTY * np.eye(len(groups)), members)
         typicality = members / (index.gram @ members * members).max(axis=0).clip(1e-12)
-        stability = stability_of_groups(similarity, groups, sample.owners)
-        return cls(index, weights, typicality, stability, similarity)
+        return cls(frames, index, weights, typicality)
 
-    def label(self, recording: Recording, cuts: list[Segment]) -> Labelled:
-        """Give each cut its group, and as its score how typical of that it is."""
-        kernel = self.index.kernel(slices(recording, cuts))
+    def __call__(
+        self, recording: Recording, cuts: list[Segment]
+    ) -> tuple[list[Segment], Array, Array]:
+        kernel = self.index.kernel(self.frames.clips(recording, cuts))
         groups = (kernel @ self.weights).argmax(axis=1)
         scores = (kernel @ self.typicality)[np.arange(len(cuts)), groups].clip(0, 1)
         answers = zip(cuts, groups.tolist(), scores.tolist(), strict=True)
         segments = [replace(cut, label=number, score=score) for cut, number, score in answers]
-        return Labelled(segments, *nearest_landmarks(kernel))
+        return segments, nearest_landmarks(kernel), representation(kernel)
 
 
-def check_count(count: int | None, segments: int) -> None:
-    """Refuse to make more groups than there are distinct segments."""
-    if count is not None and not 1 <= count <= segments:
-        raise KinewarpError(
-            f"Cannot make {counted(count, 'group')} of {counted(segments, 'segment')}, not "
-            f"counting copies. Ask for 1 to {segments}, or leave the number out."
-        )
-
-
-def _on_one_up_axis(sample: Sample) -> tuple[Preprocessor, list[Frames]]:
-    """The clean clips, in the axes of the recordings that have the usual rig and up axis.
+def _axis_correction(
+    clips: list[Frames], sources: list[Recording], spans: list[Span]
+) -> AxisCorrection | None:
+    """What turns clips to the axes of the usual rig and up axis; None if all have those.
 
     A recording's only clip may show someone who lies down, and is taken as it is.
     """
-    plain, owners = Preprocessor.for_channels(sample.clips), sample.owners
-    clips = plain.clips(sample.clips)
     if up_axis(clips[:1]) is None:
-        return plain, clips
-    rig = commonest_layout(clip.layout for clip in sample.clips).keys
-    is_usual = np.array([clip.layout.keys == rig for clip in sample.clips])
+        return None
+    rig, owners = commonest_layout(each.layout for each in sources).keys, recording_numbers(spans)
+    is_usual = np.array([each.layout.keys == rig for each in sources])
     rows = [np.flatnonzero(owners == owner) for owner in range(owners.max() + 1)]
     ups = np.array([up_axis([clips[row] for row in some]) for some in rows])[owners]
     up = (np.bincount(ups[is_usual], minlength=6) + 0.5 * np.eye(6)[1]).argmax()  # y wins a tie
     is_usual &= (ups == up) | (np.bincount(owners)[owners] == 1)
-    axes = AxisCorrection.of([clips[row] for row in np.flatnonzero(is_usual)])
-    if is_usual.all() or axes is None:
-        return plain, clips
-    return replace(plain, corrections=(axes,)), axes.corrected(clips, sample.clips)
+    usual = [clips[row] for row in np.flatnonzero(is_usual)]
+    return None if is_usual.all() else AxisCorrection.of(usual)

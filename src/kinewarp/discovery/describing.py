@@ -1,7 +1,6 @@
 """Describing each group from its most typical segments: a name, an example, and what moves."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,12 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.layout import layout_of
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import Label, Segment
+from kinewarp.core.segments import Label
+from kinewarp.discovery.labelling import Grouped
 from kinewarp.discovery.naming import name_groups, typical_traits
-from kinewarp.discovery.sampling import Labelled, Sample, Span
+from kinewarp.discovery.sampling import Span, fetch_recordings, middle_of
 from kinewarp.discovery.traits import measure_traits
 from kinewarp.features.arena import arena_points
-from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.store.cutting import Cuts
 
 _CLIPS, _CANDIDATES = 9, 200  # of a group; the candidates come from as few files as hold them
@@ -29,27 +28,25 @@ class Description(NamedTuple):
     movement: dict[str, float]
 
 
-def describe(
-    cuts: Cuts, labelled: Sequence[Labelled], preprocessor: Preprocessor
-) -> dict[Label | None, Description]:
+def describe(cuts: Cuts, grouped: Grouped) -> dict[Label | None, Description]:
     """A description for each label that is in use, from the most segments to the fewest."""
     members: dict[Label | None, list[Span]] = defaultdict(list)
     for place in cuts.originals:
-        for segment in labelled[place].segments:
+        for segment in grouped.labelled[place].segments:
             members[segment.label].append((place, segment))
     labels = sorted(members, key=lambda label: -len(members[label]))
     chosen = [_most_typical(cuts, members[label][:_CANDIDATES]) for label in labels]
-    sample = Sample.of(cuts, [span for some in chosen for span in some], "Naming")
-    clips = _without_arena(preprocessor.clips(sample.clips))
-    traits, layout = measure_traits(clips), clips[0].layout
-    firsts = np.cumsum([0, *map(len, chosen)])[:-1]
-    typical = [typical_traits(traits[a : a + len(b)]) for a, b in zip(firsts, chosen, strict=True)]
+    examples = fetch_recordings(cuts, "Naming", [some[0] for some in chosen])
+    spans = [span for some in chosen for span in some]
+    clips = _without_arena(grouped.frames.fetch(cuts.corpus, "Naming", spans))
+    traits, layout = iter(measure_traits(clips)), clips[0].layout
+    typical = [typical_traits([next(traits) for _ in some]) for some in chosen]
     names = name_groups(typical, layout, are_states=cuts.cutting.method == "changes")
     described = {}
-    for label, name, first, each in zip(labels, names, firsts, typical, strict=True):
+    for label, name, example, each in zip(labels, names, examples, typical, strict=True):
         shares = each["ranges"] / max(each["ranges"].max(), 1e-30)
         movement = dict(zip(layout.movers, shares.tolist(), strict=True))
-        described[label] = Description(name, sample.clips[first], movement)
+        described[label] = Description(name, example, movement)
     return described
 
 
@@ -71,9 +68,5 @@ def _most_typical(cuts: Cuts, spans: list[Span]) -> list[Span]:
     """Those with the best scores. One that is shorter than usual counts for less."""
     usual = np.median([len(segment) for _, segment in spans])
     spans = sorted(spans, key=lambda span: -(span[1].score or 0) * min(len(span[1]) / usual, 1))
-    middles = []
-    for place, segment in spans[: min(_CLIPS, len(spans) // 2 + 1)]:
-        longest = max(2, round(_LONGEST_SECONDS * cuts.corpus.recordings[place].rate))
-        start = segment.start + max(0, len(segment) - longest) // 2
-        middles.append((place, Segment(start, min(start + longest, segment.stop))))
-    return middles
+    typical = spans[: min(_CLIPS, len(spans) // 2 + 1)]
+    return [middle_of(cuts, span, _LONGEST_SECONDS) for span in typical]

@@ -1,35 +1,33 @@
 """From unlabelled recordings to labelled segments and a model: cut, group, name, train."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.recording import Recording
-from kinewarp.core.segments import Segment
+from kinewarp.core.segments import Label, Segment
 from kinewarp.core.typing import Array, PathLike, Progress, no_progress
-from kinewarp.discovery.actions import ActionGroups
+from kinewarp.discovery.actions import group_actions
 from kinewarp.discovery.describing import describe
+from kinewarp.discovery.labelling import Labelled
 from kinewarp.discovery.mending import mend_all
-from kinewarp.discovery.neighbourhood import NEAREST, Neighbourhood
-from kinewarp.discovery.sampling import Labelled, Sample, Span, poorly_represented
-from kinewarp.discovery.states import StateGroups
+from kinewarp.discovery.neighbourhood import Neighbourhood
+from kinewarp.discovery.states import group_states
 from kinewarp.io.options import ReadOptions
 from kinewarp.model.methods import method_named
 from kinewarp.model.model import Model
 from kinewarp.papers.neighbour_methods import DTW, Centres
-from kinewarp.store.corpus import Corpus, Job
+from kinewarp.store.corpus import Corpus
 from kinewarp.store.cutting import Cuts, cut_all
 from kinewarp.store.training import train_on
 
 _FOR_ARCHIVE = ("jobs", "scheduler", "cache", *(field.name for field in fields(ReadOptions)))
-_CLEAR = 0.45  # the groups' mean stability, on a scale from chance to 1
-
-_Groups: TypeAlias = ActionGroups | StateGroups
+_CLEAR = 0.45  # the groups' mean stability, on a scale from chance to 1: about half way
 
 
 @dataclass(frozen=True)
@@ -97,31 +95,24 @@ def discover(
             "moves more than noise does. Check the frame rate and the channels."
         )
 
-    fit: Callable[[Sample], _Groups] = partial(ActionGroups.fit, count=groups, seed=seed)
-    spans = ActionGroups.draw(cuts, groups, seed)
+    are_states = cuts.cutting.method == "changes"
     if method.startswith("jardim") and isinstance(chosen, Centres | DTW):
         from kinewarp.papers.grouping import paper_groups  # slow to import
 
         by_paper = partial(paper_groups, method=chosen, count=groups, seed=seed)
-        fit = partial(ActionGroups.fit, count=groups, seed=seed, paper_grouping=by_paper)
-    elif cuts.cutting.method == "changes":
-        fit = partial(StateGroups.fit, cuts, count=groups, seed=seed, keeps_cuts=bool(cutting))
-        spans = StateGroups.draw(cuts, seed)
-    key = groups, seconds, method, chosen, cutting, seed
-    grouped, labelled = _group_and_label(cuts, spans, fit, key)
-    if odd := poorly_represented(cuts, labelled, spans):
-        grouped, labelled = _group_and_label(cuts, spans + odd, fit, key)
+        grouped = group_actions(cuts, groups, seed, by_paper)
+    elif are_states:
+        grouped = group_states(cuts, groups, seed, keeps_cuts=bool(cutting))
+    else:
+        grouped = group_actions(cuts, groups, seed)
 
-    described = describe(cuts, labelled, grouped.preprocessor)
+    described = describe(cuts, grouped)
     names = {number: each.name for number, each in described.items()}
-    labelled = [each.renamed(names) for each in labelled]
-    labelled = list(
-        map(Labelled.divided, labelled, cuts.parts([each.segments for each in labelled]))
-    )
+    labelled = _named(cuts, grouped.labelled, names)
     originals = set(cuts.originals)
     taught = [each.segments if place in originals else [] for place, each in enumerate(labelled)]
     model = train_on(corpus, taught, "background", method=method, seed=seed, **options)
-    if isinstance(grouped, ActionGroups) and method == "default" and cutting is None:
+    if not are_states and method == "default" and cutting is None:
         labelled = mend_all(corpus, model, labelled)
 
     of_numbers = grouped.stability[np.array(list(names))].tolist()
@@ -139,20 +130,17 @@ def discover(
     )
 
 
-def _group_and_label(
-    cuts: Cuts, spans: list[Span], fit: Callable[[Sample], _Groups], key: object
-) -> tuple[_Groups, list[Labelled]]:
-    """Find the groups in a sample, and then label every recording by them."""
-    sample, corpus = Sample.of(cuts, spans), cuts.corpus
-    corpus.progress("Grouping", 0, 1)
-    grouped = fit(sample)
-    corpus.progress("Grouping", 1, 1)
-    job = Job("Labelling", grouped.label, corpus.cache and (sample.key(), cuts.cutting, key))
-    labelled = [Labelled([], np.zeros((0, NEAREST), int), np.zeros(0))] * len(cuts.segments)
-    given = {place: some for place, some in enumerate(cuts.segments) if some}
-    for place, found in corpus.map_selected(job, given):
-        labelled[place] = Labelled(*found)
-    return grouped, labelled
+def _named(cuts: Cuts, labelled: list[Labelled], names: dict[Label | None, str]) -> list[Labelled]:
+    """With names for numbers and, if those are wanted, repetitions for sets.
+
+    A group that only a near copy shows has no name, and is left out.
+    """
+    named = []
+    for each, parts in zip(labelled, cuts.parts([each.segments for each in labelled]), strict=True):
+        kept = [(row, s) for row, some in enumerate(parts) for s in some if s.label in names]
+        segments = [replace(segment, label=names[segment.label]) for _, segment in kept]
+        named.append(Labelled(segments, each.nearest[[row for row, _ in kept]]))
+    return named
 
 
 def _is_clear(stability: dict[str, float], segments: list[list[Segment]]) -> bool:

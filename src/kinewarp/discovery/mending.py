@@ -8,13 +8,13 @@ import numpy as np
 
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
-from kinewarp.discovery.sampling import Labelled
+from kinewarp.discovery.labelling import Labelled
 from kinewarp.model.model import Model
 from kinewarp.store.cache import digest
 from kinewarp.store.corpus import Corpus, Job
 
 _SAME = 0.75  # the intersection over union from which an event confirms a cut
-_MOST_SECONDS = 1800  # spotting costs more than all the rest
+_MOST_SECONDS = 1800  # of recordings; beyond that, spotting would cost more than all the rest
 
 
 def mend_all(corpus: Corpus, model: Model, labelled: list[Labelled]) -> list[Labelled]:
@@ -28,6 +28,7 @@ def mend_all(corpus: Corpus, model: Model, labelled: list[Labelled]) -> list[Lab
     for place, events in corpus.map_selected(job, dict.fromkeys(wanted)):
         mended[place] = _mended(labelled[place], events)
     labels = {segment.label for each in mended for segment in each.segments}
+    # A group that the model never spots would be lost, and its label would then name nothing.
     return mended if len(labels) == len(model.labels) else labelled
 
 
@@ -53,4 +54,4 @@ def _mended(labelled: Labelled, events: list[Segment]) -> Labelled:
     segments = sorted([*segments, *untouched], key=lambda each: each.start)
     middles = [(each.start + each.stop) / 2 for each in segments]
     rows = np.searchsorted(np.add(stops[:-1], starts[1:]) / 2, middles)
-    return Labelled(segments, labelled.nearest[rows], labelled.fits)
+    return Labelled(segments, labelled.nearest[rows])

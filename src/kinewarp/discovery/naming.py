@@ -13,13 +13,12 @@ from kinewarp.discovery.traits import Traits
 _STILL_RANGE = 0.12  # in body sizes: no joint moves much farther than a tracker's jitter
 _STILL_SHARE = 0.15  # of the fastest group's speed, where there is no body to measure by
 _MARKED = 1.5  # a trait is worth a word from this factor above or below the middle group's
-_BOTH_SIDES = 0.8  # the ratio of the two sides' ranges
+_BOTH_SIDES = 0.8  # the ratio of the two sides' ranges, from which they move alike
 _TRAVEL, _TURNING = 0.7, 0.7  # body sizes and radians a second: a slow walk, a turn in 9 s
-_SPIN = 1.0  # standard deviations of the gyroscope
-_STILL_SHAKING = 0.1  # of gravity
-_LYING, _BENT = np.radians(65), np.radians(30)
-_STRETCHED = 1.08  # an animal's size against the middle group's
-_LOW_HIPS = 0.75  # of a leg's length
+_SPIN = 1.0  # standard deviations of the gyroscope, as a mean over a clip: no mere swinging
+_STILL_SHAKING = 0.1  # of gravity: a limb that moves gives more
+_LYING, _BENT = np.radians(65), np.radians(30)  # the trunk's tilt; walking stays below both
+_LOW_HIPS = 0.75  # of a leg's length: the knees are well bent
 _MOST_WORDS = 3  # phrases in a name, before it gets a number
 
 
@@ -30,7 +29,7 @@ def typical_traits(clips: Sequence[Traits]) -> Traits:
 
 def name_groups(groups: Sequence[Traits], layout: Layout, *, are_states: bool) -> list[str]:
     """A name for each group. Names that clash get further words, and only then numbers."""
-    middle = typical_traits(groups)
+    middle = typical_traits(groups)  # the middle group, against which pace and length are told
     fastest = max(each["speed"] for each in groups)
     speeds = [each["speed"] for each in groups if not _is_still(each, fastest)]
     middle["speed"] = np.median(speeds or [fastest])
@@ -61,11 +60,8 @@ def _words(
         ratio = traits[key] / middle[key] if middle.get(key) else 1
         return high if ratio > _MARKED else low if ratio < 1 / _MARKED else ""
 
-    # Where everything travels and turns, as a hand or a rat does, only what does so more is told.
-    usual = middle if "tilt" not in traits else {}
-    travels = traits.get("travel", 0) > max(_TRAVEL, _MARKED * usual.get("travel", 0))
-    turns = traits.get("turning", 0) > max(_TURNING, _MARKED * usual.get("turning", 0))
-    turns |= traits.get("spin", 0) > _SPIN
+    travels = traits.get("travel", 0) > _TRAVEL
+    turns = traits.get("turning", 0) > _TURNING or traits.get("spin", 0) > _SPIN
     is_still = are_states and _is_still(traits, fastest)
     rhythm = "rhythmic" if traits["tempo"] and not is_still else ""
     pace = "still" if is_still else against_middle("speed", "slow", "fast")
@@ -81,14 +77,13 @@ def _words(
         main = [pace, course or rhythm or "moving"]
     else:
         main = [part, rhythm]
-    is_whole = are_states and "tilt" not in traits and bool({"travel", "gravity"} & set(traits))
+    # A sensor's axis or one point of an animal says nothing of an activity.
+    moves_as_one = are_states and "tilt" not in traits and bool({"travel", "gravity"} & set(traits))
     further = [
-        _direction(traits) if part in main and not rhythm else "",
-        _raised(traits, layout),
         posture if posture != "standing" else "",
         pace,
         against_middle("tempo", "long_cycles", "short_cycles") if rhythm else "",
-        part if not (is_still or is_whole) else "",
+        part if not (is_still or moves_as_one) else "",
         against_middle("seconds", "brief", "lasting"),
     ]
     return [word for word in main if word] or ["moving"], further
@@ -129,24 +124,9 @@ def _posture(traits: Traits, middle: Traits, layout: Layout) -> str:
     if "gravity" in traits:
         axis = np.abs(traits["gravity"]).argmax()
         return f"{'xyz'[axis]}_{'up' if traits['gravity'][axis] > 0 else 'down'}"
-    if "reach" in traits and any("tail" in joint for joint in layout.joints):
-        ratio = traits["size"] / middle["size"]
-        return "stretched" if ratio > _STRETCHED else "curled" if ratio < 1 / _STRETCHED else ""
     if "reach" in traits:
         beyond = traits["reach"] - middle["reach"]
         if np.abs(beyond).max() > _STILL_RANGE:
             is_out = beyond[np.abs(beyond).argmax()] > 0
             return f"{_part(np.abs(beyond), layout)}_{'out' if is_out else 'in'}"
     return ""
-
-
-def _direction(traits: Traits) -> str:
-    if "stroke" not in traits:
-        return ""
-    return ("sideways", "vertical", "forward")[traits["stroke"][traits["ranges"].argmax()].argmax()]
-
-
-def _raised(traits: Traits, layout: Layout) -> str:
-    wrists = [place for place, joint in enumerate(layout.joints) if body_part(joint) == "wrist"]
-    count = int((traits["height"][wrists] > 0).sum()) if "height" in traits else 0
-    return ("", "arm_raised", "arms_raised")[min(count, 2)]

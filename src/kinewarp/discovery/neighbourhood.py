@@ -1,4 +1,4 @@
-"""How the segments relate to each other, in time and memory linear in their number."""
+"""A map of the segments, in time and memory linear in their number."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,8 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
-NEAREST = 3
-"""How many landmarks place a segment on the map."""
-_COMPANY = 5  # like landmarks, with which a segment is represented well enough to form a group
+_PERPLEXITY = 30  # neighbours, in effect; t-SNE's usual
+_PHASES = (12, 0.5, 100), (1, 0.8, 200)  # exaggeration, momentum and steps, as is usual too
 
 
 @dataclass(frozen=True)
@@ -20,28 +19,45 @@ class Neighbourhood:
     nearest: Array
     """``(segments, few)`` numbers of landmarks."""
 
-    def map(self, seed: int = 0) -> Array:
+    def map(self) -> Array:
         """``(segments, 2)`` positions that keep like segments together, by t-SNE."""
-        from sklearn.manifold import TSNE  # slow to import, and only reports need it
-
-        count = len(self.similarity)
-        if count < 4:
+        if len(self.similarity) < 4:
             return np.eye(3, 2)[self.nearest[:, 0]]
-        centred = self.similarity - self.similarity.mean(axis=0)
-        start = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))[1][:, -2:]
-        embedder = TSNE(
-            perplexity=min(30, count / 4),
-            metric="precomputed",
-            init=1e-4 * start / start.std(),
-            max_iter=500,
-            random_state=seed,
-        )
-        return embedder.fit_transform(np.sqrt(1 - self.similarity))[self.nearest].mean(axis=1)
+        return _tsne(self.similarity)[self.nearest].mean(axis=1)
 
 
-def nearest_landmarks(similarities: Array) -> tuple[Array, Array]:
-    """From ``(segments, landmarks)``: each one's nearest, and its similarity to the fifth."""
-    ranks = np.arange(_COMPANY).clip(max=similarities.shape[1] - 1)
-    places = np.argpartition(-similarities, ranks, axis=1)[:, ranks]
-    fits = np.take_along_axis(similarities, places[:, -1:], axis=1)[:, 0]
-    return places[:, :NEAREST].astype(np.int32), fits.astype(np.float32)
+def _tsne(similarity: Array) -> Array:
+    """Exact t-SNE from the kernel's principal components.
+
+    For some hundred points this is several times faster than scikit-learn's, with its import.
+    """
+    centred = similarity - similarity.mean(axis=0)
+    start = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))[1][:, -2:]
+    points, velocity = (1e-4 * start / start.std()).astype(np.float32), np.float32(0)
+    affinities = _affinities((1 - similarity).astype(np.float32))
+    for exaggeration, momentum, steps in _PHASES:
+        wanted, rate = exaggeration * affinities, len(points) / exaggeration
+        for _ in range(steps):
+            squares, ones = np.square(points).sum(axis=1), np.ones(len(points), np.float32)
+            kernel = 1 / (np.c_[-2 * points, squares + 1, ones] @ np.c_[points, ones, squares].T)
+            np.fill_diagonal(kernel, 0)
+            forces = (wanted - kernel / kernel.sum()) * kernel
+            velocity = momentum * velocity + rate * (
+                forces @ points - (forces @ ones)[:, None] * points
+            )
+            points += velocity
+    return points.astype(np.float64)
+
+
+def _affinities(squares: Array) -> Array:
+    """Joint probabilities from squared distances. Each row's bandwidth is found by bisection."""
+    squares = squares + 1e3 * np.eye(len(squares), dtype=np.float32)  # none is its own neighbour
+    squares -= squares.min(axis=1, keepdims=True)
+    entropy, log_precisions = np.log(min(_PERPLEXITY, len(squares) / 4)), np.full(len(squares), 6)
+    for step in 4 * 0.5 ** np.arange(12):
+        exponents = (squares * np.exp(log_precisions, dtype=np.float32)[:, None]).clip(max=30)
+        totals = (weights := np.exp(-exponents)).sum(axis=1)
+        entropies = np.log(totals) + np.vecdot(weights, exponents) / totals
+        log_precisions = log_precisions + step * np.sign(entropies - entropy)
+    weights /= 2 * len(squares) * totals[:, None]
+    return weights + weights.T

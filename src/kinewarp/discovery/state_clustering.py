@@ -21,22 +21,20 @@ PENALTY = 0.3
 
 _PARTS = 40, 32, 25  # one trial starts from each; more than the states that anyone would name
 _MANY_STEPS = 8000  # from this many on, trials differ little and one is enough
-_COMPONENTS = 30  # about as many as there are parts
 _MOST_CLUSTERED = 1000  # cuts; Ward's method costs their square
 _SHARPNESS = 8  # of the softmax that turns the ridge's scores into probabilities
 _LEAST_PROBABILITY = 0.02  # bounds the say of any one step
 _CHANGE_COST = 2.8  # in log probability: about one step that is clearly of another state
 _BALANCE = 0.5  # scores are divided by this power of a state's size, for the sake of rare ones
-_LIKENESS_WEIGHT = 0.4  # of the cosine of two states' means, beside their confusion
+_COSINE_WEIGHT = 0.4  # of the cosine of two states' means, beside their confusion
 _JOIN = 0.5  # the closeness from which two states are one
 _DISTINCT = 0.4  # a state is distinct if its cosine with every other is below this
-_JOINS_A_ROUND = 5  # between relabellings
+_JOINS_A_ROUND = 5  # between relabellings, which let a joined state win back its steps
 _STABLE = 0.25  # the mean score from which other recordings bear a state out
 _MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
 _TIGHT = 0.25  # a coherence; where no states reach it, there are no actions to move about between
-_LOOSE = 0.65  # of the coherence of the tighter states
-_UNSURE = 0.65  # a mean probability
-_LEARNED = 0.5  # the same, with no recording left out
+_UNSURE = 0.6  # the mean probability below which a state is hard to tell from the others
+_LEARNED = 0.5  # the mean score, with no recording left out, from which a rare state is real
 
 
 def find_states(
@@ -57,24 +55,16 @@ def find_states(
         ridges that did not see them.
     """
     lengths, ridges = np.diff(cuts, append=len(features)), _HeldOutRidges(features, folds)
-    points, rows = _cut_directions(np.add.reduceat(features, cuts), lengths, seed)
-    trials = []
+    points, rows, trials = unit_rows(np.add.reduceat(features, cuts)), np.arange(len(cuts)), []
+    if len(cuts) > _MOST_CLUSTERED / 4:  # by length, so that many brief cuts do not take the parts
+        generator = np.random.default_rng(seed)
+        rows = np.unique(generator.choice(rows, _MOST_CLUSTERED, p=lengths / lengths.sum()))
     for parts in _PARTS if len(features) < _MANY_STEPS else _PARTS[:1]:
         members = one_hot(ward_parts(points[rows], parts + (count or 0)))
         centres = members.T @ points[rows] / members.sum(axis=0)[:, None]
         states = (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
-        trials.append(_settled(features, states.repeat(lengths), ridges, bounds, count))
+        trials.append(_join_and_relabel(features, states.repeat(lengths), ridges, bounds, count))
     return max(trials, key=lambda one: sum(_agreement(one[0], other[0]) for other in trials))
-
-
-def _cut_directions(sums: Array, lengths: Array, seed: int) -> tuple[Array, Array]:
-    """Unit principal components of the cuts' features, and a sample of the cuts by length."""
-    rows, directions = np.arange(len(sums)), unit_rows(sums)
-    if len(sums) > _MOST_CLUSTERED / 4:
-        shares = lengths / lengths.sum()
-        rows = np.unique(np.random.default_rng(seed).choice(len(sums), _MOST_CLUSTERED, p=shares))
-    axes = np.linalg.eigh(directions[rows].T @ directions[rows])[1][:, -_COMPONENTS:]
-    return unit_rows(directions @ axes), rows
 
 
 def _agreement(first: Array, second: Array) -> float:
@@ -84,7 +74,7 @@ def _agreement(first: Array, second: Array) -> float:
     return float(np.square(table).sum() / sizes)
 
 
-def _settled(
+def _join_and_relabel(
     features: Array, states: Array, ridges: "_HeldOutRidges", bounds: Array, count: int | None
 ) -> tuple[Array, Array]:
     """Join states and relabel the steps in turn, until ``count`` are left or none is confused."""
@@ -109,16 +99,15 @@ def _settled(
 
 
 def diffuse_states(features: Array, members: Array, scores: Array) -> Array:
-    """Which states are the moving about between actions: loose, and hard to tell from each other.
+    """Which states are the moving about between actions: those hard to tell from each other.
 
-    A state's coherence is the share of its steps' variance that its mean explains.
+    There are none unless some states are coherent: their means explain much of their variance.
     """
     sizes = members.sum(axis=0)
     energies = np.square(features).sum(axis=1) @ members
     coherence = np.square(members.T @ features).sum(axis=1) / (sizes * energies).clip(1e-12)
     certainty = (np.exp(log_probabilities(scores, balance(sizes / sizes.sum()))) * members).sum(0)
-    tight = np.quantile(coherence, 0.75)
-    return (tight > _TIGHT) & (coherence < _LOOSE * tight) & (certainty < _UNSURE * sizes)
+    return (np.quantile(coherence, 0.75) > _TIGHT) & (certainty < _UNSURE * sizes)
 
 
 def balance(shares: Array) -> Array:
@@ -147,7 +136,7 @@ def _closeness(confusion: Array, products: Array, sizes: Array, members: Array) 
     # What other recordings do not bear out belongs to any state that it resembles.
     resembles = (cosines > _DISTINCT) | (np.minimum(scores, scores.T) > _MUTUAL)
     confused = np.where(np.minimum.outer(own, own) < _STABLE, resembles, confused)
-    return (1 - _LIKENESS_WEIGHT) * confused + _LIKENESS_WEIGHT * cosines
+    return (1 - _COSINE_WEIGHT) * confused + _COSINE_WEIGHT * cosines
 
 
 def _are_rare(scores: Array, members: Array, sums: Array, ridges: "_HeldOutRidges") -> Array:

@@ -13,14 +13,13 @@ from kinewarp.features.signals import Signals
 from kinewarp.features.window_statistics import RunningSums
 
 STEPS_A_WINDOW = 4
-_HALF_WIDTHS = 1, STEPS_A_WINDOW  # in half steps: one window of a step, and the whole window
-_FREQUENCIES = 128
+"""Statistics are taken over each step, and over a window of this many around it."""
+
+_FREQUENCIES = 128  # of the random Fourier features; the ridges cost their square
 _LINEAR_WEIGHT = 0.4  # of the statistics themselves, which keep apart what is far apart
 _LEAST_SPREAD = 0.1  # in the signals' units; below it, spreads are noise and count as equal
-_WEIGHTS = 1.2, 1, 1, 0.5, 0.5  # mean, spread, roughness, and the changes of the first two
-_WEARING_WEIGHT = 0.5  # a factor on the means of sensors' axes, which show how a device is worn
 _SHRINKAGE = 0.05  # of the mean variance, so that what hardly varies is not blown up
-_CHUNK_STEPS = 4096
+_CHUNK_STEPS = 4096  # at a time, which bounds memory
 
 
 @dataclass(frozen=True)
@@ -43,11 +42,8 @@ class StateFeatures:
         plain = cls(signals, half_step, nothing, nothing, nothing)
         statistics = [np.concatenate(plain._statistics(run)) for run in runs]
         pooled = np.concatenate(statistics)
-        weights = np.tile(np.array(_WEIGHTS)[:, None], (len(_HALF_WIDTHS), 1, signals.width))
-        if not signals.bodies and signals.sensors and len(signals.sensors.vectors):
-            weights[:, 0, : len(signals.projections[0])] *= _WEARING_WEIGHT
         variances = pooled.var(axis=0, dtype=np.float64)
-        gains = weights.ravel() / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)
+        gains = 1 / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)
         gains /= max(np.sqrt(np.square(gains) @ variances), 1e-6)
         drawn = draw_frequencies(len(gains), _FREQUENCIES, np.random.default_rng(seed))
         frequencies = (gains[:, None] * drawn).astype(np.float32)
@@ -68,13 +64,16 @@ class StateFeatures:
         return (rows + self.half_step) // (2 * self.half_step)
 
     def _statistics(self, frames: Frames) -> list[Array]:
+        """``(steps, 6 × signals)``, in chunks."""
         signals = signals_of(self.signals, frames)
         if short := max(0, self.half_step - len(signals)):
             signals = np.pad(signals, ((0, short), (0, 0)), mode="edge")
         sums = RunningSums.of(signals, self.half_step)
         centres = np.arange(1, len(sums) + 1, 2)
         chunks = np.array_split(centres, len(centres) // _CHUNK_STEPS + 1)
-        return [np.hstack([_around(sums, at, half) for half in _HALF_WIDTHS]) for at in chunks]
+        return [
+            np.hstack([_around(sums, at, 1), _around(sums, at, STEPS_A_WINDOW)]) for at in chunks
+        ]
 
     def _lifted(self, statistics: Array) -> Array:
         centred = statistics - self.centre
@@ -83,11 +82,7 @@ class StateFeatures:
 
 
 def _around(sums: RunningSums, centres: Array, half: int) -> Array:
-    """``(centres, 5 × signals)``: a window's statistics, and how its two halves differ."""
-    whole, before, after = (
-        sums.statistics(centres + first, centres + last)
-        for first, last in ((-half, half), (-half, 0), (0, half))
-    )
-    for each in (whole, before, after):
-        each[:, 1:] = np.log(np.exp(each[:, 1:]) + _LEAST_SPREAD)
-    return np.hstack([whole, (after - before)[:, :2]]).reshape(len(centres), -1)
+    """``(centres, 3 × signals)``: the mean, spread and roughness within ``half`` half steps."""
+    statistics = sums.statistics(centres - half, centres + half)
+    statistics[:, 1:] = np.log(np.exp(statistics[:, 1:]) + _LEAST_SPREAD)
+    return statistics.reshape(len(centres), -1)

@@ -10,12 +10,17 @@ from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
-from kinewarp.decode.activity import working_rate
 from kinewarp.decode.changes import with_repetitions
-from kinewarp.discovery.actions import check_count
 from kinewarp.discovery.hierarchy import one_hot
-from kinewarp.discovery.neighbourhood import nearest_landmarks
-from kinewarp.discovery.sampling import Labelled, Sample, Span, draw
+from kinewarp.discovery.labelling import (
+    Grouped,
+    check_count,
+    label_all,
+    nearest_landmarks,
+    representation,
+)
+from kinewarp.discovery.sampling import Span, draw, poorly_represented, recording_numbers
+from kinewarp.discovery.shared_frames import SharedFrames
 from kinewarp.discovery.state_clustering import (
     PENALTY,
     balance,
@@ -27,118 +32,129 @@ from kinewarp.discovery.state_clustering import (
 from kinewarp.discovery.state_features import STEPS_A_WINDOW, StateFeatures
 from kinewarp.learn.ridge import Ridge, fit_ridge
 from kinewarp.learn.similarity import unit_rows
-from kinewarp.preprocess.preprocessor import Preprocessor
+from kinewarp.preprocess.preprocessor import fingerprint
 from kinewarp.store.cutting import Cuts
 
-_WINDOWS_A_CUT = 3
-_WINDOW_SECONDS = 3, 6  # the shortest and longest, at a time scale of 1
+_WINDOW_SECONDS = 4  # at a time scale of 1: a few cycles of an exercise
 _MOST_STEPS, _MOST_VALUES = 16_000, 16_000_000  # in the sample; these bound time and memory
-_BLOCKS = 40  # at least, in a sample that is not the whole collection
-_FOLDS, _FEWEST_RECORDINGS = 8, 2  # with fewer, folds are parts of the recording
-_LANDMARKS = 400
+_BLOCKS = 40  # at least, in a sample that is not the whole collection, so that it is varied
+_FOLDS = 8  # of recordings, or of the time of a lone one; each costs a factorisation
+_LANDMARKS = 400  # cuts, at most; the map costs their square
 _CUT_WEIGHT = 0.5  # of a cut's mean vote, in the vote of each of its steps
-_LONG_SECONDS, _UNLIKE = 3, 0.6  # two cuts this long, with a lower cosine, are two activities
+_LONG_SECONDS, _UNLIKE = 3, 0.75  # two cuts this long, with a lower cosine, are two activities
 _SNAP_STEPS = 2  # a boundary this near a change point moves there, since that is finer
 
 
+def group_states(cuts: Cuts, count: int | None, seed: int, *, keeps_cuts: bool) -> Grouped:
+    """Find states in a sample, and label all. Cuts unlike the sample join it for a second go.
+
+    Args:
+        count: How many states to make; by default as many as recur.
+        keeps_cuts: Whether the segments are the cuts as they are.
+    """
+    frames, spans = SharedFrames.of(cuts), _blocks(cuts, seed)
+    clips = frames.fetch(cuts.corpus, "Sampling", spans)
+    for is_final in (False, True):
+        cuts.corpus.progress("Grouping", 0, 1)
+        states = _States.fit(cuts, frames, spans, clips, count, seed, keeps_cuts)
+        cuts.corpus.progress("Grouping", 1, 1)
+        learned = states.landmarks, states.ridge.coefficients, states.is_background
+        key = frames.key, keeps_cuts, *map(fingerprint, learned)
+        labelled, represented = label_all(cuts, states.label, key)
+        if is_final or not (odd := poorly_represented(cuts, represented, spans)):
+            break
+        spans, clips = spans + odd, clips + frames.fetch(cuts.corpus, "Sampling", odd)
+    similarity = ((1 + states.landmarks @ states.landmarks.T.astype(np.float64)) / 2).clip(0, 1)
+    np.fill_diagonal(similarity, 1)
+    return Grouped(frames, labelled, similarity, states.stability)
+
+
+def _blocks(cuts: Cuts, seed: int) -> list[Span]:
+    """The spans to learn from: whole recordings, unless those are long."""
+    steps_a_second, spans, costs = STEPS_A_WINDOW / _WINDOW_SECONDS / cuts.cutting.scale, [], []
+    for place in cuts.originals:
+        recording, edges = cuts.corpus.recordings[place], cuts.segments[place]
+        steps, values = steps_a_second / recording.rate, len(recording.channels)
+        cost = max(steps / _MOST_STEPS, values / _MOST_VALUES)  # of a frame
+        blocks = int(np.ceil(len(recording) * cost * _BLOCKS))
+        for start, stop in pairwise(np.linspace(0, len(recording), blocks + 1, dtype=int).tolist()):
+            if any(each.start < stop and start < each.stop for each in edges):
+                spans.append((place, Segment(start, stop)))
+                costs.append((stop - start) * cost)
+    return draw(cuts, spans, costs, seed)
+
+
 @dataclass(frozen=True)
-class StateGroups:
+class _States:
     """States found in a sample, and a ridge that gives them to every step of any recording."""
 
-    preprocessor: Preprocessor
+    frames: SharedFrames
     features: StateFeatures
     ridge: Ridge
     factors: Array
+    """``(states,)``: their ``balance``."""
     landmarks: Array
     """Unit mean features of some of the sample's cuts."""
     stability: Array
     is_background: Array
     keeps_cuts: bool
 
-    @staticmethod
-    def draw(cuts: Cuts, seed: int) -> list[Span]:
-        """The blocks to learn from: whole recordings, unless those are very long."""
-        steps_a_second, spans, costs = STEPS_A_WINDOW / window_seconds(cuts), [], []
-        for place in cuts.originals:
-            recording, edges = cuts.corpus.recordings[place], cuts.segments[place]
-            steps, values = steps_a_second / recording.rate, len(recording.channels)
-            cost = max(steps / _MOST_STEPS, values / _MOST_VALUES)  # of a frame
-            blocks = int(np.ceil(len(recording) * cost * _BLOCKS))
-            for start, stop in pairwise(np.linspace(0, len(recording), blocks + 1).astype(int)):
-                block = Segment(int(start), int(stop))
-                if any(each.start < stop and start < each.stop for each in edges):
-                    spans.append((place, block))
-                    costs.append(len(block) * cost)
-        return draw(cuts, spans, costs, seed)
-
     @classmethod
     def fit(
-        cls, cuts: Cuts, sample: Sample, count: int | None, seed: int, *, keeps_cuts: bool
-    ) -> "StateGroups":
-        """Make ``count`` states, or by default as many as recur."""
-        preprocessor = Preprocessor.for_channels(sample.clips)
-        rate = working_rate(float(np.median([clip.rate for clip in sample.clips])))
-        runs, edges, owners = [], [], []
-        for row, ((place, span), owner) in enumerate(zip(sample.spans, sample.owners, strict=True)):
-            points = np.array([each.start for each in cuts.segments[place]]) - span.start
-            for run in preprocessor.runs(sample.clips[row], rate, horizon=np.inf):
-                runs.append(run)
-                edges.append(run.rows_at(points))
-                owners.append(owner)
-        features, vectors = StateFeatures.fit(runs, window_seconds(cuts), seed)
-        bounds = np.cumsum([0, *map(len, vectors)])
-        starts = [
-            np.minimum(first + features.steps_at(rows), last)
-            for rows, (first, last) in zip(edges, pairwise(bounds), strict=True)
-        ]
-        steps, firsts = np.concatenate(vectors), np.unique(np.concatenate([bounds, *starts]))[:-1]
-        lengths = np.diff(firsts, append=len(steps))
+        cls,
+        cuts: Cuts,
+        frames: SharedFrames,
+        spans: list[Span],
+        clips: list[Frames],
+        count: int | None,
+        seed: int,
+        keeps_cuts: bool,
+    ) -> "_States":
+        features, vectors = StateFeatures.fit(clips, _WINDOW_SECONDS * cuts.cutting.scale, seed)
+        steps, bounds = np.concatenate(vectors), np.cumsum([0, *map(len, vectors)])
+        starts = [bounds]
+        for (place, _), clip, (first, stop) in zip(spans, clips, pairwise(bounds), strict=True):
+            rows = clip.rows_at([each.start for each in cuts.segments[place]])
+            starts.append(np.minimum(first + features.steps_at(rows), stop))
+        firsts = np.unique(np.concatenate(starts))[:-1]  # the step at which each cut starts
         check_count(count, len(firsts))
-        folds = np.repeat(owners, np.diff(bounds)) % _FOLDS
-        if max(owners) + 1 < _FEWEST_RECORDINGS:
-            folds = (firsts * _FOLDS // len(steps)).repeat(lengths)
+        folds = recording_numbers(spans).repeat(np.diff(bounds)) % _FOLDS
+        if not folds.any():
+            folds = (firsts * _FOLDS // len(steps)).repeat(np.diff(firsts, append=len(steps)))
         states, stability = find_states(steps, firsts, folds, bounds, count, seed)
         members = one_hot(states)
         ridge = fit_ridge(steps, members, PENALTY, relative=True)
         landmarks = unit_rows(np.add.reduceat(steps, firsts)[:: len(firsts) // _LANDMARKS + 1])
-        factors = balance(members.mean(axis=0))
         is_background = diffuse_states(steps, members, ridge.predict(steps))
         is_background &= count is None and not keeps_cuts
-        learned = ridge, factors, landmarks, stability, is_background
-        return cls(preprocessor, features, *learned, keeps_cuts)
+        learned = ridge, balance(members.mean(axis=0)), landmarks, stability, is_background
+        return cls(frames, features, *learned, keeps_cuts)
 
-    @property
-    def similarity(self) -> Array:
-        """``(landmarks, landmarks)``, from 0 to 1."""
-        similarity = ((1 + self.landmarks @ self.landmarks.T.astype(np.float64)) / 2).clip(0, 1)
-        np.fill_diagonal(similarity, 1)
-        return similarity
-
-    def label(self, recording: Recording, cuts: list[Segment]) -> Labelled:
-        """A segment for each spell of a state but the background, scored by its probability."""
+    def label(
+        self, recording: Recording, cuts: list[Segment]
+    ) -> tuple[list[Segment], Array, Array]:
+        """A ``Labeller``: a segment for each spell of a state but the background."""
         segments, means = list[Segment](), [self.landmarks[:0]]
-        fits, starts = np.ones(len(cuts), np.float32), np.array([each.start for each in cuts])
+        represented, starts = np.ones(len(cuts), np.float32), np.array([c.start for c in cuts])
         middles = starts + [len(each) // 2 for each in cuts]
-        for run in self.preprocessor.runs(recording, self.features.signals.rate, horizon=np.inf):
+        for run in self.frames.runs(recording):
             inside = np.arange(*np.searchsorted(middles, run.edges[[0, -1]]))
             if len(inside):
                 steps = self.features(run)
                 firsts = self.features.steps_at(run.rows_at(starts[inside])).clip(0, len(steps) - 1)
                 similarities = unit_rows(np.add.reduceat(steps, firsts)) @ self.landmarks.T
-                fits[inside] = nearest_landmarks(similarities)[1]
+                represented[inside] = representation(similarities)
                 found, firsts = self._spells(run, steps, [cuts[row] for row in inside], firsts)
                 segments += found
                 means.append(unit_rows(np.add.reduceat(steps, firsts)))
-        nearest = nearest_landmarks(np.concatenate(means) @ self.landmarks.T)[0]
-        shown = np.flatnonzero(
-            ~self.is_background[np.array([each.label for each in segments], int)]
-        )
-        return Labelled([segments[row] for row in shown], nearest[shown], fits)
+        shown = np.flatnonzero(~self.is_background[np.array([s.label for s in segments], int)])
+        nearest = nearest_landmarks(np.concatenate(means)[shown] @ self.landmarks.T)
+        return [segments[row] for row in shown], nearest, represented
 
     def _spells(
         self, run: Frames, steps: Array, cuts: Sequence[Segment], firsts: Array
     ) -> tuple[list[Segment], Array]:
-        """The segments of a run, and the step at which each starts, given those of its cuts."""
+        """A run's segments, scored by their mean probability, and the step at which each starts."""
         likely = log_probabilities(self.ridge.predict(steps), self.factors)
         if self.keeps_cuts:
             states, found = np.add.reduceat(likely, firsts).argmax(axis=1), list(cuts)
@@ -184,11 +200,3 @@ def _decoded(likely: Array, steps: Array, cuts: Array, rate: float) -> tuple[Arr
     kept = cuts[1:][is_kept]
     near = np.searchsorted(changes, [kept - _SNAP_STEPS, kept + _SNAP_STEPS + 0.5])
     return path, np.union1d(changes, kept[near[0] == near[1]])
-
-
-def window_seconds(cuts: Cuts) -> float:
-    """A third of the length of the cut that a typical moment lies in, within the scale's range."""
-    rates, scale = [each.rate for each in cuts.corpus.recordings], cuts.cutting.scale
-    lengths = np.sort([len(cut) / rates[i] for i in cuts.originals for cut in cuts.segments[i]])
-    typical = lengths[np.searchsorted(lengths.cumsum(), lengths.sum() / 2)]
-    return float(np.clip(typical / _WINDOWS_A_CUT / scale, *_WINDOW_SECONDS)) * scale

@@ -1,6 +1,7 @@
 """What a person would see in a clip, as numbers: pace, posture, travel, and what moves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 from kinewarp.decode.activity import is_body
 from kinewarp.decode.repetition import count_repetitions
-from kinewarp.features.body import normalise_body
+from kinewarp.features.channels import channel_scales
 from kinewarp.features.sensor_signals import SensorSignals
 from kinewarp.preprocess.axes import up_axis
 
@@ -22,10 +23,9 @@ Traits = dict[str, Any]
 """Numbers and arrays by name. Which there are depends on the kind of data.
 
 - ``seconds``; ``tempo`` in cycles a second, or 0; ``speed``; ``ranges`` of each mover.
-- A body: its ``size``, ``travel`` in sizes a second, ``turning`` in radians a second, and each
+- A body: its ``travel`` in body sizes a second, ``turning`` in radians a second, and each
   joint's ``reach`` from the centre. Several bodies: the ``gap`` between the first two.
-- An upright figure: its trunk's ``tilt`` in radians, and ``hip_height`` in leg lengths. In 3-D
-  also each joint's ``stroke``, its farthest move as (sideways, up, forward), and its ``height``.
+- An upright figure: its trunk's ``tilt`` in radians, and ``hip_height`` in leg lengths.
 - A sensor: the unit vector of ``gravity``, the ``shaking`` about it as a share of its size, and
   a gyroscope's mean ``spin`` about it, in standard deviations.
 """
@@ -39,9 +39,9 @@ def measure_traits(clips: Sequence[Frames]) -> list[Traits]:
         measured = [_body_traits(clip, up) for clip in clips]
     else:
         pooled = np.concatenate([clip.values[:: len(clip) // 200 + 1] for clip in clips])
-        scales = np.sqrt(np.bincount(layout.part_index, pooled.var(axis=0))[layout.part_index])
+        scales = channel_scales(pooled[None], replace(layout, joints=()), jitter=0)[1]
         sensors = None if layout.joints else SensorSignals.fit(pooled.T, layout)
-        measured = [_channel_traits(clip, scales.clip(1e-30), sensors) for clip in clips]
+        measured = [_channel_traits(clip, scales, sensors) for clip in clips]
     for clip, traits in zip(clips, measured, strict=True):
         seconds = len(clip) / clip.rate
         cycles = count_repetitions(clip.values, clip.rate, layout) or 0
@@ -87,37 +87,28 @@ def _one_body(points: Array, layout: Layout, rate: float, up: Array | None) -> T
     size = float(np.sqrt(np.square(pose).sum(axis=2).mean())) or float(np.ptp(centre)) or 1
     pose, centre = pose / size, centre / size
     lag = max(1, min(len(points) - 1, round(_STRIDE_SECONDS * rate)))
-    later = np.arange(len(points))[min(lag, len(points) - 1) :]
-    earlier, steps = later - later[0], centre[later] - centre[later - later[0]]
+    later = np.arange(min(lag, len(points) - 1), len(points))
+    earlier = later - later[0]
+    steps = centre[later] - centre[earlier]
     if up is not None:
         steps -= np.outer(steps @ up, up)
     traits = {
         "speed": _speed((points / size).reshape(len(points), -1), rate) / points.shape[1] ** 0.5,
         "travel": np.linalg.norm(steps, axis=1).mean() * rate / lag,
         "turning": _turning(pose[earlier], pose[later], up) * rate / lag,
-        "size": size,
         "reach": np.linalg.norm(pose, axis=2).mean(axis=0),
+        "ranges": np.sqrt(pose.var(axis=0).sum(axis=1)),
     }
     if up is not None and layout.hips is not None and layout.top is not None:
         traits |= _posture(pose, layout, layout.top, up)
-        if layout.dimensions == 3:
-            vertical = int(np.abs(up).argmax())
-            flat = pose.reshape(len(pose), 1, -1)
-            pose = normalise_body(flat, layout, vertical)[:, 0, :-3].reshape(pose.shape)
-            moves = pose - pose[0]
-            farthest = np.square(moves).sum(axis=2).argmax(axis=0)
-            sideways, forward = np.delete(np.eye(3), vertical, axis=0)
-            traits["stroke"] = np.abs(
-                moves[farthest, np.arange(len(farthest))] @ np.c_[sideways, up, forward]
-            )
-    return traits | {"ranges": np.sqrt(pose.var(axis=0).sum(axis=1))}
+    return traits
 
 
 def _posture(pose: Array, layout: Layout, top: Array, up: Array) -> Traits:
     """What holds for most of a clip, so that a squat is not sitting."""
     trunk = top @ pose  # the hips are the origin
     tilts = np.arccos((trunk @ up / np.linalg.norm(trunk, axis=1).clip(1e-30)).clip(-1, 1))
-    traits = {"tilt": np.quantile(tilts, 0.2), "height": ((pose - trunk[:, None]) @ up).mean(0)}
+    traits = {"tilt": np.quantile(tilts, 0.2)}
     legs = [[f"{side}_{part}" for part in ("hip", "knee", "ankle")] for side in ("left", "right")]
     if {*legs[0], *legs[1]} <= set(layout.joints):
         joints = pose[:, [[layout.joints.index(name) for name in leg] for leg in legs]]

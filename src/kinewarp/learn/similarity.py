@@ -27,8 +27,8 @@ _SETTINGS = (
 )
 _LONGEST_SECONDS = 12  # a longer clip is a sustained activity, with no set length or phase
 _WINDOWS, _WINDOW_SECONDS = 5, 3  # that stand for such a clip
-_CHUNK_CLIPS = 512
-_VECTOR_WIDTH = 256
+_CHUNK_CLIPS = 512  # encoded at a time, which bounds memory
+_VECTOR_WIDTH = 256  # eigenvectors; the rest hold little of the similarity
 
 
 @dataclass(frozen=True)
@@ -69,17 +69,24 @@ class SimilarityIndex:
         np.fill_diagonal(similarity, 1)
         return similarity
 
-    def kernel(self, clips: Sequence[Recording]) -> Array:
-        """``(clips, landmarks)`` similarities, from 0 to 1."""
-        rows = [np.zeros((0, len(self.counts)), np.float32)]
+    def with_landmarks(self, clips: Sequence[Frames]) -> "SimilarityIndex":
+        """The same encoder, with some clean clips as further landmarks."""
+        windows, counts = _windows(clips)
+        pairs = zip(self.landmarks, self.encoder(windows), strict=True)
+        landmarks = list(map(np.concatenate, pairs))
+        return replace(self, landmarks=landmarks, counts=np.append(self.counts, counts))
+
+    def kernel(self, clips: Sequence[Frames]) -> Array:
+        """``(clips, landmarks)`` similarities of clean clips, from 0 to 1."""
+        rows = []
         for start in range(0, len(clips), _CHUNK_CLIPS):
-            windows, counts = _windows(self.preprocessor.clips(clips[start : start + _CHUNK_CLIPS]))
+            windows, counts = _windows(clips[start : start + _CHUNK_CLIPS])
             rows.append(self._pooled(self.encoder(windows), counts))
         return np.concatenate(rows)
 
     def vectors(self, clips: Sequence[Recording]) -> Array:
         """``(clips, width)`` unit vectors whose products are similarities: Nyström's method."""
-        return unit_rows(self.kernel(clips) @ self._whitening)
+        return unit_rows(self.kernel(self.preprocessor.clips(clips)) @ self._whitening)
 
     @cached_property
     def _whitening(self) -> Array:
@@ -88,6 +95,7 @@ class SimilarityIndex:
         return (directions[:, kept] / np.sqrt(strengths[kept].clip(1e-12))).astype(np.float32)
 
     def _pooled(self, encoded: list[Array], counts: Array) -> Array:
+        """``(clips, landmarks)``: the mean kernel over the pairs of their windows."""
         sums = self.encoder.kernel(encoded, self.landmarks)
         for axis, sizes in enumerate((counts, self.counts)):
             if sizes.max() > 1:
