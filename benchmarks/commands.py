@@ -32,7 +32,7 @@ MINUTES = {
     "video": (0.5, 2.5),
 }
 SETS = {"skeleton": "utkinect", "hands": "shrec21", "two animals": "rat_social", "watch": "swim"}
-MOST_CLIPS = 100
+MOST_CLIPS = 40
 PICTURE = (240, 320)
 
 LIBRARY = """
@@ -64,9 +64,6 @@ def commands(file, labels, clips, out):
     """Each row's command line. ``train`` writes the model that the later ones use."""
     model, marks = out / "model.kw", ("--labels", labels)
     page = (sys.executable, "-c", PAGE, *KINEWARP)
-    live = ("sh", "-c", 'exec "$@" < "$0"', file, *KINEWARP, "live", model)
-    if file.suffix != ".csv":
-        live = (*KINEWARP, "live", model, "--source", file, "--speed", "inf")
     return {
         "inspect": (*KINEWARP, "inspect", file),
         "convert": (*KINEWARP, "convert", file, *marks, "-o", out / "copy.npz"),
@@ -76,7 +73,7 @@ def commands(file, labels, clips, out):
         "train clips": (*KINEWARP, "train", clips, "-o", out / "clips.kw"),
         "classify": (*KINEWARP, "classify", model, clips),
         "spot": (*KINEWARP, "spot", model, file),
-        "live": live,
+        "live": (*KINEWARP, "live", model, "--source", file, "--speed", "inf"),
         "evaluate": (*KINEWARP, "evaluate", file, *marks),
         "studio": (*page, "studio", file, *marks, "-o", out / "review"),
         "teach": (*page, "teach", clips),
