@@ -25,8 +25,6 @@ _OPTIONAL_AT_THE_END = (Role.LABEL, Role.EMPTY)
 _MISSING_NUMBERS = sorted(
     {"NaN", *(f for word in MISSING for f in (word, word.upper(), word.title()))}
 )
-_DASHED = {mark for mark in _MISSING_NUMBERS if mark.startswith("-")}
-_UNDASHED = sorted({*_MISSING_NUMBERS} - _DASHED)
 _MISSING_TEXTS = ["", "nan", "NaN", "NA", "N/A", "#N/A", "null"]  # '-' and 'none' may be labels
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?")
 _DATE_TYPE = "S32"  # NumPy converts dates from bytes several times faster than from text
@@ -68,12 +66,10 @@ class RowParser:
         self.widths = {*range(self.needed, len(header) + 1), *short_widths}
         self._source = block.source
         self._types: dict[str, Any] = {}
-        self._missing: dict[str, list[str]] = {}
         for index, head in enumerate(header):
             cells = [row[index] for row in block.sample if index < len(row)]
             if kind := _type_of(head, cells):
                 self._types[str(index)] = kind
-            self._missing[str(index)] = _missing_marks(head, cells, kind)
 
     def __call__(self, text: str) -> Rows:
         """Parse whole lines. Comments and empty lines are passed over."""
@@ -137,15 +133,18 @@ class RowParser:
         import pandas as pd
 
         joiner = " " if self.separator == WHITESPACE else self.separator
+        names = list(map(str, range(len(self.header))))
+        texts = {name for name, kind in self._types.items() if kind != _DATE_TYPE}
+        missing = {name: _MISSING_TEXTS if name in texts else _MISSING_NUMBERS for name in names}
         with warnings.catch_warnings(action="ignore"):  # of words among numbers, judged later
             table = pd.read_csv(
                 io.BytesIO(data),
-                names=list(self._missing),
+                names=names,
                 sep=self.separator,
                 decimal=self.decimal,
                 dtype=self._types or None,
                 keep_default_na=False,
-                na_values=self._missing,
+                na_values=missing if texts else _MISSING_NUMBERS,
                 skipinitialspace=f"{joiner} ".encode() in data[:100_000],
             )
         if len(table) != count:
@@ -162,18 +161,6 @@ def _type_of(head: Column, cells: list[str]) -> object:
     if head.role == Role.LABEL or size is None:
         return object if head.role == Role.TIME else "category"
     return object if size > 1 else None
-
-
-def _missing_marks(head: Column, cells: list[str], kind: object) -> list[str]:
-    """What pandas takes for an empty cell.
-
-    A mark that starts with a dash makes it look up every negative number. So a channel gets those
-    only if its sample has one; a stray one is still understood, later and more slowly.
-    """
-    if kind not in (None, _DATE_TYPE):
-        return _MISSING_TEXTS
-    needs_dashes = head.role != Role.CHANNEL or not _DASHED.isdisjoint(cells)
-    return _MISSING_NUMBERS if needs_dashes else _UNDASHED
 
 
 def _count(data: bytes, mark: str) -> int:
