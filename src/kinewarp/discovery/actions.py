@@ -14,6 +14,7 @@ from kinewarp.discovery.grouping import distinct, group, stability_of_groups
 from kinewarp.discovery.hierarchy import one_hot, renumbered
 from kinewarp.discovery.labelling import (
     Grouped,
+    Labelled,
     check_count,
     label_all,
     nearest_landmarks,
@@ -57,7 +58,8 @@ def group_actions(
             groups = group(similarity, count, recordings)
         cuts.corpus.progress("Grouping", 1, 1)
         key = frames.key, seed, fingerprint(index.landmarks[0]), fingerprint(groups)
-        labelled, represented = label_all(cuts, _ActionLabeller.fit(frames, index, groups), key)
+        labelled = label_all(cuts, _ActionLabeller.fit(frames, index, groups), key)
+        represented = [each.represented for each in labelled]
         if is_final or not (odd := poorly_represented(cuts, represented, spans)):
             break
         more = frames.fetch(cuts.corpus, "Sampling", odd)
@@ -84,15 +86,13 @@ class _ActionLabeller:
         typicality = members / (index.gram @ members * members).max(axis=0).clip(1e-12)
         return cls(frames, index, weights, typicality)
 
-    def __call__(
-        self, recording: Recording, cuts: list[Segment]
-    ) -> tuple[list[Segment], Array, Array]:
+    def __call__(self, recording: Recording, cuts: list[Segment]) -> Labelled:
         kernel = self.index.kernel(self.frames.clips(recording, cuts))
         groups = (kernel @ self.weights).argmax(axis=1)
         scores = (kernel @ self.typicality)[np.arange(len(cuts)), groups].clip(0, 1)
         answers = zip(cuts, groups.tolist(), scores.tolist(), strict=True)
         segments = [replace(cut, label=number, score=score) for cut, number, score in answers]
-        return segments, nearest_landmarks(kernel), representation(kernel)
+        return Labelled(segments, nearest_landmarks(kernel), representation(kernel))
 
 
 def _axis_correction(

@@ -139,7 +139,7 @@ def _named(cuts: Cuts, labelled: list[Labelled], names: dict[Label | None, str])
     for each, parts in zip(labelled, cuts.parts([each.segments for each in labelled]), strict=True):
         kept = [(row, s) for row, some in enumerate(parts) for s in some if s.label in names]
         segments = [replace(segment, label=names[segment.label]) for _, segment in kept]
-        named.append(Labelled(segments, each.nearest[[row for row, _ in kept]]))
+        named.append(each._replace(segments=segments, nearest=each.nearest[[i for i, _ in kept]]))
     return named
 
 

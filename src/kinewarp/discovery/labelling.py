@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted
-from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.core.typing import Array
 from kinewarp.discovery.shared_frames import SharedFrames
@@ -24,10 +23,8 @@ class Labelled(NamedTuple):
     segments: list[Segment]
     nearest: Array
     """``(segments, 3)``: the nearest *landmarks*, which are cuts of the sample."""
-
-
-Labeller = Callable[[Recording, list[Segment]], tuple[list[Segment], Array, Array]]
-"""From a recording and its cuts to the fields of ``Labelled`` and the cuts' ``representation``."""
+    represented: Array
+    """``(cuts,)``: the ``representation`` of each of the recording's cuts."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +39,13 @@ class Grouped:
     """``(groups,)``, from 0 to 1."""
 
 
-def label_all(cuts: Cuts, label: Labeller, key: object) -> tuple[list[Labelled], list[Array]]:
-    """Label every recording, and give its cuts' ``representation``. ``key`` is for the cache."""
-    results = [([], np.zeros((0, _NEAREST), int), np.zeros(0))] * len(cuts.segments)  # type: ignore[var-annotated]
+def label_all(cuts: Cuts, label: Callable[..., Labelled], key: object) -> list[Labelled]:
+    """Call ``label`` with each recording and its cuts. ``key`` is for the cache."""
+    labelled = [Labelled([], np.zeros((0, _NEAREST), int), np.zeros(0))] * len(cuts.segments)
     given = {place: some for place, some in enumerate(cuts.segments) if some}
-    for place, result in cuts.corpus.map_selected(Job("Labelling", label, key), given):
-        results[place] = result
-    return [Labelled(*each[:2]) for each in results], [each[2] for each in results]
+    for place, fields in cuts.corpus.map_selected(Job("Labelling", label, key), given):
+        labelled[place] = Labelled(*fields)
+    return labelled
 
 
 def nearest_landmarks(similarities: Array) -> Array:

@@ -54,4 +54,4 @@ def _mended(labelled: Labelled, events: list[Segment]) -> Labelled:
     segments = sorted([*segments, *untouched], key=lambda each: each.start)
     middles = [(each.start + each.stop) / 2 for each in segments]
     rows = np.searchsorted(np.add(stops[:-1], starts[1:]) / 2, middles)
-    return Labelled(segments, labelled.nearest[rows])
+    return labelled._replace(segments=segments, nearest=labelled.nearest[rows])

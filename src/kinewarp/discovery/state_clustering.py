@@ -33,8 +33,8 @@ _JOINS_A_ROUND = 5  # between relabellings, which let a joined state win back it
 _STABLE = 0.25  # the mean score from which other recordings bear a state out
 _MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
 _TIGHT = 0.25  # a coherence; where no states reach it, there are no actions to move about between
+_LOOSE = 0.65  # of the upper quartile's coherence: a state below it mixes several motions
 _UNSURE = 0.6  # the mean probability below which a state is hard to tell from the others
-_LEARNED = 0.5  # the mean score, with no recording left out, from which a rare state is real
 
 
 def find_states(
@@ -90,7 +90,8 @@ def _join_and_relabel(
         joined = join_closest(len(sizes), closeness, -np.inf if count else _JOIN, fewest)
         is_settled, joining = joined.max() + 1 == len(sizes), one_hot(joined)
         scores, members, sums = scores @ joining, members @ joining, joining.T @ sums
-        is_kept = members[:, _are_rare(scores, members, sums, ridges)].any(axis=1)
+        # No other recording can give a rare state back its steps, so it keeps them.
+        is_kept = members[:, _are_rare(scores, members, sums)].any(axis=1)
         scores[is_kept] = members[is_kept]
         likely = log_probabilities(scores, balance(members.mean(axis=0)))
         states = renumbered(np.concatenate([smoothed(likely[a:b]) for a, b in pairwise(bounds)]))
@@ -99,15 +100,16 @@ def _join_and_relabel(
 
 
 def diffuse_states(features: Array, members: Array, scores: Array) -> Array:
-    """Which states are the moving about between actions: those hard to tell from each other.
+    """Which states are the moving about between actions: loose, and hard to tell from each other.
 
-    There are none unless some states are coherent: their means explain much of their variance.
+    A state's coherence is the share of its steps' variance that its mean explains.
     """
     sizes = members.sum(axis=0)
     energies = np.square(features).sum(axis=1) @ members
     coherence = np.square(members.T @ features).sum(axis=1) / (sizes * energies).clip(1e-12)
     certainty = (np.exp(log_probabilities(scores, balance(sizes / sizes.sum()))) * members).sum(0)
-    return (np.quantile(coherence, 0.75) > _TIGHT) & (certainty < _UNSURE * sizes)
+    tight = np.quantile(coherence, 0.75)
+    return (tight > _TIGHT) & (coherence < _LOOSE * tight) & (certainty < _UNSURE * sizes)
 
 
 def balance(shares: Array) -> Array:
@@ -139,12 +141,12 @@ def _closeness(confusion: Array, products: Array, sizes: Array, members: Array) 
     return (1 - _COSINE_WEIGHT) * confused + _COSINE_WEIGHT * cosines
 
 
-def _are_rare(scores: Array, members: Array, sums: Array, ridges: "_HeldOutRidges") -> Array:
-    """The states that no other recording has, but that are unlike the rest and can be learned."""
+def _are_rare(scores: Array, members: Array, sums: Array) -> Array:
+    """The states that no other recording has, but that are unlike all the rest."""
     sizes, means = members.sum(axis=0), unit_rows(sums)
     is_unstable = (members * scores).sum(axis=0) < _STABLE * sizes
     is_distinct = (means @ means.T - np.eye(len(means))).max(axis=1) <= _DISTINCT
-    return is_unstable & is_distinct & (ridges.own_scores(sums) > _LEARNED * sizes)
+    return is_unstable & is_distinct
 
 
 class _HeldOutRidges:
@@ -162,7 +164,6 @@ class _HeldOutRidges:
         ridge[-1] = 1e-3  # the intercept is all but free
         total += np.diag(ridge)
         self._factors = [cho_factor(total - gram) for gram in grams]
-        self._whole = cho_factor(total[:-1, :-1])
 
     def predict(self, targets: Array) -> Array:
         """Each step's ``(steps, outputs)`` targets, as the other folds predict them."""
@@ -172,7 +173,3 @@ class _HeldOutRidges:
         for (block, rows), factor, own in zip(pairs, self._factors, moments, strict=True):
             predicted[rows] = block @ cho_solve(factor, overall - own).astype(np.float32)
         return predicted
-
-    def own_scores(self, sums: Array) -> Array:
-        """Each state's total score on its own steps with no fold left out, from their sum."""
-        return (sums.T * cho_solve(self._whole, sums.T)).sum(axis=0)

@@ -14,6 +14,7 @@ from kinewarp.decode.changes import with_repetitions
 from kinewarp.discovery.hierarchy import one_hot
 from kinewarp.discovery.labelling import (
     Grouped,
+    Labelled,
     check_count,
     label_all,
     nearest_landmarks,
@@ -60,7 +61,8 @@ def group_states(cuts: Cuts, count: int | None, seed: int, *, keeps_cuts: bool) 
         cuts.corpus.progress("Grouping", 1, 1)
         learned = states.landmarks, states.ridge.coefficients, states.is_background
         key = frames.key, keeps_cuts, *map(fingerprint, learned)
-        labelled, represented = label_all(cuts, states.label, key)
+        labelled = label_all(cuts, states.label, key)
+        represented = [each.represented for each in labelled]
         if is_final or not (odd := poorly_represented(cuts, represented, spans)):
             break
         spans, clips = spans + odd, clips + frames.fetch(cuts.corpus, "Sampling", odd)
@@ -130,10 +132,8 @@ class _States:
         learned = ridge, balance(members.mean(axis=0)), landmarks, stability, is_background
         return cls(frames, features, *learned, keeps_cuts)
 
-    def label(
-        self, recording: Recording, cuts: list[Segment]
-    ) -> tuple[list[Segment], Array, Array]:
-        """A ``Labeller``: a segment for each spell of a state but the background."""
+    def label(self, recording: Recording, cuts: list[Segment]) -> Labelled:
+        """A segment for each spell of a state but the background."""
         segments, means = list[Segment](), [self.landmarks[:0]]
         represented, starts = np.ones(len(cuts), np.float32), np.array([c.start for c in cuts])
         middles = starts + [len(each) // 2 for each in cuts]
@@ -149,7 +149,7 @@ class _States:
                 means.append(unit_rows(np.add.reduceat(steps, firsts)))
         shown = np.flatnonzero(~self.is_background[np.array([s.label for s in segments], int)])
         nearest = nearest_landmarks(np.concatenate(means)[shown] @ self.landmarks.T)
-        return [segments[row] for row in shown], nearest, represented
+        return Labelled([segments[row] for row in shown], nearest, represented)
 
     def _spells(
         self, run: Frames, steps: Array, cuts: Sequence[Segment], firsts: Array
