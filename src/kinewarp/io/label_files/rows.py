@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
-from kinewarp.core.errors import KinewarpError, counted
-from kinewarp.core.errors import warn as warn
+from kinewarp.core.errors import KinewarpError, counted, warn
 from kinewarp.core.segments import Segment
 
 Span: TypeAlias = tuple[float, float]
