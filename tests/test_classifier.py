@@ -14,6 +14,8 @@ from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kinewarp as kw
+from kinewarp.features.clip_statistics import sustained_share
+from kinewarp.features.lift import frequencies_for
 from kinewarp.learn.references import reference_counts
 
 Side = enum.Enum("Side", "LEFT RIGHT")
@@ -252,3 +254,39 @@ def test_idle_ends_do_not_make_shaking_look_faster(idle):
     assert classifier.score(padded, labels) > 0.9
     alone = [classifier.confidence([clip])[0] for clip in (padded[0], clips[1])]
     np.testing.assert_allclose(classifier.confidence([padded[0], clips[1]]), alone, atol=1e-3)
+
+
+def test_a_class_with_one_example_holds_its_own_against_one_with_many():
+    random = np.random.default_rng(0)
+    time = np.linspace(0, np.pi, 30)[:, None]
+
+    def clip(bend):
+        waves = np.sin(time * random.normal([1, 2, 3], 0.25) + random.normal(0, 0.25, 3))
+        return waves + bend * np.sin(2 * time)
+
+    missed = np.zeros(2)
+    for _ in range(10):
+        classifier = kw.MotionClassifier().fit([clip(0.5), *map(clip, [0] * 8)], [0] + [1] * 8)
+        missed += [
+            1 - classifier.score([*map(clip, [b] * 20)], [int(not b)] * 20) for b in (0.5, 0)
+        ]
+    assert abs(missed[0] - missed[1]) / 10 < 0.15
+
+
+def test_only_repeating_motion_counts_as_sustained():
+    def share(clips):
+        return sustained_share(np.array(clips, np.float32).mT)
+
+    time = np.linspace(0, np.pi, 120)[:, None]
+    noise = np.random.default_rng(0).normal(0, 0.05, (6, 120, 3))
+    assert share(shakes(6, 0)[0]) > 0.6
+    assert share([np.sin(time * (1 + n % 2) + [0, n, 2]) for n in range(6)]) < 0.2
+    assert share(noise + np.arange(6)[:, None, None]) < 0.2
+
+
+def test_few_frequencies_measure_the_principal_directions_evenly():
+    random = np.random.default_rng(0)
+    directions = np.linalg.qr(random.normal(size=(200, 4)))[0]
+    rows = (random.normal(size=(300, 4)) @ directions.T).astype(np.float32)
+    along = directions.T @ frequencies_for(rows, 32, random)
+    np.testing.assert_allclose(along @ along.T / 32, np.eye(4), atol=0.15)

@@ -88,7 +88,7 @@ def test_a_joint_that_no_example_shows_is_not_needed(clips, labels):
 def test_a_model_of_another_engine_is_refitted_from_its_examples(model, saved, clips):
     def age(description, members):
         description["fitted"] = {"engine": 0}
-        del members["fitted/priors.npy"]
+        del members["fitted/balance.npy"]
 
     rewrite(saved, age)
     with pytest.warns(kw.KinewarpWarning, match="answers may change"):

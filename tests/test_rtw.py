@@ -10,7 +10,6 @@ from kinewarp.rtw import similarity
 from kinewarp.rtw.draws import exact_draw, lenient_draw, selection_moments, time_elastic_features
 from kinewarp.rtw.similarity import similarities
 from kinewarp.rtw.subspaces import (
-    blended_subspaces,
     hypo_subspaces,
     merged_subspace,
     soft_subspaces,
@@ -116,16 +115,7 @@ def test_mixes_of_all_the_blocks_change_no_inner_product():
     assert np.square(fewer).sum() > 0.75 * np.square(plain).sum()
 
 
-def test_a_blend_lies_between_two_subspaces_and_nearer_the_first():
-    first = soft_subspaces(normal(5, 4, 30), 0.03)
-    second = soft_subspaces(first + 0.1 * normal(5, 4, 30, seed=1), 0.03)
-    blend = blended_subspaces(first, second, 0.5)
-    apart, near, far, own = (
-        similarities(*pair).diagonal()
-        for pair in ((first, second), (blend, first), (blend, second), (blend, blend))
-    )
-    assert (apart < far).all()
-    assert (far < near).all()
-    np.testing.assert_allclose(own, 1)
-    same = similarities(blended_subspaces(first, first, 0.5), first).diagonal()
-    np.testing.assert_allclose(same, 1, atol=1e-6)
+def test_a_subspace_of_one_feature_is_its_direction():
+    features = normal(5, 1, 30)
+    whitened = soft_subspaces(np.concatenate([features, 0 * features], axis=1), 0.03)
+    np.testing.assert_allclose(soft_subspaces(features, 0.03), whitened[:, :1], atol=1e-6)

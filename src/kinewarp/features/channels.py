@@ -24,3 +24,8 @@ def channel_scales(clips: Array, layout: Layout, jitter: float = 12) -> tuple[Ar
     # A channel that is constant to rounding says nothing about the examples: leave it out.
     scale[scale <= 1e-6 * np.abs(centre)] = np.inf
     return centre.astype(clips.dtype), scale.astype(clips.dtype)
+
+
+def principal_axes(rows: Array, count: int) -> Array:
+    """``(width, count)``: the leading eigenvectors of centred ``(rows, width)``."""
+    return np.ascontiguousarray(np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count])

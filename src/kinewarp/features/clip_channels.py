@@ -1,7 +1,7 @@
 """Clips of any lengths become one array, free of units, place, body size and facing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from kinewarp.core.layout import Layout, layout_of
 from kinewarp.core.typing import Array
 from kinewarp.features.body import normalise_body, point_weights, vertical_axis
-from kinewarp.features.channels import channel_scales
+from kinewarp.features.channels import channel_scales, principal_axes
 from kinewarp.features.interaction import Interaction
 from kinewarp.features.resampling import resample, smoothing
 from kinewarp.features.sensor_signals import SensorSignals
@@ -17,6 +17,7 @@ from kinewarp.features.sensor_signals import SensorSignals
 SHORTEST, LONGEST = 16, 128
 """Bounds on the common length, in frames: the grid's size, and a limit to the cost."""
 
+_BODY_COMPONENTS = 24  # principal components kept of a lone body: the rest is mostly noise
 _JITTER = 60  # times that jitter counts in a channel's scale, which keeps pure noise small
 _BESIDE_A_BODY = 0.2  # so that a channel weighs about as much as one coordinate of a joint
 _GRAVITY_SHARE = 1 / 12  # of the clip: the smoothing that leaves gravity alone
@@ -38,6 +39,8 @@ class ClipChannels:
     """Of the channels outside the bodies."""
     inertial: Array
     """``(vectors, 2, 3)``: the channels of each inertial vector, and of its accelerometer."""
+    axes: Array | None = None
+    """``(coordinates, components)``: the principal axes of a lone body's poses."""
 
     @classmethod
     def fit(
@@ -61,22 +64,30 @@ class ClipChannels:
             inertial = pairs[sensors.gravity >= 0]
         scale = scale / _BESIDE_A_BODY if width else scale
         vertical = vertical_axis(middles, layout)
-        return cls(layout, length, interaction, weights, vertical, centre, scale, inertial)
+        fitted = cls(layout, length, interaction, weights, vertical, centre, scale, inertial)
+        if interaction or width <= _BODY_COMPONENTS:
+            return fitted
+        poses = np.concatenate(fitted._body(clips))
+        return replace(fitted, axes=principal_axes(poses - poses.mean(axis=0), _BODY_COMPONENTS))
 
     def __call__(self, clips: Sequence[Array]) -> Array:
         """``(channels, clips, length)``: the bodies, and then the other channels."""
         width, parts = self.layout.body_width, []
         if self.interaction:
-            parts.append(resample([self.interaction(clip) for clip in clips], self.length))
+            bodies = resample([self.interaction(clip) for clip in clips], self.length)
+            parts.append(np.concatenate(bodies).T)
         elif width:
-            parts.append(self._body(clips))
+            poses = self._body(clips).reshape(len(clips) * self.length, -1).T
+            parts.append(poses if self.axes is None else self.axes.T @ poses)
         if len(self.centre):
             others = resample([clip[:, width:] for clip in clips] if width else clips, self.length)
-            others -= self.centre
-            others /= self.scale
-            parts.append(others)
-        joined = np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]
-        return np.ascontiguousarray(joined.transpose(2, 0, 1))
+            rows = np.subtract(
+                others.reshape(-1, len(self.centre)).T, self.centre[:, None], order="C"
+            )
+            rows /= self.scale[:, None]
+            parts.append(rows)
+        joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        return np.ascontiguousarray(joined).reshape(-1, len(clips), self.length)
 
     def at_own_rate(self, clips: Sequence[Array], rates: Sequence[float]) -> Sequence[Array]:
         """The clips at the examples' frame rate, where that matters: only bodies' speeds use it."""

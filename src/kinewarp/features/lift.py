@@ -17,17 +17,32 @@ def draw_frequencies(width: int, count: int, generator: np.random.Generator) -> 
     return (directions * generator.permutation(lengths)).astype(np.float32)
 
 
-def fitted_frequencies(frequencies: Array, view: Array, classes: Array | None) -> Array:
-    """Scale frequencies as if the ``(channels, clips, frames)`` view had an RMS spread of 1.
+def frequencies_for(rows: Array, count: int, generator: np.random.Generator) -> Array:
+    """``draw_frequencies`` for centred ``(rows, width)``, with less sampling noise.
 
-    Where classes have several examples, the directions in which those differ are first shrunk.
+    Fewer frequencies than ``width`` cannot be orthogonal in all directions, so they are made so
+    in the rows' principal subspace, which one step of subspace iteration finds.
     """
-    rows = view.reshape(len(view), -1)
-    rows = rows - (rows @ np.full((rows.shape[1], 1), 1 / rows.shape[1], rows.dtype))
+    width = rows.shape[1]
+    if width <= count:
+        return draw_frequencies(width, count, generator)
+    probes, plain = generator.standard_normal((2, width, count), np.float32)
+    basis = np.linalg.qr(rows.T @ (rows @ probes))[0]
+    return plain + basis @ (draw_frequencies(count, count, generator) - basis.T @ plain)
+
+
+def view_scaling(view: Array, classes: Array | None) -> tuple[Array, Array]:
+    """The factor that gives a ``(channels, clips, frames)`` view an RMS spread of 1.
+
+    Where classes have several examples it is a matrix, which first shrinks the directions in which
+    those differ. Also gives the centred and scaled ``(clips * frames, channels)``.
+    """
+    rows, factor = view.reshape(len(view), -1).T, np.ones((), view.dtype)
     if classes is not None and np.bincount(classes).max() > 1 and len(view) <= _WIDEST_WHITENED:
-        whitening = _within_class_whitening(view, classes)
-        rows, frequencies = whitening @ rows, whitening.T @ frequencies
-    return frequencies / max(float(np.linalg.norm(rows)) / rows.shape[1] ** 0.5, _LEAST_SPREAD)
+        factor = _within_class_whitening(view, classes).T
+    rows = np.dot(rows - rows.mean(axis=0), factor)
+    spread = max(float(np.linalg.norm(rows)) / len(rows) ** 0.5, _LEAST_SPREAD)
+    return factor / spread, rows / spread
 
 
 def _within_class_whitening(view: Array, classes: Array) -> Array:

@@ -4,7 +4,6 @@ Arrays here are ``(channels, clips, frames)``. A filter along time and a mix of 
 each one matrix product for the whole batch.
 """
 
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,19 +13,14 @@ from kinewarp.core.typing import Array
 from kinewarp.features.resampling import resampling_matrix, smoothing, steps_taken
 
 GRID_FRAMES = 16
-"""The points at which the pose, shape, direction and course are sampled."""
-ENERGY_FRAMES = 12
-"""The points at which the energy and balance are sampled."""
+"""The points at which every view is sampled."""
 
-_WORKING_FRAMES = 48  # the grids are laid over a copy of at most this length, to bound the cost
+_WORKING_FRAMES = 32  # the grids are laid over a copy of at most this length, to bound the cost
 _STILL = 1e-3  # in normalised units: movement below this is not magnified
 _END_REACH = 0.1  # an end is idle until the clip has gone this share of its farthest from it
 _IDLE_PACE = 0.05  # the root of an idle frame's weight, which keeps the grid's steps positive
 _PATH_SHARE = 0.7  # of the grid's spacing follows path length, which undoes changes of pace
-_OVERHANG = 0.025  # of the grid lies past each end, so that the end poses count fully
-_SLOW_SHARE = 0.3  # of the mean speed: a slower step's direction fades, as it is mostly noise
-_JITTER_FLOORS = np.array([2.5, 1.2, 0.6], np.float32)  # for the shape, direction and course
-_LATE_FRAMES = 3  # grid points, a fifth of the clip, that a late start may lack
+_JITTER_FLOOR = 1.2  # times the finest band's amplitude: a smaller movement is not magnified
 _COURSE_SIGMA = 1.7  # in grid points: the smoothing that makes the direction a course
 _BAND_SIGMAS = 1.5, 2.9  # in frames: the edges of two bands, an octave apart
 _ENVELOPE_SIGMAS = 2.5, 4.0  # in frames: about a period of each band
@@ -39,22 +33,24 @@ class Filters(NamedTuple):
     paths: Array
     """To the offsets from the first frame, those from the last (backwards), and the steps."""
     pose: Array
+    """To the first value and the steps of the smoothed pose."""
+    velocity: Array
     bands: Array
     envelopes: Array
     motion: Array
     """From the pose on the grid to its shape, direction and course."""
     grid: Array
-    energy_grid: Array
 
 
 def motion_views(clips: Array) -> dict[str, Array]:
-    """The views of normalised ``(channels, clips, frames)``, each on its own time grid.
+    """The views of normalised ``(channels, clips, frames)``, each with ``GRID_FRAMES`` frames.
 
     ``pose``, ``shape`` (the centred pose at unit size), ``direction`` and the smoother ``course``
-    are sampled evenly in a blend of path length and time. ``energy`` (the amplitude in two bands)
-    and ``balance`` (the energy at unit length) are sampled in time. ``clock`` is each working
-    step's share of that time: still frames at either end get almost none. ``amplitude`` is the
-    RMS distance from the mean pose.
+    are sampled evenly in a blend of path length and time. ``velocity`` (at unit size), ``energy``
+    (the amplitude in two bands) and ``balance`` (the energy at unit length) are sampled in time.
+
+    Beside them, ``clock`` is each working step's share of the time, in which still frames at
+    either end get almost none, and ``amplitude`` is the RMS distance from the mean pose.
     """
     width, count, length = clips.shape
     filters, first = filters_for(length), clips[..., :1]
@@ -63,30 +59,27 @@ def motion_views(clips: Array) -> dict[str, Array]:
     clock, blend = _time_weights(_lengths((rows @ filters.paths).reshape(3, width, count, -1)))
 
     bands = rows @ filters.bands
-    envelopes = (np.abs(bands, out=bands) @ filters.envelopes).reshape(2 * width, count, -1)
-    energy = _sampled(envelopes, clock, filters.energy_grid)
-    energy = np.abs(energy, out=energy)
+    energy = (np.abs(bands, out=bands) @ filters.envelopes).reshape(2 * width, count, -1)
+    # Jitter has no shape: what is no larger than the finest band is not magnified to unit size.
+    jitter = _JITTER_FLOOR * _root_mean_square(energy[:width]) + _STILL
+    energy += _STILL / 10  # keeps the root from magnifying rounding errors
+    energy **= _ENERGY_POWER
+    velocity = (rows @ filters.velocity).reshape(width, count, -1)
+    velocity /= np.hypot(_root_mean_square(velocity), jitter)
 
     pose = _sampled((rows @ filters.pose).reshape(width, count, -1), blend, filters.grid)
     moving = (pose.reshape(-1, GRID_FRAMES) @ filters.motion).reshape(3, *pose.shape)
-    sizes = _lengths(moving)
-    amplitude = np.sqrt(np.vecdot(sizes[0], sizes[0])[:, None] / GRID_FRAMES)
-    sizes[0] = amplitude + _STILL
-    sizes[1:] += sizes[1:].sum(axis=2, keepdims=True) * (_SLOW_SHARE / GRID_FRAMES) + _STILL / 10
-    # Jitter has no shape: what is no larger than the finest band is not magnified to unit size.
-    jitter = np.sqrt(np.einsum("cbf,cbf->b", energy[:width], energy[:width]) / ENERGY_FRAMES)
-    sizes = np.hypot(sizes, _JITTER_FLOORS[:, None, None] * jitter[:, None])
-    moving *= 1 / sizes[:, None]
+    sizes, amplitude = _lengths(moving), _root_mean_square(moving[0])
+    sizes[0] = amplitude
+    moving *= 1 / np.hypot(sizes, jitter)[:, None]
     pose += first
-
-    energy += _STILL / 10  # keeps the root from magnifying rounding errors
-    energy **= _ENERGY_POWER
     return {
         "channels": clips,
         "pose": pose,
         "shape": moving[0],
         "direction": moving[1],
         "course": moving[2],
+        "velocity": velocity,
         "energy": energy,
         "balance": energy / _lengths(energy[None]),
         "clock": clock[None],
@@ -94,23 +87,12 @@ def motion_views(clips: Array) -> dict[str, Array]:
     }
 
 
-def started_late(views: Mapping[str, Array]) -> dict[str, Array]:
-    """The views on the motion's grid, much as they would be without each clip's first fifth."""
-    rest = resampling_matrix(GRID_FRAMES - _LATE_FRAMES, GRID_FRAMES, np.dtype(np.float32)).T
-    names = "pose", "shape", "direction", "course"
-    late = {name: views[name][..., _LATE_FRAMES:] @ rest for name in names}
-    shape = late["shape"]
-    shape -= shape.mean(axis=2, keepdims=True)
-    shape /= np.sqrt(np.einsum("cbf,cbf->b", shape, shape) / GRID_FRAMES)[:, None] + _STILL
-    return late
-
-
 def active_spans(clock: Array) -> Array:
-    """``(clips, 2)``: where each clip's movement starts and stops, as shares of its length."""
+    """``(2, clips)``: where each clip's movement starts and stops, as shares of its length."""
     running = clock[0] > clock[0].max(axis=1, keepdims=True) / 2
     idle = np.array([running.argmax(axis=1), running[:, ::-1].argmax(axis=1)]) / clock.shape[2]
     idle[1] = 1 - idle[1]
-    return idle.T
+    return idle
 
 
 def posture_share(pose: Array) -> float:
@@ -127,6 +109,11 @@ def shaking_share(views: dict[str, Array]) -> float:
 
 def _lengths(vectors: Array) -> Array:
     return np.sqrt(np.einsum("vcbf,vcbf->vbf", vectors, vectors))
+
+
+def _root_mean_square(view: Array) -> Array:
+    """``(clips, 1)``: the RMS length of each clip's frames."""
+    return np.sqrt(np.einsum("cbf,cbf->b", view, view) / view.shape[2])[:, None]
 
 
 def _time_weights(paths: Array) -> tuple[Array, Array]:
@@ -155,9 +142,8 @@ def filters_for(length: int) -> Filters:
     """The filters for clips of ``length`` frames."""
     shrinking = resampling_matrix(length, min(length, _WORKING_FRAMES))
 
-    def changes(sigma: float) -> Array:
-        return np.diff(shrinking @ smoothing(length, sigma), axis=0, prepend=0).T
-
+    on_grid = resampling_matrix(length, GRID_FRAMES)
+    unaliased = smoothing(length, 0.18 * length / GRID_FRAMES)  # by a fifth of the grid's spacing
     # Jitter would lengthen the path, so that is measured after smoothing over 1/30 of the clip.
     smooth = shrinking @ smoothing(length, np.hypot(0.4, length / 30))
     paths = [smooth[1:] - smooth[0], smooth[-2::-1] - smooth[-1], np.diff(smooth, axis=0)]
@@ -170,11 +156,11 @@ def filters_for(length: int) -> Filters:
     ]
     parts = (
         np.array(paths).mT,
-        changes(0.18 * length / GRID_FRAMES),  # a fifth of the grid's spacing, against aliasing
+        np.diff(shrinking @ unaliased, axis=0, prepend=0).T,
+        np.gradient(on_grid, axis=0).T,
         np.array([np.eye(length) - fine, fine - coarse]).mT,
-        np.array([changes(sigma) for sigma in _ENVELOPE_SIGMAS]),
+        np.array([on_grid @ smoothing(length, sigma) for sigma in _ENVELOPE_SIGMAS]).mT,
         np.array(motion).mT,
-        np.linspace(-_OVERHANG, 1 + _OVERHANG, GRID_FRAMES),
-        np.linspace(0, 1, ENERGY_FRAMES),
+        np.linspace(0, 1, GRID_FRAMES),
     )
     return Filters(*(np.ascontiguousarray(part, np.float32) for part in parts))

@@ -7,23 +7,23 @@ from math import hypot
 import numpy as np
 
 from kinewarp.core.typing import Array
+from kinewarp.features.channels import principal_axes
 from kinewarp.features.clip_statistics import clip_statistics
-from kinewarp.features.lift import draw_frequencies, fitted_frequencies, lift
-from kinewarp.features.views import posture_share, started_late
+from kinewarp.features.lift import frequencies_for, lift, view_scaling
+from kinewarp.features.views import posture_share
 from kinewarp.rtw.draws import lenient_draw, time_elastic_features
 from kinewarp.rtw.similarity import similarities
-from kinewarp.rtw.subspaces import blended_subspaces, merged_subspace, soft_subspaces
+from kinewarp.rtw.subspaces import merged_subspace, soft_subspaces
 
 Views = Mapping[str, Array]
 
 _CENTRING_OF_TWO = 0.5  # two postures are opposites once fully centred, and a subspace has no sign
+_MANY = 40  # examples: from here on, only the settings' components are kept
 _POSE_GAIN = 13  # the most that the pose view's weight grows, as classes differ more in posture
 _MOSTLY_POSTURE = 0.55  # the share of posture in the variance at which that gain is reached
 _MOST_SIGNALS = 12  # more channels are reduced to principal components, as pairs grow by the square
 _SAMPLED_FRAMES = 4096  # enough to estimate those components
-_MEAN_SQUARE = (
-    2  # the squared distance of two examples, so that unlike ones get a similarity near 0
-)
+_MEAN_SQUARE = 2  # the examples' mean squared distance: unlike ones get a similarity near 0
 _SHRINKAGE = 0.5  # of a group's mean within-class variance, added to each: a few clips show little
 _LEAST_VARIANCE = 0.01  # of a group of statistics: where the examples agree, noise is not magnified
 
@@ -38,26 +38,26 @@ class SubspaceSettings:
     """The number of random Fourier frequencies."""
     bandwidth: float
     """The frequencies' scale, against views of unit spread."""
-    centring: float
-    """The share of the examples' mean lifted frame that is taken off."""
     blocks: int
     """The frames in a time-elastic feature: the paper's n."""
     rank: int
     """The subspace's dimension."""
-    slack: int
+    slack: int = 0
     """The grid points that may be missing at either end."""
-    taper: float
-    """The power of the half sine that weights the frames."""
-    softness: float
-    """The share of the trace below which an eigenvalue's direction fades."""
-    share: float
-    """Its weight against the other subspaces, where the examples do not shake."""
-    shaking_gain: float = 1
-    """The factor on ``share`` where they do nothing but shake."""
     mixes: int | None = None
     """How many principal mixes of the blocks stand for them all."""
-    late_weight: float = 0
-    """The weight, in each example's subspace, of a copy that starts late."""
+    components: int | None = None
+    """How many principal components of the lifted frames are kept. They set a comparison's cost."""
+    centring: float = 1
+    """The share of the examples' mean lifted frame that is taken off."""
+    taper: float = 0.22
+    """The power of the half sine that weights the frames."""
+    softness: float = 0.01
+    """The share of the trace below which an eigenvalue's direction fades."""
+    share: float = 1
+    """Its weight in the similarity, where the examples are single gestures."""
+    sustained_gain: float = 1
+    """The factor on ``share`` where they are sustained activities."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class SubspaceEmbedding:
     """``(channels of the views, frequencies)``."""
     centre: Array
     """What is taken off each lifted frame."""
+    axes: Array | None
+    """``(2 * frequencies, components)``: the principal axes of the examples' lifted frames."""
 
     @classmethod
     def fit(
@@ -79,25 +81,18 @@ class SubspaceEmbedding:
         classes: Array | None,
     ) -> tuple["SubspaceEmbedding", Array]:
         """The embedding, and the subspaces of the clips whose ``views`` it learned from."""
-        weights = dict(settings.views)
-        if "pose" in weights:
-            weights["pose"] *= _POSE_GAIN ** min(posture_share(views["pose"]) / _MOSTLY_POSTURE, 1)
-        widths = [len(views[name]) for name in weights]
-        frequencies = draw_frequencies(sum(widths), settings.frequencies, generator)
-        frequencies *= settings.bandwidth / hypot(*weights.values())
-        parts = np.split(frequencies, np.cumsum(widths)[:-1])
-        for part, (name, weight) in zip(parts, weights.items(), strict=True):
-            part[:] = weight * fitted_frequencies(part, views[name], classes)
+        frequencies = _fitted_frequencies(settings, views, generator, classes)
         lifted = lift(_joined(settings, views), frequencies)
         centring = settings.centring
         if classes is not None and np.count_nonzero(np.bincount(classes)) <= 2:
             centring = min(centring, _CENTRING_OF_TWO)
-        embedding = cls(settings, frequencies, centring * lifted.mean(axis=(0, 1)))
-        subspaces = embedding._subspaces(lifted)
-        if settings.late_weight:
-            late = embedding(started_late(views))
-            subspaces = blended_subspaces(subspaces, late, settings.late_weight)
-        return embedding, subspaces
+        centre = centring * lifted.mean(axis=(0, 1))
+        # Fewer examples cost less to compare with, and show fewer of the directions that matter.
+        kept = (settings.components or len(centre)) * max(_MANY, len(lifted)) // len(lifted)
+        rows = lifted.reshape(-1, len(centre))
+        axes = principal_axes(rows - centre, kept) if kept < len(centre) else None
+        embedding = cls(settings, frequencies, centre, axes)
+        return embedding, embedding._subspaces(lifted)
 
     def __call__(self, views: Views) -> Array:
         """``(clips, rank, width)`` subspaces."""
@@ -114,6 +109,8 @@ class SubspaceEmbedding:
     def _subspaces(self, lifted: Array) -> Array:
         settings = self.settings
         lifted -= self.centre
+        if self.axes is not None:
+            lifted = (lifted.reshape(-1, len(self.axes)) @ self.axes).reshape(*lifted.shape[:2], -1)
         draw = lenient_draw(
             lifted.shape[1],
             settings.blocks,
@@ -137,15 +134,9 @@ class StatisticsEmbedding:
 
     @classmethod
     def fit(
-        cls, views: Views, classes: Array, *, uses_means: bool
+        cls, views: Views, mixing: Array, classes: Array, *, uses_means: bool
     ) -> tuple["StatisticsEmbedding", Array]:
-        """The embedding, and the vectors of the clips whose ``views`` it learned from."""
-        rows = views["channels"].reshape(len(views["channels"]), -1)
-        covariance = np.atleast_2d(np.cov(rows[:, :: rows.shape[1] // _SAMPLED_FRAMES + 1]))
-        variances, axes = np.diag(covariance), np.eye(len(rows))
-        if len(rows) > _MOST_SIGNALS:
-            variances, axes = (side[..., -_MOST_SIGNALS:] for side in np.linalg.eigh(covariance))
-        mixing = (axes.T / np.sqrt(variances.mean() + 1e-6)).astype(np.float32)
+        """The embedding with this ``signal_mixing``, and the vectors of the clips in ``views``."""
         groups = clip_statistics(mixing @ views["channels"].swapaxes(0, 1))
         gains = [_gains(group, classes) for group in groups]
         gains[0] *= uses_means
@@ -167,6 +158,31 @@ class StatisticsEmbedding:
     def merged(self, members: Array) -> Array:
         """One vector that stands for several."""
         return members.mean(axis=0)
+
+
+def signal_mixing(channels: Array) -> Array:
+    """The matrix that takes ``(channels, clips, frames)`` to a few signals of mean variance 1."""
+    rows = channels.reshape(len(channels), -1)
+    covariance = np.atleast_2d(np.cov(rows[:, :: rows.shape[1] // _SAMPLED_FRAMES + 1]))
+    variances, axes = np.diag(covariance), np.eye(len(rows))
+    if len(rows) > _MOST_SIGNALS:
+        variances, axes = (side[..., -_MOST_SIGNALS:] for side in np.linalg.eigh(covariance))
+    return (axes.T / np.sqrt(variances.mean() + 1e-6)).astype(np.float32)
+
+
+def _fitted_frequencies(
+    settings: SubspaceSettings, views: Views, generator: np.random.Generator, classes: Array | None
+) -> Array:
+    """Frequencies for the joined views, with each view's scaling and weight folded in."""
+    weights = dict(settings.views)
+    if "pose" in weights:
+        weights["pose"] *= _POSE_GAIN ** min(posture_share(views["pose"]) / _MOSTLY_POSTURE, 1)
+    factors, scaled = zip(*(view_scaling(views[name], classes) for name in weights), strict=True)
+    gains = np.repeat(np.array([*weights.values()], np.float32), [rows.shape[1] for rows in scaled])
+    frequencies = frequencies_for(np.hstack(scaled) * gains, settings.frequencies, generator)
+    frequencies *= gains[:, None] * (settings.bandwidth / hypot(*weights.values()))
+    parts = np.split(frequencies, np.cumsum([rows.shape[1] for rows in scaled])[:-1])
+    return np.vstack([np.dot(factor, part) for factor, part in zip(factors, parts, strict=True)])
 
 
 def _gains(group: Array, classes: Array) -> Array:

@@ -12,8 +12,14 @@ from kinewarp.core.recording import ASSUMED_FPS
 from kinewarp.core.threads import in_threads
 from kinewarp.core.typing import Array
 from kinewarp.features.clip_channels import ClipChannels
+from kinewarp.features.clip_statistics import sustained_share
 from kinewarp.features.views import active_spans, motion_views, shaking_share
-from kinewarp.learn.embeddings import StatisticsEmbedding, SubspaceEmbedding, SubspaceSettings
+from kinewarp.learn.embeddings import (
+    StatisticsEmbedding,
+    SubspaceEmbedding,
+    SubspaceSettings,
+    signal_mixing,
+)
 from kinewarp.learn.ridge import log_evidence
 
 FIT_CLIPS = 512  # scales are learned from at most this many clips
@@ -25,8 +31,9 @@ _BATCH_VALUES = 1 << 17  # few enough to stay in the processor's cache
 _LEAST_ACTIVE, _LEAST_ACTIVE_IF_SHAKING, _SHAKING = 0.5, 0.8, 0.1
 _SHORTEST_TRIMMED = 16  # frames: a briefer movement is a glitch in a posture
 _TRIMMINGS = 3  # the longer the idle ends, the more roughly one pass finds them
-_STATISTICS_SHARES = (0.05, 0.2, 0.4, 0.6)  # of the similarity: from gestures to repeating motion
-_SHAKING_STATISTICS = 0.4  # added to the least share for clips that only shake, given one example
+_STATISTICS_SHARE = 0.12  # against the first subspace's 1, for single gestures
+_SUSTAINED_GAIN = 30  # on that share for sustained activities, whose phase is chance
+_FACTORS = 0.3, 1, 3, 10  # further factors on it, which the labels choose among
 
 Embedding = SubspaceEmbedding | StatisticsEmbedding
 
@@ -54,7 +61,7 @@ ENERGY = SubspaceSettings(
     taper=0.5,
     softness=0.04,
     share=0.3,
-    shaking_gain=4.3,
+    sustained_gain=4.3,
 )
 """Which channels shake, and when."""
 
@@ -87,22 +94,25 @@ class Encoder:
         sample, known = [clips[i] for i in chosen], None if classes is None else classes[chosen]
         encoder = cls(ClipChannels.fit(sample, layout, rate, known))
         views = encoder._views(sample)
-        if (shaking := shaking_share(views)) > _SHAKING:
+        if shaking_share(views) > _SHAKING:
             encoder = replace(encoder, least_active=_LEAST_ACTIVE_IF_SHAKING)
             views = encoder._views(sample)
+        mixing = signal_mixing(views["channels"])
+        sustained = sustained_share(mixing @ views["channels"].swapaxes(0, 1))
         fitted: list[tuple[Embedding, Array]] = [
             SubspaceEmbedding.fit(settings, views, generator, known) for settings in subspaces
         ]
-        shares = np.array([each.share * each.shaking_gain**shaking for each in subspaces])
-        shares /= shares.sum()
+        weights = [each.share * each.sustained_gain**sustained for each in subspaces]
         if known is not None:
             # A channel's mean tells how a sensor was worn, but that of a speed tells the action.
             uses_means = encoder.channels.interaction is not None
-            fitted.append(StatisticsEmbedding.fit(views, known, uses_means=uses_means))
-            share = _statistics_share(fitted, shares, known, shaking)
-            shares = np.append(shares * (1 - share), share)
+            fitted.append(StatisticsEmbedding.fit(views, mixing, known, uses_means=uses_means))
+            weights.append(_STATISTICS_SHARE * _SUSTAINED_GAIN**sustained)
+            weights[-1] *= _statistics_factor(fitted, weights, known)
         embeddings, encoded = zip(*fitted, strict=True)
-        encoder = replace(encoder, embeddings=embeddings, shares=tuple(shares.tolist()))
+        encoder = replace(
+            encoder, embeddings=embeddings, shares=tuple(w / sum(weights) for w in weights)
+        )
         return encoder, list(encoded) if len(chosen) == len(clips) else encoder(clips)
 
     def __call__(self, clips: Sequence[Array]) -> list[Array]:
@@ -140,25 +150,31 @@ class Encoder:
 
     def _views(self, clips: Sequence[Array], passes: int = _TRIMMINGS) -> dict[str, Array]:
         """The clips' views, without long idle ends."""
-        views, middles = motion_views(self.channels(clips)), {}
+        views = motion_views(self.channels(clips))
         views["channels"] = self.channels.with_gravity(views["channels"])
-        for place, (start, stop) in enumerate(active_spans(views["clock"]).tolist()):
-            frames = len(clips[place])
-            if passes and _SHORTEST_TRIMMED / frames <= stop - start < self.least_active:
-                middles[place] = clips[place][int(start * frames) : ceil(stop * frames)]
-        if middles:
-            for name, view in self._views(list(middles.values()), passes - 1).items():
-                views[name][:, list(middles)] = view
+        (starts, stops), frames = active_spans(views["clock"]), np.array(list(map(len, clips)))
+        active = stops - starts
+        places = np.flatnonzero(
+            (active < self.least_active) & (active * frames >= _SHORTEST_TRIMMED)
+        )
+        if passes and places.size:
+            middles = [
+                clips[i][int(starts[i] * frames[i]) : ceil(stops[i] * frames[i])]
+                for i in places.tolist()
+            ]
+            for name, view in self._views(middles, passes - 1).items():
+                views[name][:, places] = view
         return views
 
 
-def _statistics_share(
-    fitted: Sequence[tuple[Embedding, Array]], shares: Array, classes: Array, shaking: float
+def _statistics_factor(
+    fitted: Sequence[tuple[Embedding, Array]], weights: Sequence[float], classes: Array
 ) -> float:
-    """The last embedding's share with the greatest marginal likelihood, given the others'."""
+    """A factor on the last weight: the candidates' geometric mean, by marginal likelihood."""
     sizes = np.bincount(classes)
     if sizes.max() == 1 or np.count_nonzero(sizes) == 1:  # the labels then favour no kernel
-        return _STATISTICS_SHARES[0] + _SHAKING_STATISTICS * shaking
-    *others, own = (embedding.kernel(clips, clips) for embedding, clips in fitted)
-    rest = np.tensordot(shares, others, 1)
-    return max(_STATISTICS_SHARES, key=lambda s: log_evidence(rest + s * (own - rest), classes))
+        return 1
+    kernels = np.array([embedding.kernel(clips, clips) for embedding, clips in fitted])
+    candidates = [np.append(weights[:-1], factor * weights[-1]) for factor in _FACTORS]
+    logs = np.array([log_evidence(np.average(kernels, 0, each), classes) for each in candidates])
+    return float(np.exp(np.average(np.log(_FACTORS), weights=np.exp(logs - logs.max()))))

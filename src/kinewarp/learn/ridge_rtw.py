@@ -1,13 +1,14 @@
 """The default method: kernel ridge regression on exact RTW subspaces and clip statistics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.learn.encoder import ENERGY, FIT_CLIPS, MOTION, Encoder
+from kinewarp.learn.embeddings import SubspaceSettings
+from kinewarp.learn.encoder import FIT_CLIPS, Encoder
 from kinewarp.learn.recogniser import Batch, Method
 from kinewarp.learn.references import merged_references, reference_counts
 from kinewarp.learn.rejection import (
@@ -18,22 +19,58 @@ from kinewarp.learn.rejection import (
 )
 from kinewarp.learn.ridge import KERNEL_PENALTY, fit_kernel_ridge
 
-SUBSPACES = (replace(MOTION, mixes=4, late_weight=0.45), ENERGY)
+PATH = SubspaceSettings(
+    views={"pose": 0.2, "shape": 1, "direction": 1, "course": 1},
+    frequencies=64,
+    bandwidth=0.95,
+    blocks=6,
+    rank=8,
+    slack=3,
+    mixes=4,
+    components=40,
+)
+"""Where a movement goes, in order and at any pace."""
+TIMING = SubspaceSettings(
+    views={"velocity": 1, "balance": 0.4, "pose": 0.1},
+    frequencies=32,
+    bandwidth=0.9,
+    blocks=8,
+    rank=6,
+    slack=2,
+    mixes=4,
+    components=20,
+    share=0.6,
+)
+"""How it speeds up and slows down. The pose takes over where the examples are postures."""
+ENERGY = SubspaceSettings(
+    views={"energy": 1, "balance": 1},
+    frequencies=32,
+    bandwidth=0.5,
+    blocks=4,
+    rank=1,
+    mixes=1,
+    centring=0.57,
+    share=0.15,
+    sustained_gain=6,
+)
+"""Which channels move fast. With one dimension, it is nearly a mean over the frames."""
+SUBSPACES = PATH, TIMING, ENERGY
 
+_HALF_SCORE_EXAMPLES = 4  # with n examples, a new clip scores about n / (n + 4) of the most
 _COPY_SCORE = 0.97  # an example that is left out scores this only through a copy of itself
 _LEAST_THRESHOLD = 0.005  # a clip that is like nothing is always unknown
 _CUT_SHARE = 0.15  # of a lone example's end is cut off, to make a copy that differs a little
-_LONE_THRESHOLD = 0.21  # of that copy's score: nine in ten new clips of the class reach this
+_LONE_THRESHOLD = 0.2  # of that copy's score: nine in ten new clips of the class reach this
 
 
 @dataclass(frozen=True)
 class RidgeRule:
     """Scores a clip by its similarities to a bounded number of references.
 
-    A *score* is the regression's value without an intercept: about 1 for an example of the class,
-    and 0 for a clip like no example. The *decisions* add the intercept, and sum to 1. A
-    *confidence* is the score, less where the clip is far from the class for the class's spread,
-    or hardly moves.
+    A *score* is the regression's value: about 1 for an example of the class, and 0 for a clip
+    like no example. The *decisions* are the scores, balanced for the classes' sizes and shifted
+    to sum to 1. A *confidence* is the score, less where the clip is far from the class for the
+    class's spread, or hardly moves.
     """
 
     encoder: Encoder
@@ -47,8 +84,8 @@ class RidgeRule:
     """How far a clip must move to be fully believed of each class; 0 for a posture."""
     weights: Array
     """``(references, classes)`` coefficients."""
-    priors: Array
-    """The classes' shares in what a clip's scores lack of summing to 1: the intercept."""
+    balance: Array
+    """A factor on each class's score, which makes up for having fewer examples than the others."""
     threshold: float
     """The confidence that about nine in ten new clips of taught classes reach."""
 
@@ -57,7 +94,8 @@ class RidgeRule:
         clips = self.encoder.channels.at_own_rate(batch.clips, batch.rates)
         similarities, amplitudes = self.encoder.compare(clips, self.references)
         scores = similarities @ self.weights
-        decisions = scores + (1 - scores.sum(axis=1, keepdims=True)) * self.priors
+        decisions = scores * self.balance
+        decisions += (1 - decisions.sum(axis=1, keepdims=True)) / len(self.balance)
         distances = BEYOND_ONE - np.maximum.reduceat(similarities, self.starts, axis=1)
         scores *= np.where(self.spreads, np.sqrt(self.spreads / distances), 1)
         scores *= np.square(np.minimum((amplitudes[:, None] + 1e-9) / (self.amplitudes + 1e-9), 1))
@@ -86,12 +124,10 @@ class RidgeRTW(Method):
             references = merged_references(encoder, clips, classes, counts)
         gram = encoder.kernel(references, references)
         similarities, amplitudes = encoder.compare(clips, references)
-        if are_few:  # the references are the examples, blended with copies that start late
-            similarities = gram
 
         targets = classes[:, None] == np.arange(len(sizes))
         weights, left_out = fit_kernel_ridge(similarities, gram, targets, KERNEL_PENALTY)
-        lacking = (1 - similarities @ weights.sum(axis=1)) @ targets
+        balance = (1 + _HALF_SCORE_EXAMPLES / sizes).astype(np.float32)
 
         starts = np.cumsum(counts) - counts
         blocks = [gram[a : a + n, a : a + n] for a, n in zip(starts, counts, strict=True)]
@@ -111,7 +147,7 @@ class RidgeRTW(Method):
             class_spreads(blocks),
             least_amplitudes(amplitudes, classes),
             weights,
-            lacking / lacking.sum(),
+            balance / balance.mean(),
             max(threshold, _LEAST_THRESHOLD),
         )
 

@@ -18,7 +18,7 @@ from kinewarp.learn.ridge_rtw import SUBSPACES, RidgeRule
 from kinewarp.preprocess.preprocessor import Preprocessor
 from kinewarp.preprocess.template import Template
 
-ENGINE = 6
+ENGINE = 7
 """Goes up whenever fitted arrays change meaning. A file of another engine is refitted."""
 
 _FEATURES = ClipChannels, Interaction, BodySignals
@@ -47,4 +47,4 @@ def restored(
     if tuple(settings) != SUBSPACES or not SHORTEST <= encoder.channels.length <= LONGEST:
         raise ValueError("the settings are not this engine's")
     preprocessor = Preprocessor(Template(layout, np.atleast_2d(array("template"))))
-    return Recogniser(preprocessor, method, rule, len(rule.priors))
+    return Recogniser(preprocessor, method, rule, len(rule.balance))

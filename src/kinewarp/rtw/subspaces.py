@@ -7,8 +7,6 @@ import numpy as np
 from kinewarp.core.typing import Array
 from kinewarp.rtw.draws import selection_matrix
 
-_ROUNDING = 1e-5  # of a trace in float32, with room to spare
-
 
 def hypo_subspaces(
     clips: Array,
@@ -41,28 +39,18 @@ def soft_subspaces(features: Array, softness: float) -> Array:
     fully where its eigenvalue is large and fades where it is small. A Cholesky factor gives that,
     with no eigenvectors. The scale gives every subspace similarity 1 with itself.
     """
+    if features.shape[1] == 1:  # one direction needs no whitening
+        return features / np.sqrt(np.vecdot(features, features) + 1e-12)[..., None]
     gram = features @ features.mT
-    return _whitened(features, gram, gram, softness)
-
-
-def blended_subspaces(first: Array, second: Array, weight: float) -> Array:
-    """For each pair U and V, UᵀU + ``weight`` VᵀV at the rank of U, by Nyström's method."""
-    own, shared = first @ first.mT, first @ second.mT
-    rows = own @ first + (weight * shared) @ second
-    return _whitened(rows, rows @ rows.mT, rows @ first.mT, _ROUNDING)
-
-
-def _whitened(rows: Array, gram: Array, metric: Array, damping: float) -> Array:
-    """Whiten the rows by the damped ``metric``, and scale them to a self-similarity of 1."""
     count, rank = gram.shape[:2]
     bordered = _border(rank).repeat(count, axis=0)
-    bordered[:, :rank, :rank] = metric
+    bordered[:, :rank, :rank] = gram
     diagonal = bordered.reshape(count, -1)[:, : 2 * rank * rank : 2 * rank + 1]
-    diagonal += damping * diagonal.sum(axis=1, keepdims=True) + 1e-12
+    diagonal += softness * diagonal.sum(axis=1, keepdims=True) + 1e-12
     mixing = np.linalg.cholesky(bordered)[:, rank:, :rank].mT.astype(gram.dtype, order="C")
     overlaps = (mixing @ gram @ mixing.mT).reshape(count, 1, -1)
     mixing *= (overlaps @ overlaps.mT + 1e-12) ** -0.25
-    return mixing @ rows
+    return mixing @ features
 
 
 @cache
