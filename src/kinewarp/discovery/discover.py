@@ -112,6 +112,7 @@ def discover(
     originals = set(cuts.originals)
     taught = [each.segments if place in originals else [] for place, each in enumerate(labelled)]
     model = train_on(corpus, taught, "background", method=method, seed=seed, **options)
+    # Cuts that the user chose, or that a paper prescribes, are kept as they are.
     if not are_states and method == "default" and cutting is None:
         labelled = mend_all(corpus, model, labelled)
 

@@ -23,16 +23,17 @@ _PARTS = 40, 32, 25  # one trial starts from each; more than the states that any
 _MANY_STEPS = 8000  # from this many on, trials differ little and one is enough
 _MOST_CLUSTERED = 1000  # cuts; Ward's method costs their square
 _SHARPNESS = 8  # of the softmax that turns the ridge's scores into probabilities
-_LEAST_PROBABILITY = 0.02  # bounds the say of any one step
+_LEAST_PROBABILITY = 0.02  # so that no single step can force a change of state
 _CHANGE_COST = 2.8  # in log probability: about one step that is clearly of another state
 _BALANCE = 0.5  # scores are divided by this power of a state's size, for the sake of rare ones
 _COSINE_WEIGHT = 0.4  # of the cosine of two states' means, beside their confusion
 _JOIN = 0.5  # the closeness from which two states are one
 _DISTINCT = 0.4  # a state is distinct if its cosine with every other is below this
 _JOINS_A_ROUND = 5  # between relabellings, which let a joined state win back its steps
-_STABLE = 0.25  # the mean score from which other recordings bear a state out
+_STABLE = 0.25  # the mean score from which a state recurs in other recordings
+_LEARNED = 0.5  # the same with no recording left out, from which a rare state is no mere remnant
 _MUTUAL = 0.4  # the score of two states on each other from which they resemble each other
-_TIGHT = 0.25  # a coherence; where no states reach it, there are no actions to move about between
+_TIGHT = 0.25  # a coherence; where few states reach it, none is background
 _LOOSE = 0.65  # of the upper quartile's coherence: a state below it mixes several motions
 _UNSURE = 0.6  # the mean probability below which a state is hard to tell from the others
 
@@ -48,7 +49,7 @@ def find_states(
         features: ``(steps, features)``, centred.
         cuts: The steps at which change points fall, from 0 on.
         folds: For each step, a number that those share that are left out together.
-        bounds: Where each unbroken run starts, and then the number of steps.
+        bounds: The step at which each clip starts, and then the number of steps.
 
     Returns:
         Each step's state, and each state's stability: its mean score on its own steps, from the
@@ -91,7 +92,7 @@ def _join_and_relabel(
         is_settled, joining = joined.max() + 1 == len(sizes), one_hot(joined)
         scores, members, sums = scores @ joining, members @ joining, joining.T @ sums
         # No other recording can give a rare state back its steps, so it keeps them.
-        is_kept = members[:, _are_rare(scores, members, sums)].any(axis=1)
+        is_kept = members[:, _are_rare(scores, members, sums, ridges)].any(axis=1)
         scores[is_kept] = members[is_kept]
         likely = log_probabilities(scores, balance(members.mean(axis=0)))
         states = renumbered(np.concatenate([smoothed(likely[a:b]) for a, b in pairwise(bounds)]))
@@ -135,18 +136,18 @@ def _closeness(confusion: Array, products: Array, sizes: Array, members: Array) 
     products = members.T @ products @ members
     norms = np.sqrt(products.diagonal()).clip(1e-12)
     cosines = products / norms / norms[:, None]
-    # What other recordings do not bear out belongs to any state that it resembles.
+    # A state that does not recur belongs to any state that it resembles.
     resembles = (cosines > _DISTINCT) | (np.minimum(scores, scores.T) > _MUTUAL)
     confused = np.where(np.minimum.outer(own, own) < _STABLE, resembles, confused)
     return (1 - _COSINE_WEIGHT) * confused + _COSINE_WEIGHT * cosines
 
 
-def _are_rare(scores: Array, members: Array, sums: Array) -> Array:
-    """The states that no other recording has, but that are unlike all the rest."""
+def _are_rare(scores: Array, members: Array, sums: Array, ridges: "_HeldOutRidges") -> Array:
+    """The states that no other recording has, but that are unlike the rest and can be learned."""
     sizes, means = members.sum(axis=0), unit_rows(sums)
     is_unstable = (members * scores).sum(axis=0) < _STABLE * sizes
     is_distinct = (means @ means.T - np.eye(len(means))).max(axis=1) <= _DISTINCT
-    return is_unstable & is_distinct
+    return is_unstable & is_distinct & (ridges.own_scores(sums) > _LEARNED * sizes)
 
 
 class _HeldOutRidges:
@@ -164,6 +165,7 @@ class _HeldOutRidges:
         ridge[-1] = 1e-3  # the intercept is all but free
         total += np.diag(ridge)
         self._factors = [cho_factor(total - gram) for gram in grams]
+        self._whole = cho_factor(total[:-1, :-1])
 
     def predict(self, targets: Array) -> Array:
         """Each step's ``(steps, outputs)`` targets, as the other folds predict them."""
@@ -173,3 +175,7 @@ class _HeldOutRidges:
         for (block, rows), factor, own in zip(pairs, self._factors, moments, strict=True):
             predicted[rows] = block @ cho_solve(factor, overall - own).astype(np.float32)
         return predicted
+
+    def own_scores(self, sums: Array) -> Array:
+        """Each state's total score on its own steps with no fold left out, from their sum."""
+        return (sums.T * cho_solve(self._whole, sums.T)).sum(axis=0)
