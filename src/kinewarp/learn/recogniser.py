@@ -35,12 +35,13 @@ class Batch:
     @classmethod
     def of(cls, recordings: Sequence[Recording], preprocessor: Preprocessor) -> "Batch":
         """Clean recordings as clips."""
-        return cls.of_frames(preprocessor.clips(recordings))
+        clips = preprocessor.joined(recordings)
+        return cls(_at_least_two_rows(clips.values()), clips.rates, clips.layout)
 
     @classmethod
     def of_frames(cls, clips: Sequence[Frames]) -> "Batch":
-        """A single row, which is a held pose, counts as two."""
-        values = [c.values if len(c.values) > 1 else c.values.repeat(2, axis=0) for c in clips]
+        """Take clips that are clean already."""
+        values = _at_least_two_rows([clip.values for clip in clips])
         return cls(values, [clip.rate for clip in clips], clips[0].layout)
 
     def __getitem__(self, places: Sequence[int] | Array) -> "Batch":
@@ -168,6 +169,11 @@ class Recogniser:
             done += sum(in_threads(score, chunks[start : start + _CHUNKS_A_ROUND]))
             progress("Recognising", done, len(clips))
         return scores[0], scores[1]
+
+
+def _at_least_two_rows(clips: list[Array]) -> list[Array]:
+    """A single row, which is a held pose, counts as two."""
+    return [clip if len(clip) > 1 else clip.repeat(2, axis=0) for clip in clips]
 
 
 def _chunks(clips: Sequence[Recording]) -> list[list[int]]:
