@@ -290,3 +290,14 @@ def test_few_frequencies_measure_the_principal_directions_evenly():
     rows = (random.normal(size=(300, 4)) @ directions.T).astype(np.float32)
     along = directions.T @ frequencies_for(rows, 32, random)
     np.testing.assert_allclose(along @ along.T / 32, np.eye(4), atol=0.15)
+
+
+def test_long_clips_keep_their_fine_vibration():
+    def clip(cycles, seed):
+        random, time = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 500)[:, None]
+        phases = random.uniform(0, 7, (2, 3))
+        return np.sin(6 * time + phases[0]) + 0.2 * np.sin(cycles * time + phases[1])
+
+    clips = [clip((127, 220)[seed % 2], seed) for seed in range(30)]
+    classifier = kw.MotionClassifier().fit(clips[:6], [0, 1] * 3)
+    assert classifier.score(clips[6:], [0, 1] * 12) == 1

@@ -14,9 +14,10 @@ from kinewarp.features.interaction import Interaction
 from kinewarp.features.resampling import resample, smoothing
 from kinewarp.features.sensor_signals import SensorSignals
 
-SHORTEST, LONGEST = 16, 128
+SHORTEST, LONGEST = 16, 512
 """Bounds on the common length, in frames: the grid's size, and a limit to the cost."""
 
+_LONGEST_BODY = 128  # frames: tracked points hold no fine vibration, as sensors do
 _BODY_COMPONENTS = 24  # principal components kept of a lone body: the rest is mostly noise
 _JITTER = 60  # times that jitter counts in a channel's scale, which keeps pure noise small
 _BESIDE_A_BODY = 0.2  # so that a channel weighs about as much as one coordinate of a joint
@@ -48,8 +49,9 @@ class ClipChannels:
     ) -> "ClipChannels":
         """Learn from examples recorded at ``rate``."""
         lengths = sorted(len(clip) for clip in clips)
-        length = min(max(lengths[len(lengths) // 2], SHORTEST), LONGEST)
         width = layout.body_width
+        longest = _LONGEST_BODY if width else LONGEST
+        length = min(max(lengths[len(lengths) // 2], SHORTEST), longest)
         middles = np.array([clip[len(clip) // 2] for clip in clips])
         interaction = Interaction.fit(clips, layout, rate, classes) if width else None
         weights = np.ones(0, np.float32)

@@ -15,6 +15,7 @@ from kinewarp.features.resampling import resampling_matrix, smoothing, steps_tak
 GRID_FRAMES = 16
 """The points at which every view is sampled."""
 
+_BAND_FRAMES = 128  # a longer clip is shrunk to this, so that the bands hold movement, not noise
 _WORKING_FRAMES = 32  # the grids are laid over a copy of at most this length, to bound the cost
 _STILL = 1e-3  # in normalised units: movement below this is not magnified
 _END_REACH = 0.1  # an end is idle until the clip has gone this share of its farthest from it
@@ -53,9 +54,11 @@ def motion_views(clips: Array) -> dict[str, Array]:
     either end get almost none, and ``amplitude`` is the RMS distance from the mean pose.
     """
     width, count, length = clips.shape
-    filters, first = filters_for(length), clips[..., :1]
+    filters, first = filters_for(min(length, _BAND_FRAMES)), clips[..., :1]
     # Starting from zero keeps a still clip at exactly zero, whatever the filters round.
     rows = (clips - first).reshape(-1, length)
+    if length > _BAND_FRAMES:
+        rows = rows @ resampling_matrix(length, _BAND_FRAMES, rows.dtype).T
     clock, blend = _time_weights(_lengths((rows @ filters.paths).reshape(3, width, count, -1)))
 
     bands = rows @ filters.bands
