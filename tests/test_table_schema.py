@@ -101,3 +101,17 @@ def test_unsigned_columns_do_not_wrap_round():
     frame = pd.DataFrame({"time_ms": 20 * counts, "a": counts * 7 % 13, "n": counts // 3})
     recording = kw.from_table(frame)
     assert (recording.channels, recording.fps) == (("a",), 50)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_short_and_long_tables_are_parsed_alike(tmp_path, monkeypatch, separator):
+    values = np.random.default_rng(0).normal(size=(40, 2)).round(5)
+    values[7, 0] = np.nan
+    lines = [("frame", "time_ms", "a", "b"), *((n, 20 * n, *v) for n, v in enumerate(values))]
+    path = tmp_path / "table.csv"
+    path.write_text("".join(separator.join(map(str, line)) + "\n" for line in lines))
+    short = kw.read(path)
+    monkeypatch.setattr("kinewarp.io.tables.rows._MOST_PLAIN", 0)
+    long = kw.read(path)
+    assert (short.fps, short.channels, short.notes) == (50, long.channels, long.notes)
+    np.testing.assert_allclose([short.values, long.values], [values, values])

@@ -72,6 +72,10 @@ class Column:
         rows = self.head
         return len(rows.starts()) - 1 > len(rows.values) / 2 >= len(rows.codes[1])
 
+    def with_values(self, values: Array) -> "Column":
+        """With other cells. Wide tables make thousands, and ``replace`` is slow."""
+        return Column(self.name, values, self.role, self.number)
+
     def at(self, rows: Array | slice) -> "Column":
         """The values in ``rows``, and an empty cell for each -1."""
         if not (len(self.values) or isinstance(rows, slice)):
@@ -81,7 +85,7 @@ class Column:
             kind = values.dtype.kind
             values = values.astype(float if kind in "iub" else values.dtype, copy=False)
             values[absent] = None
-        return replace(self, values=values)
+        return self.with_values(values)
 
     def is_stated(self) -> Array:
         """Whether each row has a value."""
@@ -171,7 +175,7 @@ def named_columns(names: Sequence[str], arrays: Sequence[Array]) -> list[Column]
 
 def filled_columns(columns: Sequence[Column], arrays: Iterable[Array]) -> list[Column]:
     """The columns, each with one of the arrays as its values."""
-    return [replace(column, values=array) for column, array in zip(columns, arrays, strict=True)]
+    return [column.with_values(array) for column, array in zip(columns, arrays, strict=True)]
 
 
 def empty_columns(names: Sequence[str]) -> list[Column]:

@@ -30,7 +30,7 @@ from kinewarp.io.text import detect
 NAME = "standard input"
 
 _READ = (Role.CHANNEL, Role.CONFIDENCE, Role.TIME, Role.FRAME)
-_READ_BYTES = 1 << 15  # asked for at once; a read returns sooner with whatever has come
+_READ_BYTES = 1 << 20  # asked for at once; a read returns sooner with whatever has come
 _OPENING_ROWS = 12  # these show the separator, the columns and the rate
 _MOST_OPENING_ROWS = 400  # a timecode or a coarse clock needs a few seconds
 _FEWEST_TICKS = 3  # changes of a coarse clock, which enclose two whole ticks
@@ -140,8 +140,9 @@ class _ChunkReader:
         columns, faults = [], np.zeros(len(rows.indices), bool)
         for number, group in groupby(self._table.columns, lambda column: column.number):
             header = list(group)  # several, where a cell holds a point
-            cells = replace(header[0], values=rows.columns[number - 1])
-            if cells.role not in _READ or not header[0].is_numeric:
+            cells = header[0].with_values(rows.columns[number - 1])
+            is_ready = len(header) == 1 and cells.values.dtype.kind == "f"
+            if is_ready or cells.role not in _READ or not header[0].is_numeric:
                 columns += [cells] * len(header)
                 continue
             values, unread = parse_column(cells, len(header), self._table.decimal)

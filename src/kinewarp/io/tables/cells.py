@@ -83,10 +83,10 @@ def _columns(header: Sequence[Column], pieces: list[list[Array]]) -> list[Array]
 
 def _joined(parts: Sequence[Any]) -> Array:
     """One column from its pieces, as objects if any piece holds words."""
-    import pandas as pd
-
     if len(parts) == 1:
         return parts[0]
+    import pandas as pd
+
     if isinstance(parts[0], pd.Categorical):
         alike = [part.rename_categories(part.categories.astype(object)) for part in parts]
         return pd.api.types.union_categoricals(alike)

@@ -14,12 +14,13 @@ from kinewarp.core.errors import KinewarpError
 from kinewarp.core.roles import Role
 from kinewarp.core.table.columns import MISSING, Column
 from kinewarp.core.table.dates import iso_dates
-from kinewarp.core.table.numbers import cell_size
+from kinewarp.core.table.numbers import NUMBER, cell_size
 from kinewarp.core.typing import Array
 from kinewarp.io.tables.numeric_block import Block, is_comment
 from kinewarp.io.text import COMMENTS, WHITESPACE, split_line
 
 _MOST_CELLS_A_CHARACTER = 100  # so that short rows under a vast header cannot fill the memory
+_MOST_PLAIN = 1 << 23  # characters; beyond it pandas' speed repays its import
 _STRIPE = 1 << 18  # bytes, which stay in the cache
 _OPTIONAL_AT_THE_END = (Role.LABEL, Role.EMPTY)
 _MISSING_NUMBERS = sorted(
@@ -75,7 +76,7 @@ class RowParser:
         """Parse whole lines. Comments and empty lines are passed over."""
         data = text.encode()
         count = _count(data, "\n") + 1
-        if (columns := self._regular_columns(text, data, count)) is not None:
+        if columns := self._plain_columns(text, count) or self._regular_columns(text, data, count):
             return Rows(columns, np.arange(count, dtype=np.int32), count, {})
         lines, malformed = {}, {}
         for index, line in enumerate(text.replace("\r", "").split("\n")):
@@ -102,6 +103,23 @@ class RowParser:
             return split_line(line, self.separator)
         except csv.Error:
             return [line]
+
+    def _plain_columns(self, text: str, count: int) -> list[Array] | None:
+        """The columns of a short text of nothing but numbers, without pandas' fixed costs."""
+        if self._types or self.decimal != "." or len(text) > _MOST_PLAIN or not text.strip():
+            return None
+        lines, mark = text.split("\n"), None if self.separator == WHITESPACE else self.separator
+        try:
+            values = np.loadtxt(lines, delimiter=mark, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        if values.shape != (count, len(self.header)) or (np.abs(values) >= 2.0**53).any():
+            return None
+        is_whole, first = (values == np.rint(values)).all(axis=0), lines[0].split(mark)
+        return [
+            column.astype(np.int64) if whole and cell.strip(" \r+-").isdigit() else column
+            for column, whole, cell in zip(values.T.copy(), is_whole, first, strict=True)
+        ]
 
     def _regular_columns(self, text: str, data: bytes, count: int) -> list[Array] | None:
         """The columns, if every line is a whole row. pandas refuses any long row but the first."""
@@ -157,6 +175,8 @@ def _type_of(head: Column, cells: list[str]) -> object:
     if head.role == Role.TIME and cells and all(map(_DATE.fullmatch, cells)):
         return _DATE_TYPE
     some = cells[:: len(cells) // 3 + 1]
+    if all(map(NUMBER.fullmatch, some)) and head.role != Role.LABEL:
+        return None
     size = cell_size(cell for cell in some if cell.lower() not in ("true", "false"))
     if head.role == Role.LABEL or size is None:
         return object if head.role == Role.TIME else "category"
