@@ -33,14 +33,15 @@ def segments_from_indicators(names: Sequence[str], indicators: Array) -> list[Se
 def usual_spellings(labels: Iterable[object]) -> dict[object, str]:
     """Map each text label to the commonest of those that differ from it only in letter case.
 
-    Lower case wins a tie, so the order of the labels does not matter.
+    Lower case wins a tie, so the order of the labels does not matter. Single letters stay as they
+    are, as handwriting needs.
 
-    >>> usual_spellings(["SQUAT", "squat", 7])
-    {'SQUAT': 'squat', 'squat': 'squat'}
+    >>> usual_spellings(["SQUAT", "squat", 7, "A", "a"])
+    {'SQUAT': 'squat', 'squat': 'squat', 'A': 'A', 'a': 'a'}
     """
     counts = Counter(label for label in labels if isinstance(label, str))
     usual = {label.casefold(): label for label in sorted(counts, key=lambda x: (counts[x], x))}
-    return {label: usual[label.casefold()] for label in counts}
+    return {label: usual[label.casefold()] if len(label) > 1 else label for label in counts}
 
 
 def with_usual_spellings(segments_of_each: Sequence[Sequence[Segment]]) -> list[list[Segment]]:

@@ -103,13 +103,9 @@ def _segments(recordings: Sequence[Recording], labels: Labels) -> list[Sequence[
 
 
 def _spellings(segments: Sequence[Sequence[Segment]], known: Sequence[Label]) -> dict[object, str]:
-    """The labels that differ from another only in case, and their usual spelling, as in files.
-
-    Single letters stay distinct, as handwriting needs.
-    """
-    labels = [each.label for some in segments for each in some]
-    words = [str(each) for each in labels if isinstance(each, str) and len(each) > 1]
-    kept = {each.casefold(): each for each in known if isinstance(each, str)}
+    """The labels that differ from another only in case, and their usual spelling, as in files."""
+    words = [str(each.label) for some in segments for each in some if isinstance(each.label, str)]
+    kept = {each.casefold(): each for each in known if isinstance(each, str) and len(each) > 1}
     usual = {word: kept.get(to.casefold(), to) for word, to in usual_spellings(words).items()}
     slips = {word: to for word, to in usual.items() if word != to and word not in known}
     if slips:

@@ -87,8 +87,7 @@ def _label_runs(column: Column, table: Table) -> tuple[list[Segment], list[str]]
     codes, texts = column.codes
     labels = np.array(list(map(label_text, texts)), object)
     usual = usual_spellings(labels[codes[:: len(codes) // 10_000 + 1]].tolist() + labels.tolist())
-    # Single letters differ by case, as in handwriting.
-    variants = {label: usual[label] for label in labels if len(label) > 1 and usual[label] != label}
+    variants = {label: usual[label] for label in labels if usual[label] != label}
     spelt, names = Column("", np.array([variants.get(each, each) for each in labels], object)).codes
     runs = replace(column, values=spelt[codes])
     edges = [*np.union1d(runs.starts(), take_starts(table)).tolist(), len(table)]
