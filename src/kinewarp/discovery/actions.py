@@ -23,6 +23,7 @@ from kinewarp.discovery.labelling import (
 from kinewarp.discovery.sampling import Span, all_cuts, draw, poorly_represented, recording_numbers
 from kinewarp.discovery.shared_frames import SharedFrames
 from kinewarp.learn.recogniser import Batch
+from kinewarp.learn.ridge import fit_kernel_ridge
 from kinewarp.learn.similarity import SimilarityIndex
 from kinewarp.preprocess.axes import AxisCorrection, up_axis
 from kinewarp.preprocess.preprocessor import fingerprint
@@ -82,7 +83,7 @@ class _ActionLabeller:
     @classmethod
     def fit(cls, frames: SharedFrames, index: SimilarityIndex, groups: Array) -> "_ActionLabeller":
         members = one_hot(groups)
-        weights = np.linalg.solve(index.gram + _PENALTY * np.eye(len(groups)), members)
+        weights = fit_kernel_ridge(index.gram, index.gram, members, _PENALTY)[0]
         typicality = members / (index.gram @ members * members).max(axis=0).clip(1e-12)
         return cls(frames, index, weights, typicality)
 

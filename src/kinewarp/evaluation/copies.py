@@ -1,16 +1,19 @@
 """Finding copies and near copies among examples, so that a fold never splits them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from kinewarp.core.typing import Array
-from kinewarp.learn.encoder import MOTION, Encoder
+from kinewarp.learn.encoder import Encoder
 from kinewarp.learn.recogniser import Batch
+from kinewarp.learn.ridge_rtw import PATH
 from kinewarp.model.training_data import Example
 
+_PATH = replace(PATH, rank=6, components=None)  # no detail is dropped, and little jitter is kept
 # Distances are 1 less the RTW similarity, which ignores units, offsets, rate and small cuts.
 _EXACT = 1e-3  # rounding
 _NEAR = 0.15  # a copy with added noise or trimmed ends lies within this
@@ -21,7 +24,7 @@ _BLOCK = 256  # rows of distances held at a time
 def copy_pairs(examples: Sequence[Example]) -> Array:
     """``(pairs, 2)``: the places of the examples that are copies or near copies of each other."""
     batch, count = Batch.of_frames([each.frames for each in examples]), len(examples)
-    encoder, encoded = Encoder.fit(batch.clips, batch.layout, [MOTION], np.random.default_rng(0))
+    encoder, encoded = Encoder.fit(batch.clips, batch.layout, [_PATH], np.random.default_rng(0))
     labels = np.array([str(each.label) for each in examples])
     pairs = []
     for start in range(0, count, _BLOCK):

@@ -37,34 +37,6 @@ _FACTORS = 0.3, 1, 3, 10  # further factors on it, which the labels choose among
 
 Embedding = SubspaceEmbedding | StatisticsEmbedding
 
-MOTION = SubspaceSettings(
-    views={"pose": 0.2, "shape": 1, "direction": 1, "course": 0.8},
-    frequencies=64,
-    bandwidth=0.95,
-    centring=1,
-    blocks=6,
-    rank=6,
-    slack=3,
-    taper=0.22,
-    softness=0.01,
-    share=1,
-)
-"""The path of a movement, in order."""
-ENERGY = SubspaceSettings(
-    views={"energy": 1, "balance": 1},
-    frequencies=32,
-    bandwidth=0.5,
-    centring=0.57,
-    blocks=4,
-    rank=4,
-    slack=0,
-    taper=0.5,
-    softness=0.04,
-    share=0.3,
-    sustained_gain=4.3,
-)
-"""Which channels shake, and when."""
-
 
 @dataclass(frozen=True)
 class Encoder:
@@ -110,9 +82,8 @@ class Encoder:
             weights.append(_STATISTICS_SHARE * _SUSTAINED_GAIN**sustained)
             weights[-1] *= _statistics_factor(fitted, weights, known)
         embeddings, encoded = zip(*fitted, strict=True)
-        encoder = replace(
-            encoder, embeddings=embeddings, shares=tuple(w / sum(weights) for w in weights)
-        )
+        shares = tuple(weight / sum(weights) for weight in weights)
+        encoder = replace(encoder, embeddings=embeddings, shares=shares)
         return encoder, list(encoded) if len(chosen) == len(clips) else encoder(clips)
 
     def __call__(self, clips: Sequence[Array]) -> list[Array]:
@@ -153,9 +124,9 @@ class Encoder:
         views = motion_views(self.channels(clips))
         views["channels"] = self.channels.with_gravity(views["channels"])
         (starts, stops), frames = active_spans(views["clock"]), np.array(list(map(len, clips)))
-        active = stops - starts
+        moving = (stops - starts) * frames
         places = np.flatnonzero(
-            (active < self.least_active) & (active * frames >= _SHORTEST_TRIMMED)
+            (moving >= _SHORTEST_TRIMMED) & (moving < self.least_active * frames)
         )
         if passes and places.size:
             middles = [

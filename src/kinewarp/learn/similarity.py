@@ -9,21 +9,34 @@ import numpy as np
 from kinewarp.core.frames import Frames
 from kinewarp.core.recording import Recording
 from kinewarp.core.typing import Array
-from kinewarp.learn.encoder import ENERGY, MOTION, Encoder
+from kinewarp.learn.embeddings import SubspaceSettings
+from kinewarp.learn.encoder import Encoder
 from kinewarp.learn.recogniser import Batch
 from kinewarp.preprocess.preprocessor import Preprocessor
 
 # The pose view is left out: it groups by person.
 _SETTINGS = (
-    replace(
-        MOTION,
+    SubspaceSettings(
         views={"shape": 0.5, "direction": 1},
         frequencies=128,
-        softness=0.03,
+        bandwidth=0.95,
         blocks=5,
         rank=5,
+        slack=3,
+        softness=0.03,
     ),
-    replace(ENERGY, views={"energy": 1}, frequencies=64, bandwidth=0.7, centring=0.7, rank=3),
+    SubspaceSettings(
+        views={"energy": 1},
+        frequencies=64,
+        bandwidth=0.7,
+        blocks=4,
+        rank=3,
+        centring=0.7,
+        taper=0.5,
+        softness=0.04,
+        share=0.3,
+        sustained_gain=4.3,
+    ),
 )
 _LONGEST_SECONDS = 12  # a longer clip is a sustained activity, with no set length or phase
 _WINDOWS, _WINDOW_SECONDS = 5, 3  # that stand for such a clip
