@@ -1,8 +1,7 @@
 """Viterbi decoding of a stream, in constant memory.
 
-A segment is final once the best path has left it and a wait has passed. The wait goes with the
-action's length. The result does not depend on how the
-steps are split between calls.
+A segment is final once the best path has left it and its action's wait has passed. The result does
+not depend on how the steps are split between calls.
 """
 
 import math
@@ -14,10 +13,10 @@ import numpy as np
 from kinewarp.core.typing import Array
 from kinewarp.decode.action_chains import LONGEST_WAIT, ActionChains
 
-_SUMMARY = 40  # the last steps of a segment, whose probabilities stand for it
+_SUMMARY = 40  # steps: a segment's probabilities are averaged over its last ones, to bound memory
 HISTORY = 4 * LONGEST_WAIT + _SUMMARY
 """How many steps a decision can look back."""
-_LATE_START = 0.5  # of an entry's cost, for each phase that a run begins after
+_LATE_START = 0.5  # of an entry's cost for a run that begins in an action; twice in mid-action
 
 
 class Span(NamedTuple):
@@ -30,8 +29,13 @@ class Span(NamedTuple):
     probabilities: Array
     """The mean of each action's, and then of the background's."""
 
+    @property
+    def length(self) -> int:
+        """The number of steps."""
+        return self.stop - self.start
 
-class _Edges(NamedTuple):
+
+class _Transitions(NamedTuple):
     """The model's transitions, sorted by the state that they lead to."""
 
     sources: Array
@@ -52,8 +56,10 @@ class OnlineViterbi:
 
     def __init__(self, chains: ActionChains) -> None:
         self._chains = chains
-        self._edges = _edges(chains.dwells.tobytes(), chains.costs.tobytes(), len(chains.dwells))
-        reach, count = self._edges.reach, len(chains.dwells)
+        self._transitions = _transitions(
+            chains.dwells.tobytes(), chains.costs.tobytes(), len(chains.dwells)
+        )
+        reach, count = self._transitions.reach, len(chains.dwells)
         # Row i of each table is the state of things after step i + offset - 1.
         self._offset, self.steps = 1 - reach, 0
         self._totals = np.full((reach, len(chains.actions)), -np.inf)
@@ -67,8 +73,7 @@ class OnlineViterbi:
     @property
     def current(self) -> Span | None:
         """The action that the best path is in now, if any."""
-        state = int(self._totals[-1].argmax())
-        action, start = int(self._chains.actions[state]), int(self._starts[-1, state])
+        action, start = self._last_segment()
         if action == len(self._chains.dwells) or not self.steps:
             return None
         return self._span(action, min(max(start, self._settled), self.steps - 1), self.steps)
@@ -85,7 +90,9 @@ class OnlineViterbi:
         known = len(self._totals[kept])
         self._emitted = _accumulated(self._emitted[kept], emissions)
         self._probabilities = _accumulated(self._probabilities[kept], probabilities)
-        self._totals, entered = _forward(self._totals[kept], self._emitted, emissions, self._edges)
+        self._totals, entered = _forward(
+            self._totals[kept], self._emitted, emissions, self._transitions
+        )
         self._starts = self._segment_starts(self._starts[kept], entered)
         first, self.steps = self.steps + 1, self.steps + len(emissions)
 
@@ -100,20 +107,24 @@ class OnlineViterbi:
             if starts[row] > self._settled:
                 now, until = first + row, first + bounds[number + 1] - 1
                 spans += self._settle(
-                    self._before(int(actions[row]), int(starts[row]), now), now, until
+                    self._trace_back(int(actions[row]), int(starts[row]), now), now, until
                 )
         return spans
 
     def finish(self) -> list[Span]:
         """The run is over, so everything on the best path is final."""
-        state = int(self._totals[-1].argmax())
-        action, start = int(self._chains.actions[state]), int(self._starts[-1, state])
-        path = [*self._before(action, start, self.steps), (action, start, self.steps)]
+        action, start = self._last_segment()
+        path = [*self._trace_back(action, start, self.steps), (action, start, self.steps)]
         return self._settle(path, self.steps, None)
 
-    def _before(self, action: int, start: int, now: int) -> list[tuple[int, int, int]]:
-        """Trace back from the start of a segment to the last final one."""
-        path, lasts = [], self._edges.lasts
+    def _last_segment(self) -> tuple[int, int]:
+        """The action and the start of the segment in which the best path ends."""
+        state = int(self._totals[-1].argmax())
+        return int(self._chains.actions[state]), int(self._starts[-1, state])
+
+    def _trace_back(self, action: int, start: int, now: int) -> list[tuple[int, int, int]]:
+        """The action, start and stop of each segment between the last final one and this one."""
+        path, lasts = [], self._transitions.lasts
         while start > max(self._settled, now - HISTORY + 1):
             row, stop = start - self._offset, start
             arrivals = self._totals[row, lasts] - self._chains.costs[:, action]
@@ -156,7 +167,7 @@ class OnlineViterbi:
         phases, width = self._chains.dwells.shape[1], starts.shape[1]
         for phase in range(phases):
             states = slice(phase, None, phases)
-            origins = entries[:, states] - self._edges.dwells[states]
+            origins = entries[:, states] - self._transitions.dwells[states]
             if phase:
                 earlier = np.arange(phase - 1, width - 1, phases)
                 began = starts.ravel().take(origins * width + earlier, mode="clip")
@@ -170,25 +181,27 @@ def _accumulated(sums: Array, values: Array) -> Array:
     return np.concatenate([sums, sums[-1] + np.cumsum(values, axis=0, dtype=np.float64)])
 
 
-def _forward(old: Array, emitted: Array, emissions: Array, edges: _Edges) -> tuple[Array, Array]:
+def _forward(
+    old: Array, emitted: Array, emissions: Array, moves: _Transitions
+) -> tuple[Array, Array]:
     """The best total for each step and state, and whether the state was just entered."""
     known, width = old.shape
     rows = np.arange(known, len(emitted))[:, None]
-    dwelt = emitted[known:] - emitted.ravel().take((rows - edges.dwells) * width + np.arange(width))
-    gains = np.hstack([emissions, dwelt]).take(edges.gains, axis=1)
-    gains -= edges.costs
+    dwelt = emitted[known:] - emitted.ravel().take((rows - moves.dwells) * width + np.arange(width))
+    gains = np.hstack([emissions, dwelt]).take(moves.gains, axis=1)
+    gains -= moves.costs
     totals = np.concatenate([old, np.empty(emissions.shape)])
-    size = edges.reach * width
+    size = moves.reach * width
     recent = np.lib.stride_tricks.sliding_window_view(totals.ravel(), size, writeable=True)[::width]
-    best_of, sources, firsts = np.maximum.reduceat, edges.sources, edges.firsts
-    for past, gain, row in zip(recent[known - edges.reach :], gains, totals[known:], strict=False):
+    best_of, sources, firsts = np.maximum.reduceat, moves.sources, moves.firsts
+    for past, gain, row in zip(recent[known - moves.reach :], gains, totals[known:], strict=False):
         gain += past[sources]
         best_of(gain, firsts, out=row)
     return totals, totals[known:] > gains[:, firsts]
 
 
 @lru_cache(maxsize=16)
-def _edges(dwell_bytes: bytes, cost_bytes: bytes, count: int) -> _Edges:
+def _transitions(dwell_bytes: bytes, cost_bytes: bytes, count: int) -> _Transitions:
     dwells = np.append(np.frombuffer(dwell_bytes, int), 1)
     costs = np.frombuffer(cost_bytes).reshape(count + 1, -1)
     width, phases, reach = len(dwells), (len(dwells) - 1) // count, int(dwells.max())
@@ -203,4 +216,4 @@ def _edges(dwell_bytes: bytes, cost_bytes: bytes, count: int) -> _Edges:
             if source != state:
                 table.append(((reach - dwell) * width + source, width + state, cost))
     sources, gains, prices = map(np.array, zip(*table, strict=True))
-    return _Edges(sources, gains, prices, np.array(firsts), dwells, lasts, reach)
+    return _Transitions(sources, gains, prices, np.array(firsts), dwells, lasts, reach)

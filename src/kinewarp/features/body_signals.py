@@ -3,7 +3,7 @@
 Points here are ``(points, axes, frames)``, so that each coordinate is contiguous in time.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,13 @@ from kinewarp.core.typing import Array
 from kinewarp.features.filters import backward_difference, frames_in, norms, trailing_mean
 
 _MOST_JOINTS = 32  # a dense part, such as a face, is thinned out to spread these over the body
-_DISTANCES = 40
-_PAIR_JOINTS = 6
+_DISTANCES = 40  # random pairs of joints; more add little to 16 principal components
+_PAIR_JOINTS = 6  # of each body, for distances between bodies, whose number goes as the square
 _VELOCITY_SECONDS = 0.1  # long enough to rise above a tracker's jitter
-_SIZE_SECONDS = 1.0
+_SIZE_SECONDS = 1.0  # averages out jitter, and still follows a body that nears the camera
 _UPRIGHT = 0.75  # the mean resultant length of the headings of a flat body seen from the side
 _LEAST_DISTANCE = 0.1  # in body sizes; keeps logarithms finite
-_LEAST_SPEED = 0.05  # in body sizes a second; the same
+_LEAST_SPEED = 0.05  # in body sizes a second; keeps logarithms finite
 
 
 class Posed(NamedTuple):
@@ -51,7 +51,7 @@ class BodySignals:
     """``(2, joints)``: complex weights, as real and imaginary parts, that give the heading."""
 
     @classmethod
-    def fit(cls, points: Array, usable: Array, layout: Layout, seed: int) -> "BodySignals":
+    def fit(cls, points: Array, usable: Array, layout: Layout) -> "BodySignals":
         """Learn from sample frames. ``usable`` numbers the points that belong to the body."""
         sample = points[usable][..., :: points.shape[2] // 300 + 1].astype(np.float64)
         chosen = _farthest_points(sample, _MOST_JOINTS)
@@ -63,12 +63,12 @@ class BodySignals:
         strain = distances[first, second].std(axis=1) / usual[first, second]
         all_pairs = np.array([first, second])
         bones = all_pairs[:, np.argsort(strain, kind="stable")[: len(joints)]]
-        order = np.random.default_rng(seed).permutation(len(first))
+        order = np.random.default_rng(0).permutation(len(first))
         size = float(usual[*bones].mean()) if bones.size else float(sample.std(axis=2).mean())
         ground, facing = _heading_weights(sample, joints, layout)
         weights = (root / root.sum()).astype(np.float32)
-        body = cls(joints, weights, bones, all_pairs[:, order[:_DISTANCES]], 1.0, ground, facing)
-        return replace(body, usual_size=size or 1.0)
+        pairs = all_pairs[:, order[:_DISTANCES]]
+        return cls(joints, weights, bones, pairs, size or 1.0, ground, facing)
 
     def posed(self, points: Array, rate: float) -> Posed:
         """Find the centre, the size and the heading in each frame."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from kinewarp.core.typing import Array
 
-_BLOCK = 16
+_BLOCK = 16  # rows summed by one matrix product; larger blocks waste work on zeros
 
 
 def frames_in(seconds: float, rate: float) -> int:
@@ -61,6 +61,16 @@ def trailing_means(values: Array, lengths: Sequence[int]) -> list[Array]:
 def trailing_mean(values: Array, length: int) -> Array:
     """One moving average of ``trailing_means``."""
     return trailing_means(values, [length])[0]
+
+
+def step_means(values: Array, hop: int) -> Array:
+    """The mean of each ``hop`` consecutive frames. They must divide evenly.
+
+    >>> step_means(np.array([1.0, 3.0, 5.0, 7.0]), 2).tolist()
+    [2.0, 6.0]
+    """
+    means = values.reshape(-1, hop) @ np.full(hop, 1 / hop, values.dtype)  # faster than mean
+    return means.reshape(*values.shape[:-1], values.shape[-1] // hop)
 
 
 def backward_difference(values: Array, lag: int) -> Array:

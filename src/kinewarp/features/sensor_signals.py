@@ -7,6 +7,7 @@ import numpy as np
 
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
+from kinewarp.features.channels import channel_scales
 from kinewarp.features.filters import frames_in, norms, trailing_mean
 
 _GRAVITY_SECONDS = 0.5  # averages out a stride or a stroke, and still follows the posture
@@ -28,18 +29,12 @@ class SensorSignals:
     def fit(cls, values: Array, layout: Layout) -> "SensorSignals":
         """Learn from ``(channels, frames)``, the channels that follow the layout's bodies."""
         parts = layout.part_index[layout.body_width :]
-        sizes = np.bincount(parts)
-        centre = values.mean(axis=1, dtype=np.float64)
-        scale = np.sqrt(np.bincount(parts, values.var(axis=1, dtype=np.float64))[parts])
-        scale /= np.sqrt(sizes[parts])
-        gain = np.divide(
-            1, scale, out=np.zeros_like(scale), where=scale > 1e-6 * np.abs(centre) + 1e-20
-        )
-        numbers = np.flatnonzero(sizes == 3)
+        centre, scale = channel_scales(values.T[None], layout, jitter=0)
+        numbers = np.flatnonzero(np.bincount(parts) == 3)
         vectors = np.array([np.flatnonzero(parts == n) for n in numbers], int).reshape(-1, 3)
         names = [layout.part_names[number] for number in numbers]
         gravity = _accelerometers(names, norms(values[vectors]))
-        return cls(centre.astype(np.float32), gain.astype(np.float32), vectors, gravity)
+        return cls(centre.astype(np.float32), (1 / scale).astype(np.float32), vectors, gravity)
 
     def __call__(self, values: Array, rate: float) -> list[Array]:
         """``(signals, frames)`` for each kind of signal."""

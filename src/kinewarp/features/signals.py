@@ -17,12 +17,13 @@ from kinewarp.features.body_signals import BodySignals
 from kinewarp.features.sensor_signals import SensorSignals
 
 PAST_SECONDS = 1.2
-_COMPONENTS = 16
+"""How far the filters reach back: the average of a body's size, and then a velocity."""
+
+_COMPONENTS = 16  # of each kind; a skeleton's pose has about so many degrees of freedom
 _LEAST_VARIANCE = 0.25  # in body sizes squared or the like, so that noise is not magnified
-_POSTURE_GAIN = 1.5  # so that those distances weigh more than any one kind
+_POSTURE_GAIN = 1.5  # on the distances from taught postures, so that they outweigh any one kind
 _SAME_POSE = 0.1  # an RMS distance, in body sizes or deviations, that makes no difference
-_MOST_FRAMES = 20_000  # enough to estimate those
-_PIECES = 40
+_MOST_FRAMES, _PIECES = 20_000, 40  # sampled for fitting: enough for the principal components
 _SELDOM_SEEN = 0.8  # a point missing in more of the frames than this is mostly filled in
 _OFTEN_MISSING = 0.05  # from this share on, what is missing is a signal: bodies hide each other
 
@@ -76,9 +77,8 @@ class Signals:
     @property
     def width(self) -> int:
         """The number of signals."""
-        return sum(map(len, self.projections)) + (
-            0 if self.postures is None else len(self.postures)
-        )
+        distances = 0 if self.postures is None else len(self.postures)
+        return sum(map(len, self.projections)) + distances
 
     def with_postures(self, examples: Sequence[Sequence[Array]]) -> "Signals":
         """The same, with the distance from the mean pose of each group of clips as a signal.
@@ -86,7 +86,7 @@ class Signals:
         Principal components keep only the ways in which the examples differ, so without this a
         pose that was never shown could not be told from one that was.
         """
-        if not examples or (self.bodies and len(self.bodies[0].joints) == 1):
+        if not examples:
             return self
         means = [
             np.mean([self._pose(self._kinds(clip, None)).mean(axis=1) for clip in clips], axis=0)
@@ -175,7 +175,7 @@ def fit_bodies(
         seen = moves & (np.mean([absence[span] for span in spans], axis=0) < _SELDOM_SEEN)
         if (usable := np.flatnonzero(seen if seen.any() else moves)).size:
             pooled = np.concatenate([points[span] for span in spans], axis=2)
-            fitted[place] = BodySignals.fit(pooled, usable, body.layout, 0)
+            fitted[place] = BodySignals.fit(pooled, usable, body.layout)
     return fitted
 
 

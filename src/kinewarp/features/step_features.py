@@ -7,18 +7,18 @@ from itertools import pairwise
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.features.filters import backward_difference, frames_in, trailing_means
+from kinewarp.features.filters import backward_difference, frames_in, step_means, trailing_means
 from kinewarp.features.window_statistics import RunningSums
 
 STRIDE = 2
 """Window statistics change slowly, so they are computed once in this many steps."""
 
-_FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds
+_FINEST_STEP, _COARSEST_STEP = 0.09, 0.5  # seconds: they bound the work, and the error at an edge
 _STEPS_AN_ACTION = 24  # in the shortest action, as far as those bounds allow
 _LOOK_AHEAD_SECONDS = 0.2  # leaves time to report a punch within half a second
 _LOOK_AHEAD_SHARE, _LONGEST_LOOK_AHEAD = 0.2, 4.0  # of the quickest action, and in seconds
-_WINDOW_SECONDS = 0.3, 1.2, 5.0
-_BLOCK_EDGE_SECONDS = 0.1, 0.4, 1.2, 3.6
+_WINDOW_SECONDS = 0.3, 1.2, 5.0  # about a stroke, a gesture, and a few cycles of an activity
+_BLOCK_EDGE_SECONDS = 0.1, 0.4, 1.2, 3.6  # from the step; farther motion is placed more coarsely
 _BAND_SECONDS = 0.1, 0.3, 1.0  # the moving averages between which the three bands lie
 _LEAST_AMPLITUDE = 0.02  # in the units of signals; keeps logarithms finite
 
@@ -92,17 +92,15 @@ class StepFeatures:
             rows = np.hstack([rows, rows[:, -1:].repeat(spare, axis=1)])
         lengths = [max(2 + n, round(s * grid.rate)) for n, s in enumerate(_BAND_SECONDS)]
         smoothed = [rows, *trailing_means(rows, lengths)]
-        parts = np.empty((4, *rows.shape), np.float32)
-        parts[0] = rows
-        for band, (fine, coarse) in zip(parts[1:], pairwise(smoothed), strict=True):
+        bands = np.empty((len(lengths), *rows.shape), np.float32)
+        for band, (fine, coarse) in zip(bands, pairwise(smoothed), strict=True):
             np.abs(np.subtract(fine, coarse, out=band), out=band)
-        means = (parts.reshape(-1, hop) @ np.full(hop, 1 / hop, np.float32)).reshape(
-            4, len(rows), -1
+        amplitudes = np.log(step_means(bands, hop) + _LEAST_AMPLITUDE)
+        sums = RunningSums.of(rows.T, hop)
+        means = sums.means().T
+        return cls(
+            grid, sums, np.concatenate([means, backward_difference(means, 2), *amplitudes]).T
         )
-        change = backward_difference(means[0], 2)
-        bands = np.log(means[1:] + _LEAST_AMPLITUDE)
-        views = np.concatenate([means[0], change, *bands])
-        return cls(grid, RunningSums.of(rows.T, hop), views.T)
 
     def __len__(self) -> int:
         return len(self.views)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinewarp.core.typing import Array
-from kinewarp.features.filters import running_sums
+from kinewarp.features.filters import running_sums, step_means
 
 _LEAST_SPREAD = 0.02  # in the units of signals, whose kinds have unit variance; keeps logs finite
 
@@ -27,12 +27,15 @@ class RunningSums:
         parts[2, :, :1] = 0
         np.subtract(parts[0, :, 1:], parts[0, :, :-1], out=parts[2, :, 1:])
         np.abs(parts[2], out=parts[2])
-        means = parts.reshape(-1, hop) @ np.full(hop, 1 / hop, np.float32)
-        by_step = means.reshape(3, len(rows), steps).transpose(2, 0, 1)
+        by_step = step_means(parts, hop).transpose(2, 0, 1)
         return cls(running_sums(by_step.astype(np.float64, order="C")))
 
     def __len__(self) -> int:
         return len(self.sums) - 1
+
+    def means(self) -> Array:
+        """``(steps, signals)``: the mean of each step."""
+        return np.diff(self.sums[:, 0], axis=0).astype(np.float32)
 
     def statistics(self, starts: Array, stops: Array, count: int = 3) -> Array:
         """``(windows, count, signals)``: the mean, log spread and log mean absolute difference.

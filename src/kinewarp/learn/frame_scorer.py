@@ -28,7 +28,7 @@ _LEAST_DEVIATION = 0.05  # so that a statistic that hardly varies is not magnifi
 _PENALTY = 0.4  # of the ridge, relative to the mean variance of a feature
 _SHARPNESS = 7  # of the softmax, so that scores of 1 and 0 are all but certain
 _LEARNING_RATE = 0.55  # the softmax's curvature is at most a quarter of its sharpness
-_MOST_STEPS = 6000  # more gain little, and fitting takes time in proportion
+_MOST_STEPS = 4000  # more gain little, and fitting takes time in proportion
 _BALANCE = 0.4  # a class's total weight goes as this power of its steps, so rare ones count
 
 
@@ -60,11 +60,11 @@ class FrameScorer:
 
     @classmethod
     def fit(
-        cls, scenes: Sequence[Scene], action_count: int, seed: int, *, is_sharp: bool
+        cls, scenes: Sequence[Scene], action_count: int, seed: int, *, cross_entropy: bool
     ) -> "FrameScorer":
         """Fit on a sample of the steps whose class is known.
 
-        With ``is_sharp``, squared error gives way to cross-entropy, which pays with many marks.
+        ``cross_entropy`` goes on from squared error to that loss, which pays with many marks.
         """
         random, grid = np.random.default_rng(seed), scenes[0].features.grid
         chosen, weights = _balanced_sample(scenes)
@@ -76,22 +76,24 @@ class FrameScorer:
         gains = _STATISTIC_BANDWIDTH / (statistics.std(axis=0) + _LEAST_DEVIATION)
         by_statistic = _frequencies(gains / np.sqrt(len(gains)), _STATISTIC_FREQUENCIES, random)
         by_view = _frequencies(_view_gains(views), _VIEW_FREQUENCIES, random)
-        lifted = lift(statistics, by_statistic)
-        blocks = np.concatenate([_block_means(s.features, steps, by_view) for s, steps in pairs])
+        width, lengths = 2 * _STATISTIC_FREQUENCIES, np.diff(grid.block_edges)
+        features = np.empty((len(views), width + 2 * _VIEW_FREQUENCIES * len(lengths)), np.float32)
+        lifted, blocks = features[:, :width], features[:, width:]
+        lifted[:] = lift(statistics, by_statistic)
+        np.concatenate([_block_means(s.features, steps, by_view) for s, steps in pairs], out=blocks)
         spreads = [max(part[::7].var(axis=0).sum(), 1e-3) for part in (lifted, blocks)]
         gain = np.float32(np.sqrt(spreads[0] / spreads[1]))  # the two kinds weigh the same
+        blocks *= gain
         targets = np.concatenate(
             [_targets(s.classes[steps], s.progress[steps], action_count) for s, steps in pairs]
         )
-        features = np.hstack([lifted, gain * blocks])
-        gradient = partial(_softmax_gradient, targets=targets) if is_sharp else None
-        weights, intercept = fit_ridge(
+        gradient = partial(_softmax_gradient, targets=targets) if cross_entropy else None
+        coefficients, intercept = fit_ridge(
             features, targets, _PENALTY, weights, relative=True, gradient=gradient
         )
-        first, second = np.split(weights, [lifted.shape[1]])
-        by_block = (gain * second).reshape(-1, 2 * _VIEW_FREQUENCIES, len(intercept))
-        by_block /= np.diff(grid.block_edges)[:, None, None]
-        return cls(grid, by_statistic, first, by_view, by_block, intercept)
+        by_block = (gain * coefficients[width:]).reshape(len(lengths), -1, len(intercept))
+        by_block /= lengths[:, None, None]
+        return cls(grid, by_statistic, coefficients[:width], by_view, by_block, intercept)
 
     def __call__(self, features: StepFeatures, start: int = 0, stop: int | None = None) -> Array:
         """``(steps, states)`` scores of the steps from ``start`` to ``stop``."""

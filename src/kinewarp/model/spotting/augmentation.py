@@ -14,6 +14,7 @@ _JOINT_OFFSET = 0.03  # in body sizes
 _OTHER_POSE = 0.5, 1.2  # how far a decoy's joints lie from a posture's, in RMS radii of the body
 
 _TREMOR = 0.002, 0.02  # the least and most jitter in a held posture, in body sizes or deviations
+_JITTER_FRAMES, _JITTER_QUANTILE = 64, 0.3  # a low quantile of roughness leaves the motion out
 _DRIFT = 2  # times the jitter, in a second
 
 
@@ -96,11 +97,15 @@ def _direction(dimensions: int, random: np.random.Generator) -> Array:
     return vector * random.uniform(*_OTHER_POSE) / np.linalg.norm(vector)
 
 
-def held(frame: Array, count: int, like: Array, random: np.random.Generator) -> Array:
-    """``count`` copies of a frame, with up to as much jitter as the frames of ``like`` have."""
-    jitter = np.quantile(np.abs(np.diff(like[:64], 2, axis=0)), 0.3, axis=0) if len(like) > 2 else 0
-    noise = random.standard_normal((count, len(frame)), np.float32)
-    return (frame + noise * jitter * random.uniform(0, 1.5)).astype(np.float32)
+def with_rests(values: Array, before: int, after: int, random: np.random.Generator) -> Array:
+    """Pad ``(frames, channels)`` with their first and last rows, jittering as the frames do."""
+    padded = values.take(np.arange(-before, len(values) + after), axis=0, mode="clip")
+    if len(values) > 2 and before + after:
+        roughness = np.sort(np.abs(np.diff(values[:_JITTER_FRAMES], 2, axis=0)), axis=0)
+        jitter = roughness[int(_JITTER_QUANTILE * len(roughness))]
+        for rest in padded[:before], padded[len(padded) - after :]:
+            rest += random.standard_normal(rest.shape, np.float32) * jitter * random.uniform(0, 1.5)
+    return padded
 
 
 def held_for(frames: Frames, count: int, signals: Signals, random: np.random.Generator) -> Frames:
@@ -132,5 +137,6 @@ def interpolated(values: Array, places: Array) -> Array:
 
 def _rotation(vector: Array) -> Array:
     """The rotation by about a small rotation vector, by the Cayley transform."""
-    skew = np.cross(np.eye(3), vector / 2)
+    x, y, z = vector / 2
+    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     return np.linalg.solve(np.eye(3) - skew, np.eye(3) + skew).astype(np.float32)

@@ -6,6 +6,7 @@ where the marks show that it was looked at: there, little of it looks like a mar
 
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -16,11 +17,20 @@ from kinewarp.core.typing import Array
 from kinewarp.learn.recogniser import Batch, Recogniser
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
-_WINDOWS = 300  # tried in the unmarked time
-_CLEARLY_ALIKE = 1.8  # times the threshold for ``unknown``
-_MOST_MISSED = 0.3  # look-alike time, as a share of the marked time
-_MANY_MARKS = 15  # for each label; nobody makes so many and skips about between them
-_LONGEST_WINDOW_SECONDS = 60
+_WINDOWS = 300  # tried in the unmarked time: they give its look-alike share to a few per cent
+_LONGEST_WINDOW_SECONDS = 60  # bounds the cost of a window
+_CLEARLY_ALIKE = 1.8  # times the threshold for ``unknown``; background seldom scores so high
+_MOST_MISSED = 0.3  # look-alike time, as a share of the marked time, that a careful rater leaves
+_MANY_MARKS = 15  # a label; from so many on, the time between marks is taken as looked at
+
+
+class Background(Enum):
+    """What is known of the time between actions."""
+
+    TAUGHT = auto()
+    UNKNOWN = auto()
+    ABSENT = auto()
+    """Every frame has an action, as in a rater's scoring of broad states."""
 
 
 def with_background(

@@ -1,7 +1,6 @@
 """Fitting a spotter to marked frames."""
 
 from collections.abc import Sequence
-from enum import Enum
 from itertools import compress, pairwise
 
 import numpy as np
@@ -16,11 +15,12 @@ from kinewarp.features.signals import Signals
 from kinewarp.features.step_features import StepGrid
 from kinewarp.learn.frame_scorer import FrameScorer, Scene
 from kinewarp.learn.recogniser import Recogniser
-from kinewarp.model.spotting.background import with_background
+from kinewarp.model.spotting.background import Background, with_background
 from kinewarp.model.spotting.scenes import SceneMaker
 from kinewarp.model.spotting.self_training import guessed_scenes
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.spotting.traits import SHORTEST_HOLD_SECONDS, Traits
+from kinewarp.model.spotting.verifier import Verifier
 
 _FEW, _PLENTY = 2, 12  # marks of each action in recordings; plenty need no generated variations
 _SPLICED_STEPS, _COPIED_STEPS = 3000, 1500  # generated where marks are few
@@ -28,22 +28,8 @@ _FROM_CLIPS = 5000  # steps, spliced where isolated clips are all there is
 _LEAST_SPLICED = 0.15  # of those; even many marks do not show every order of actions
 _LEAST_BACKGROUND = 0.02  # of the marked steps; less is only the slack between marks
 _SLACK = 0.1  # a smaller share of time that is unmarked, or unexplained, is ignored
-_LASTING_SECONDS = 3  # a longer example may be a sample of an activity, and not all of it
-_BOUT_SECONDS = 8  # a longer action has no fixed course for RTW to check
-
-# What RTW must find of a segment, as shares of the threshold for ``unknown``.
-_WITH_BACKGROUND = 0.55  # the scorer has then refused most of what is no action
-_FROM_ONE, _FROM_FIVE = 0.75, 1.15  # without background, by the examples of each action
-_OF_BOUTS = 0.3
-
-
-class Background(Enum):
-    """What is known of the time between actions. The value is the share of rests to generate."""
-
-    TAUGHT = 0.3
-    UNKNOWN = 1.0
-    ABSENT = 0.0
-    """Every frame has an action, as in a rater's scoring of broad states."""
+_RESTS = {Background.TAUGHT: 0.3, Background.UNKNOWN: 1.0, Background.ABSENT: 0.0}
+"""The share of spliced marks that get generated rests, which stand in for real background."""
 
 
 def fit_spotter(
@@ -65,9 +51,8 @@ def fit_spotter(
     traits = Traits.of(training, actions, signals)
     signals = signals.with_postures(list(compress(traits.clips, traits.is_held)))
     training = with_background(training, traits.usual, classes, recogniser, random)
-    seconds = traits.usual / rate
-    quickest = np.where(traits.is_held, SHORTEST_HOLD_SECONDS, seconds)  # a pose is named at once
-    grid = StepGrid.for_actions(seconds.min(), quickest.min(), rate)
+    quickest = np.where(traits.is_held, SHORTEST_HOLD_SECONDS, traits.seconds)
+    grid = StepGrid.for_actions(traits.seconds.min(), quickest.min(), rate)
     chains, is_unbroken = _fit_chains(training, actions, traits, grid.hop)
 
     # The scenes that the scorer learns from: the real ones, and more the fewer the marks are.
@@ -78,55 +63,41 @@ def fit_spotter(
     scarcity = float(np.interp(in_context / count, (_FEW, _PLENTY), (1, 0)))
     examples = [(f, mark) for f, marks in training for mark in marks if mark.label is not None]
     copies = maker.copies(examples, int(_COPIED_STEPS * scarcity), random)
+    size = int(_SPLICED_STEPS * max(scarcity, _LEAST_SPLICED)) if in_context else _FROM_CLIPS
+    background, is_partial = _background_of(real, count, has_context=bool(in_context))
+    spliced = maker.spliced(examples, size, _RESTS[background], random)
 
-    def fitted(background: Background, guessed: Sequence[Scene] = ()) -> Spotter:
-        size = int(_SPLICED_STEPS * max(scarcity, _LEAST_SPLICED)) if in_context else _FROM_CLIPS
-        scenes = [*real, *copies, maker.spliced(examples, size, background.value, random), *guessed]
-        is_scarce, is_covered = scarcity > 0.5, background is Background.ABSENT
-        has_course = ~(traits.is_held | traits.repeats) & (seconds <= _BOUT_SECONDS)
-        return Spotter(
-            actions,
-            classes,
-            signals,
-            FrameScorer.fit(scenes, count, seed, is_sharp=not is_scarce),
-            chains,
-            is_held=traits.is_held,
-            is_trimmed=has_course & (is_scarce and not is_covered),
-            may_last=traits.repeats | (seconds > _LASTING_SECONDS),
-            repeats=traits.repeats,
-            thresholds=_thresholds(background, traits, seconds),
-            is_covered=is_covered,
-        )
+    def fitted(scenes: Sequence[Scene], background: Background) -> Spotter:
+        has_few, is_covered = scarcity > 0.5, background is Background.ABSENT
+        scorer = FrameScorer.fit(scenes, count, seed, cross_entropy=not has_few)
+        verifier = Verifier.fit(traits, classes, grid.hop, background, has_few=has_few)
+        return Spotter(actions, signals, scorer, chains, verifier, traits.repeats, is_covered)
 
-    steps = np.concatenate([scene.classes for scene in real])
-    is_partial = (steps == UNMARKED).sum() > _SLACK * (steps >= 0).sum()
-    background = Background.ABSENT if in_context and not is_partial else Background.UNKNOWN
-    if (steps == count).sum() > _LEAST_BACKGROUND * (steps >= 0).sum():
-        background = Background.TAUGHT
+    spotter = fitted([*real, *copies, spliced], background)
     if not is_partial:
-        return fitted(background)
+        return spotter
 
     # Self-training. If the actions explain nearly all the unmarked time, there is no background.
-    guessed = guessed_scenes(fitted(background), maker, recordings, recogniser)
+    guessed = guessed_scenes(spotter, maker, recordings, recogniser)
     guesses = np.concatenate([[count], *(each.classes[each.classes >= 0] for each in guessed)])
     if background is Background.UNKNOWN and (guesses == count).mean() < _SLACK:
         background = Background.ABSENT
+        spliced = maker.spliced(examples, size, _RESTS[background], random)
         for scene in guessed:
             scene.classes[scene.classes == count] = UNSURE
-    return fitted(background, guessed)
+    return fitted([*real, *copies, spliced, *guessed], background)
 
 
-def _thresholds(background: Background, traits: Traits, seconds: Array) -> Array:
-    """What RTW must find of each action's segments, as shares of the threshold for ``unknown``."""
-    examples = np.median([len(some) for some in traits.lengths])
-    threshold = {
-        Background.TAUGHT: _WITH_BACKGROUND,
-        Background.UNKNOWN: float(np.interp(examples, (1, 5), (_FROM_ONE, _FROM_FIVE))),
-        Background.ABSENT: 0.0,
-    }[background]
-    is_bout = (seconds > _BOUT_SECONDS) & (traits.repeats | (background is Background.TAUGHT))
-    thresholds = np.where(is_bout, min(threshold, _OF_BOUTS), threshold)
-    return np.where(traits.is_held, 0, thresholds)
+def _background_of(
+    recorded: Sequence[Scene], action_count: int, *, has_context: bool
+) -> tuple[Background, bool]:
+    """What recorded scenes show of the background, and whether much of their time is unmarked."""
+    classes = np.concatenate([scene.classes for scene in recorded])
+    marked = (classes >= 0).sum()
+    is_partial = bool((classes == UNMARKED).sum() > _SLACK * marked)
+    if (classes == action_count).sum() > _LEAST_BACKGROUND * marked:
+        return Background.TAUGHT, is_partial
+    return Background.ABSENT if has_context and not is_partial else Background.UNKNOWN, is_partial
 
 
 def _fit_chains(

@@ -1,4 +1,4 @@
-"""Which action tends to follow which."""
+"""Predicting the next action: a trigram model of the labels that backs off to bigrams."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kinewarp.core.segments import Label
 
-_FALLING_BACK = 0.5  # what the counts after one action weigh, against those after two
+_BACK_OFF = 0.5  # trigram counts that all the bigrams weigh together, so they only break ties
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,6 @@ class Order:
         )
         return cls(Counter(runs))
 
-    def __add__(self, other: "Order") -> "Order":
-        return Order(self.counts + other.counts)
-
     def likeliest(self, history: Sequence[Label], choices: Collection[Label]) -> Label | None:
         """What most often followed the last two actions or, failing that, the last one.
 
@@ -36,7 +33,7 @@ class Order:
         'd'
         """
         after_one, after_two = (self._following.get(tuple(history[-n:]), {}) for n in (1, 2))
-        share = _FALLING_BACK / max(1, sum(after_one.values()))
+        share = _BACK_OFF / max(1, sum(after_one.values()))
         return max(
             (label for label in choices if label in after_one),
             key=lambda label: after_two.get(label, 0) + share * after_one[label],

@@ -1,5 +1,6 @@
 """Labelling one unbroken run of frames as they arrive."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from kinewarp.features.filters import frames_in
 from kinewarp.features.signals import PAST_SECONDS
 from kinewarp.features.step_features import STRIDE, StepFeatures
 from kinewarp.learn.recogniser import Recogniser
-from kinewarp.model.spotting.spotter import LONGEST_CLIP, Spotter
+from kinewarp.model.spotting.spotter import Spotter
+from kinewarp.model.spotting.verifier import LONGEST_CLIP
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
+_LIKELY = 0.5  # the probability from which an action under way is named
 _BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
 _COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
 _SENSITIVITY_BIAS = 1.2  # the background's score moves by this over the range of sensitivities
@@ -48,16 +51,18 @@ class Run:
         self._bias = _SENSITIVITY_BIAS * (USUAL_SENSITIVITY - sensitivity)
         self._bias += _COVERED_BIAS * spotter.is_covered
         self._decoder = OnlineViterbi(spotter.chains)
+        self._last_stop = 0  # the step at which the last detection ended
         self._chunks: list[Frames] = []
         self._offset = self._rows = 0  # the first step that is kept, and the rows from there on
         self._edges: dict[int, int] = {}  # the source frames of earlier steps that may matter
 
-    def push(self, frames: Frames | None, *, is_last: bool) -> tuple[list[Detection], list[Steps]]:
+    def push(
+        self, chunks: Sequence[Frames], *, is_last: bool
+    ) -> tuple[list[Detection], list[Steps]]:
         """Take more frames, and return what became final and the steps that were scored."""
         grid, decoder = self._grid, self._decoder
-        if frames is not None:
-            self._chunks.append(frames)
-            self._rows += len(frames)
+        self._chunks += chunks
+        self._rows += sum(map(len, chunks))
         ready = -(-self._rows // grid.hop) if is_last else self._rows // grid.hop - grid.look_ahead
         ready += self._offset
         if ready <= decoder.steps and not is_last:
@@ -72,18 +77,19 @@ class Run:
             spans += decoder.advance(emissions, probabilities)
             rows = (np.arange(start, stop + 1) - self._offset) * grid.hop
             scored.append(Steps(kept.edges[np.minimum(rows, len(kept))], probabilities))
-        detections = self._checked(spans + decoder.finish() if is_last else spans, kept)
+        spans += decoder.finish() if is_last else []
+        detections = self._detections(self._verified(spans, kept), kept)
         self._forget(kept, decoder.steps - max(self._past + STRIDE, HISTORY + 2 * LONGEST_CLIP))
         return detections, scored
 
     @property
     def current(self) -> tuple[int, int] | None:
         """The action under way, and the source frame at which it began."""
-        if (span := self._decoder.current) is None or span.probabilities[span.action] < 0.5:
+        if (span := self._decoder.current) is None or span.probabilities[span.action] < _LIKELY:
             return None
         kept = self._chunks[0]
-        is_whole = span.stop - span.start >= self._spotter.chains.lengths[span.action]
-        if is_whole and not self._checked([span], kept):  # by now RTW can check it
+        is_whole = span.length >= self._spotter.chains.lengths[span.action]
+        if is_whole and not self._verified([span], kept):
             return None
         return span.action, self._frame(span.start, kept)
 
@@ -95,20 +101,27 @@ class Run:
         features = StepFeatures.of(self._spotter.signals(frames.values, frames.missing), self._grid)
         return self._spotter.scorer(features, start - first, stop - first)
 
-    def _checked(self, spans: list[Span], kept: Frames) -> list[Detection]:
+    def _verified(self, spans: list[Span], kept: Frames) -> list[tuple[Span, float]]:
+        """The spans that the verifier accepts, each with its confidence."""
+        verifier = self._spotter.verifier
+        rescored = verifier.rescored(spans, kept, self._offset, self._recogniser)
+        return [pair for pair in rescored if verifier.accepts(*pair, self._threshold)]
+
+    def _detections(self, verified: list[tuple[Span, float]], kept: Frames) -> list[Detection]:
+        """The spans in source frames, each cut to begin after the one before it."""
         detections, grid = [], self._grid
-        for span, confidence in self._spotter.checked(spans, kept, self._offset, self._recogniser):
-            start, stop = self._frame(span.start, kept), self._frame(span.stop, kept)
-            if self._spotter.accepts(span, confidence, self._threshold) and start < stop:
-                row = (span.due + grid.look_ahead - self._offset) * grid.hop - 1
-                settled = (
-                    int(kept.ready[row]) if kept.ready is not None and row < len(kept) else None
-                )
-                score = float(np.sqrt(confidence * span.probabilities[span.action]))
+        for span, confidence in verified:
+            start = self._frame(max(span.start, self._last_stop), kept)
+            stop, self._last_stop = self._frame(span.stop, kept), span.stop
+            row = (span.due + grid.look_ahead - self._offset) * grid.hop - 1
+            settled = int(kept.ready[row]) if kept.ready is not None and row < len(kept) else None
+            score = float(np.sqrt(confidence * span.probabilities[span.action]))
+            if start < stop:
                 detections.append(Detection(span.action, start, stop, score, settled))
         return detections
 
     def _frame(self, step: int, kept: Frames) -> int:
+        """The source frame at which a step begins."""
         if step < self._offset:
             return self._edges[step]
         return int(kept.edges[min((step - self._offset) * self._grid.hop, len(kept))])

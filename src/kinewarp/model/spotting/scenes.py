@@ -19,11 +19,11 @@ from kinewarp.features.step_features import StepFeatures, StepGrid
 from kinewarp.learn.frame_scorer import Scene
 from kinewarp.model.spotting.augmentation import (
     decoy,
-    held,
     held_for,
     interpolated,
     other_posture,
     varied,
+    with_rests,
 )
 
 _MOST_COPIES = 30  # of one mark; more would only repeat its variations
@@ -130,10 +130,8 @@ class SceneMaker:
             longest = min(len(copy), _LONGEST_REST_SECONDS * frames.rate)
             shares = random.choice(_REST_LENGTHS, 2) * random.uniform(0.5, 1.5, 2)
             before, after = (longest * shares).astype(int).tolist()
-        values = copy.values
-        ends = held(values[0], before, values, random), held(values[-1], after, values, random)
         missing = np.pad(copy.missing, ((before, after), (0, 0)), "edge") if copy.has_gaps else None
-        signals = self.signals(np.concatenate([ends[0], values, ends[1]]), missing)[lead:]
+        signals = self.signals(with_rests(copy.values, before, after, random), missing)[lead:]
         return signals, before, len(signals) - after
 
     def _decoy(self, frames: Frames, mark: Mark, random: np.random.Generator) -> Array | None:

@@ -1,6 +1,7 @@
 """Self-training: a first spotter guesses at the unmarked time, and the next one learns from that.
 
-The guesses are whole segments that RTW has checked, so they carry more than the scorer knew.
+The guesses are whole segments that the clip recogniser has verified, so they carry more than the
+frame scorer knew.
 """
 
 from collections.abc import Sequence
@@ -43,12 +44,13 @@ def guessed_scenes(
         _impose(scores, annotations, spotter, hop)
         decoder = OnlineViterbi(spotter.chains)
         spans = decoder.advance(*spotter.chains.emissions(scores)) + decoder.finish()
-        marks = tuple(
-            Mark(span.start * hop, min(span.stop * hop, len(frames)), spotter.actions[span.action])
-            for span, confidence in spotter.checked(spans, frames, 0, recogniser)
-            if confidence >= threshold
-        )
-        guess = maker.marked(scene.features, Annotations(marks, len(frames)), is_complete=True)
+        marks, stop = [], 0
+        for span, confidence in spotter.verifier.rescored(spans, frames, 0, recogniser):
+            if confidence >= threshold:
+                start, stop = max(span.start * hop, stop), min(span.stop * hop, len(frames))
+                marks.append(Mark(start, stop, spotter.actions[span.action]))
+        found = Annotations(tuple(marks), len(frames))
+        guess = maker.marked(scene.features, found, is_complete=True)
         classes = np.where(is_open, guess.classes, UNSURE)
         guessed.append(guess._replace(classes=classes, weight=_GUESS_WEIGHT))
     return guessed

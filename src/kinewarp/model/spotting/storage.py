@@ -17,12 +17,14 @@ from kinewarp.learn.frame_scorer import FrameScorer
 from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.spotting.run import Run
 from kinewarp.model.spotting.spotter import Spotter
+from kinewarp.model.spotting.verifier import Verifier
 from kinewarp.model.thresholds import USUAL_SENSITIVITY
 
-ENGINE = 3
+ENGINE = 4
 """Goes up whenever the arrays change meaning. A spotter of another engine is fitted again."""
 
-_TYPES = Spotter, Signals, BodySignals, SensorSignals, FrameScorer, StepGrid, ActionChains
+_SIGNALS = Signals, BodySignals, SensorSignals
+_TYPES = Spotter, *_SIGNALS, FrameScorer, StepGrid, ActionChains, Verifier
 
 
 def stored_spotter(spotter: Spotter) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -41,17 +43,17 @@ def restored_spotter(
     if facts["engine"] != ENGINE:
         return None
     spotter: Spotter = unflatten(facts["tree"], array, sample.layout, _TYPES)
-    grid, dwells = spotter.scorer.grid, spotter.chains.dwells
+    grid, dwells, verifier = spotter.scorer.grid, spotter.chains.dwells, spotter.verifier
     if not (
         grid.rate == spotter.signals.rate == sample.rate
-        and 1 <= grid.hop <= 1 + grid.rate
+        and 1 <= grid.hop == verifier.hop <= 1 + grid.rate
         and 1 <= dwells.min() <= dwells.max() <= LONGEST_DWELL
         and spotter.chains.waits.max() <= LONGEST_WAIT
-        and len(spotter.actions) == len(dwells) == len(spotter.repeats) == len(spotter.thresholds)
-        and set(spotter.classes.tolist()) <= set(range(recogniser.class_count))
+        and len(spotter.actions) == len(dwells) == len(spotter.repeats) == len(verifier.thresholds)
+        and set(verifier.classes.tolist()) <= set(range(recogniser.class_count))
     ):
         raise ValueError("the spotter's arrays do not fit together")
-    steps = Run(spotter, recogniser, USUAL_SENSITIVITY).push(sample[:2], is_last=True)[1]
+    steps = Run(spotter, recogniser, USUAL_SENSITIVITY).push([sample[:2]], is_last=True)[1]
     if not np.isfinite(steps[0].probabilities).all():
         raise ValueError("the spotter's arrays are not finite")
     return spotter

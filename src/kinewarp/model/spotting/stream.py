@@ -1,7 +1,8 @@
-"""Frames in, events out, in constant memory."""
+"""Online spotting in constant memory: cleans frames, and labels each unbroken run of them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +17,10 @@ from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.spotting.order import Order
 from kinewarp.model.spotting.run import Detection, Run, Steps
 from kinewarp.model.spotting.spotter import Spotter
+from kinewarp.model.thresholds import check_sensitivity
 
 _BLOCK_VALUES = 1 << 20  # a long push is taken in blocks, which bounds its memory
-_PACE_FRAMES = 8  # whose times show the unit of the clock
+_PACE_FRAMES = 8  # the first frames, whose times show whether the clock counts seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,21 +58,23 @@ class Stream:
         source: str,
     ) -> None:
         # ``labellers`` gives those for the taught hand or body, or with True for the other hand.
-        spotter, recogniser = labellers(False)
-        self._spotter, self._recogniser, self._sensitivity = spotter, recogniser, sensitivity
-        self._labellers, self._is_opening = labellers, True
+        check_sensitivity(sensitivity)
+        self._spotter, recogniser = labellers(False)
+        self._labellers, self._sensitivity, self.fps = labellers, sensitivity, fps
         self._order, self._width, self._source = order, len(given.channels), source
-        self._cleaner = recogniser.preprocessor.cleaner(given, fps, spotter.signals.rate, source)
-        self._run, self.fps = Run(spotter, recogniser, sensitivity), fps
+        rate = self._spotter.signals.rate
+        self._new_cleaner = partial(recogniser.preprocessor.cleaner, given, fps, rate, source)
+        self._cleaner = self._new_cleaner()
+        self._run: Run | None = None
+        self._latest: Steps | None = None
         self._history: tuple[Label, ...] = ()
         self._first_times: list[float] = []
         self._told: State | None = None
-        self._latest: Steps | None = None
 
     @property
     def current(self) -> State | None:
         """The action that is under way, or None."""
-        found = self._run.current
+        found = self._run.current if self._run else None
         return found and State(self._spotter.actions[found[0]], found[1])
 
     @property
@@ -92,7 +96,7 @@ class Stream:
         self, frames: ArrayLike, times: ArrayLike | None = None
     ) -> Iterator[Event | State | None]:
         """Like ``push``, but among the events it also yields ``current`` whenever that changes."""
-        values, clock = self._checked(frames, times)
+        values, clock = self._as_arrays(frames, times)
         size = max(1, round(self._spotter.scorer.grid.hop * self.fps / self._spotter.signals.rate))
         for start in range(0, len(values), size):
             step = slice(start, start + size)
@@ -111,9 +115,16 @@ class Stream:
         return self._label(self._cleaner.flush(), [])
 
     def whole(self, frames: Array, times: Array | None) -> tuple[list[Event], Scores]:
-        """``push`` and ``flush`` in one, with the probabilities of all the steps."""
+        """``push`` and ``flush`` in one, on a new stream, with the probabilities of all the steps.
+
+        Where a sensor's unit shows only late, the frames are read again with that unit.
+        """
         steps: list[Steps] = []
         events = self._take(frames, times, steps, is_last=True)
+        if (earlier := self._cleaner).corrected_late:
+            self._cleaner, self._history, steps = self._new_cleaner(), (), []
+            self._cleaner.settle_as(earlier)
+            events = self._take(frames, times, steps, is_last=True)
         labels = (*self._spotter.actions, NOTHING)
         steps.append(Steps(np.zeros(1, int), np.zeros((0, len(labels)), np.float32)))
         parts = zip(
@@ -124,7 +135,7 @@ class Stream:
     def _take(
         self, frames: ArrayLike, times: ArrayLike | None, steps: list[Steps], *, is_last: bool
     ) -> list[Event]:
-        values, clock = self._checked(frames, times)
+        values, clock = self._as_arrays(frames, times)
         if clock is not None and len(clock):
             self._check_pace(clock)
         events, size = [], _BLOCK_VALUES // self._width + 1
@@ -137,28 +148,29 @@ class Stream:
         return events
 
     def _label(self, pieces: list[Frames | Break], steps: list[Steps]) -> list[Event]:
-        """Pass clean frames to the run, and start a new one at each break."""
+        """The events in the cleaner's output. Scored steps are appended to ``steps``."""
         events, chunks = [], []
-        for piece in [*pieces, None]:
+        for piece in pieces:
             if isinstance(piece, Frames):
-                if self._is_opening and piece.other_hand:
-                    self._run = Run(*self._labellers(True), self._sensitivity)
-                self._is_opening = False
                 chunks.append(piece)
-            elif chunks or piece:
-                found, scored = self._run.push(
-                    Frames.join(chunks) if chunks else None, is_last=bool(piece)
-                )
-                events += [self._event(each, piece) for each in found]
-                steps += scored
-                chunks, self._latest = [], scored[-1] if scored else self._latest
-                if piece:
-                    self._is_opening = True
-                    self._run, self._latest = (
-                        Run(self._spotter, self._recogniser, self._sensitivity),
-                        None,
-                    )
-        return events
+            else:
+                events += self._advance(chunks, steps, piece)
+                chunks = []
+        return events + self._advance(chunks, steps, None) if chunks else events
+
+    def _advance(self, chunks: list[Frames], steps: list[Steps], end: Break | None) -> list[Event]:
+        """Pass frames to the run, which begins with its first frames and ends at a break."""
+        if self._run is None:
+            if not chunks:
+                return []
+            self._run = Run(*self._labellers(chunks[0].other_hand), self._sensitivity)
+        found, scored = self._run.push(chunks, is_last=end is not None)
+        steps += scored
+        if end:
+            self._run = self._latest = None
+        elif scored:
+            self._latest = scored[-1]
+        return [self._event(each, end) for each in found]
 
     def _event(self, found: Detection, end: Break | None) -> Event:
         label = self._spotter.actions[found.action]
@@ -167,7 +179,7 @@ class Stream:
         settled = end.frame if found.settled is None and end else found.settled or 0
         return Event(label, found.start, found.stop, found.score, settled, coming)
 
-    def _checked(self, frames: ArrayLike, times: ArrayLike | None) -> tuple[Array, Array | None]:
+    def _as_arrays(self, frames: ArrayLike, times: ArrayLike | None) -> tuple[Array, Array | None]:
         try:
             values = np.asarray(frames)
             values = values if values.dtype.kind == "f" else values.astype(float)

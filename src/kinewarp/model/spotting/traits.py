@@ -14,7 +14,7 @@ from kinewarp.features.signals import Signals
 SHORTEST_HOLD_SECONDS = 1.0
 """A shorter example of a posture, such as one frame, counts as held for this long."""
 
-_STUDIED, _STUDIED_SECONDS = 7, 60  # the marks of an action that are looked at, and how much
+_STUDIED, _STUDIED_SECONDS = 7, 60  # marks of an action, and time of each: enough for a majority
 _HELD_BODY = 0.15  # in a posture no joint's deviation is more, in RMS radii of the body
 _HELD_SENSOR = 0.15  # nor any channel's, in deviations of that channel over all examples
 _TRAVEL_SHARE = 0.3  # a held pose drifts as a whole far more than it changes shape
@@ -22,8 +22,9 @@ _TRAVEL_SHARE = 0.3  # a held pose drifts as a whole far more than it changes sh
 
 @dataclass(frozen=True)
 class Traits:
-    """Each field has an entry for each action."""
+    """Each field but ``rate`` has an entry for each action."""
 
+    rate: float
     lengths: list[Array]
     """The rows in each of its marks."""
     is_held: Array
@@ -58,12 +59,17 @@ class Traits:
             )
             shortest = SHORTEST_HOLD_SECONDS * rate if is_held[-1] else 1
             lengths.append(np.maximum([mark.length for _, mark in members], shortest))
-        return cls(lengths, np.array(is_held), np.array(repeats), studied)
+        return cls(rate, lengths, np.array(is_held), np.array(repeats), studied)
 
     @property
     def usual(self) -> Array:
         """The median rows in a mark."""
         return np.array([np.median(some) for some in self.lengths])
+
+    @property
+    def seconds(self) -> Array:
+        """The median duration of a mark."""
+        return self.usual / self.rate
 
 
 def _is_posture(values: Array, signals: Signals) -> bool:
