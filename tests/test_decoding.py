@@ -13,8 +13,7 @@ from kinewarp.learn.frame_scorer import PHASES
 
 def chains_of(*lengths):
     count = len(lengths)
-    usual = [np.array([length]) for length in (*lengths, 10)]
-    return ActionChains.fit(usual, np.zeros((count + 1, count + 1)), np.zeros(count, bool))
+    return ActionChains.fit(np.array(lengths), np.zeros((count + 1, count + 1)))
 
 
 def scores_of(script, count):

@@ -5,7 +5,6 @@ phase back to its first starts a new segment, so repetitions can be told apart. 
 any phase for as long as the scores favour it, so a bout has no longest length.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,11 +17,9 @@ _OUTLIER = 0.01  # added to each probability, so that a few odd steps cannot bre
 _PHASE_FLOOR = 0.05  # added to each phase's score, so that weak ones say little about order
 _CHANGE_COST, _COST_POWER = 0.75, 0.6  # in nats, times this power of the usual lengths in steps
 _SURPRISE = 0.5  # the extra share of that cost for each nat by which a change is unusual
-_UNBROKEN_COST = 4  # the extra share for restarting an action that is one continuous bout
-_SHORTEST_SHARE = 0.4  # of a short performance's length
-_WAIT_SHARE = 0.3  # of an action's usual length
+_SHORTEST_SHARE = 0.4  # of an action's usual length, which leaves room for twice the tempo
+_WAIT_SHARE = 0.3  # of an action's usual length, in which it may yet turn out to go on
 _PROMPT = 4  # steps taken off the wait, so that a short action has none
-_UNBROKEN_WAIT = 10  # steps at least, in which a bout that faltered may go on
 LONGEST_WAIT = 30
 """The most steps between a segment's end and its becoming final."""
 LONGEST_DWELL = 20
@@ -43,27 +40,23 @@ class ActionChains:
     """``(actions + 1, actions + 1)``: of going from one action, or the background, to another."""
 
     @classmethod
-    def fit(cls, lengths: Sequence[Array], changes: Array, is_unbroken: Array) -> "ActionChains":
+    def fit(cls, lengths: Array, changes: Array) -> "ActionChains":
         """Set the costs from what was marked.
 
         Args:
-            lengths: The steps in each performance of each action, and then in each pause.
+            lengths: ``(actions,)`` usual lengths in steps.
             changes: ``(actions + 1, actions + 1)`` counts of what directly followed what.
-            is_unbroken: The actions, such as postures, that are one bout however long they last.
         """
-        usual = np.array([np.median(some) for some in lengths]).clip(1)
-        shares = changes + 0.5
-        surprise = np.log(shares.max(axis=1, keepdims=True) / shares)
-        costs = _CHANGE_COST * np.outer(usual, usual) ** (_COST_POWER / 2)
-        costs *= 1 + _SURPRISE * surprise
-        np.fill_diagonal(costs, costs.diagonal() * np.append(1 + _UNBROKEN_COST * is_unbroken, 0))
-        short = np.minimum(usual[:-1], [1.4 * np.quantile(some, 0.1) for some in lengths[:-1]])
-        dwell = np.round((_SHORTEST_SHARE * short - 2) / (PHASES - 2)).clip(1, LONGEST_DWELL)
+        lengths, shares = lengths.clip(1), changes + 0.5
+        with_pause = np.append(lengths, np.median(lengths))
+        costs = _CHANGE_COST * np.outer(with_pause, with_pause) ** (_COST_POWER / 2)
+        costs *= 1 + _SURPRISE * np.log(shares.max(axis=1, keepdims=True) / shares)
+        costs[-1, -1] = 0
+        dwell = np.round((_SHORTEST_SHARE * lengths - 2) / (PHASES - 2)).clip(1, LONGEST_DWELL)
         dwells = np.repeat(dwell.astype(int)[:, None], PHASES, axis=1)
         dwells[:, [0, -1]] = 1  # so that an action begins and ends as soon as that is likely
-        waits = np.round(_WAIT_SHARE * usual[:-1]) - _PROMPT
-        waits = waits.clip(_UNBROKEN_WAIT * is_unbroken, LONGEST_WAIT).astype(int)
-        return cls(usual[:-1], dwells, waits, costs)
+        waits = (np.round(_WAIT_SHARE * lengths) - _PROMPT).clip(0, LONGEST_WAIT).astype(int)
+        return cls(lengths, dwells, waits, costs)
 
     def emissions(self, scores: Array, bias: float = 0) -> tuple[Array, Array]:
         """``(steps, states)`` log likelihoods, and ``(steps, actions + 1)`` probabilities.

@@ -16,7 +16,6 @@ from kinewarp.decode.action_chains import LONGEST_WAIT, ActionChains
 _SUMMARY = 40  # steps: a segment's probabilities are averaged over its last ones, to bound memory
 HISTORY = 4 * LONGEST_WAIT + _SUMMARY
 """How many steps a decision can look back."""
-_LATE_START = 0.5  # of an entry's cost for a run that begins in an action; twice in mid-action
 
 
 class Span(NamedTuple):
@@ -63,8 +62,7 @@ class OnlineViterbi:
         # Row i of each table is the state of things after step i + offset - 1.
         self._offset, self.steps = 1 - reach, 0
         self._totals = np.full((reach, len(chains.actions)), -np.inf)
-        lateness = _LATE_START * (1 + (np.arange(chains.dwells.shape[1]) > 0))
-        self._totals[-1] = np.append(-np.outer(chains.costs[-1, :-1], lateness), 0)
+        self._totals[-1] = -chains.costs[-1, chains.actions]  # a run may begin in any phase
         self._starts = np.zeros(self._totals.shape, np.int64)
         self._emitted = np.zeros(self._totals.shape)
         self._probabilities = np.zeros((reach, count + 1))

@@ -70,9 +70,7 @@ class StepGrid:
         return np.unique([*(-e for e in edges), *(1 + min(e, self.look_ahead) for e in edges)])
 
     def _steps(self, seconds: float) -> int:
-        """A duration in steps. Coarser steps widen the windows too, by a square root."""
-        step = self.hop / self.rate
-        return max(1, round(seconds * min(max(1, step / 0.1), 5) ** 0.5 / step))
+        return frames_in(seconds, self.rate / self.hop)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from kinewarp.learn.ridge import fit_ridge
 PHASES = 4
 """Each action is divided into this many consecutive parts of equal length."""
 
-_STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 384, 128
+_STATISTIC_FREQUENCIES, _VIEW_FREQUENCIES = 384, 128  # fewer lose accuracy where marks are few
 _STATISTIC_BANDWIDTH = 1.4  # radians for a typical step's distance from the mean
 _LEAST_DEVIATION = 0.05  # so that a statistic that hardly varies is not magnified
 _PENALTY = 0.4  # of the ridge, relative to the mean variance of a feature
@@ -117,14 +117,13 @@ def _balanced_sample(scenes: Sequence[Scene]) -> tuple[list[Array], Array]:
     rates = np.ones(len(counts))
     if len(known) > _MOST_STEPS:
         rates = 1 / np.sqrt(counts.clip(1))
-        for _ in range(6):
+        for _ in range(6):  # what a rare class cannot use goes to the others
             rates = np.minimum(1, rates * _MOST_STEPS / (rates @ counts))
     is_kept = np.zeros(len(classes), bool)
     for number in np.flatnonzero(counts):
         members = np.flatnonzero(classes == number)
-        is_kept[
-            members[np.arange(0, len(members), 1 / rates[number]).astype(int) % len(members)]
-        ] = True
+        places = np.arange(0, len(members), 1 / rates[number]).astype(int)
+        is_kept[members[places % len(members)]] = True
     kept, weights = classes[is_kept], weights[is_kept]
     weights *= counts[kept] ** _BALANCE / np.bincount(kept, weights)[kept]
     bounds = np.cumsum([len(scene.classes) for scene in scenes])[:-1]

@@ -4,9 +4,10 @@ People mark every action, or only a few, or only the first minutes. Unmarked tim
 where the marks show that it was looked at: there, little of it looks like a marked action.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import compress
 
 import numpy as np
 
@@ -22,6 +23,8 @@ _LONGEST_WINDOW_SECONDS = 60  # bounds the cost of a window
 _CLEARLY_ALIKE = 1.8  # times the threshold for ``unknown``; background seldom scores so high
 _MOST_MISSED = 0.3  # look-alike time, as a share of the marked time, that a careful rater leaves
 _MANY_MARKS = 15  # a label; from so many on, the time between marks is taken as looked at
+
+_Gap = tuple[int, Mark]  # a recording's number, and an unmarked span of it
 
 
 class Background(Enum):
@@ -44,41 +47,48 @@ def with_background(
 
     ``lengths`` are the actions' usual rows, and ``classes`` their places in the recogniser.
     """
-    gaps = [_gaps(marks) for _, marks in training]
-    undecided = [n for n, (_, a) in enumerate(training) if a.source.is_complete is None and gaps[n]]
-    marks = [mark for number in undecided for mark in training[number][1]]
-    actions = [mark for mark in marks if mark.is_action]
-    unmarked = [(number, gap) for number in undecided for gap in gaps[number]]
-    between = [(n, gap) for n, gap in unmarked if gap.start and gap.stop < len(training[n][0])]
 
-    suspects: set[tuple[int, Mark]] = set()
+    def missed_rows(gaps: list[_Gap]) -> Array:
+        clips = [training[number][0][gap.start : gap.stop] for number, gap in gaps]
+        return _look_alike_rows(clips, lengths, classes, recogniser, random)
 
-    def was_looked_at(spans: list[tuple[int, Mark]]) -> bool:
-        clips = [training[number][0][gap.start : gap.stop] for number, gap in spans]
-        alike = _look_alike_rows(clips, lengths, classes, recogniser, random)
-        suspects.update(spans[place] for place in np.flatnonzero(alike))
-        return bool(alike.sum() <= _MOST_MISSED * sum(map(len, actions)))
-
-    if len(actions) >= _MANY_MARKS * len(lengths):
-        longest = max((len(gap) for _, gap in between), default=0)
-        chosen = [pair for pair in unmarked if len(pair[1]) <= longest]
-        if len(chosen) < len(unmarked) and was_looked_at(unmarked):
-            chosen = unmarked
-    elif any(mark.label is not None and not mark.is_action for mark in marks):
-        chosen = []  # whoever marks ``nothing`` does not mean it by leaving time unmarked
-    else:
-        chosen = next((spans for spans in (unmarked, between) if was_looked_at(spans)), [])
-        chosen = [pair for pair in chosen if pair not in suspects]
-    added: list[list[Mark]] = [
-        some if annotations.source.is_complete else []
-        for some, (_, annotations) in zip(gaps, training, strict=True)
-    ]
-    for number, gap in chosen:
+    annotations = [marks for _, marks in training]
+    added = [_gaps(marks) if marks.source.is_complete else [] for marks in annotations]
+    for number, gap in _looked_at(annotations, len(lengths), missed_rows):
         added[number].append(gap)
     return [
         (frames, replace(marks, marks=tuple(sorted((*marks, *more), key=lambda m: m.start))))
         for (frames, marks), more in zip(training, added, strict=True)
     ]
+
+
+def _looked_at(
+    annotations: Sequence[Annotations],
+    action_count: int,
+    missed_rows: Callable[[list[_Gap]], Array],
+) -> list[_Gap]:
+    """The gaps that are background, in the recordings of which the user did not say so."""
+    undecided = {
+        n: marks
+        for n, marks in enumerate(annotations)
+        if marks.source.is_complete is None and _gaps(marks)
+    }
+    marks = [mark for some in undecided.values() for mark in some]
+    actions = [mark for mark in marks if mark.is_action]
+    allowed = _MOST_MISSED * sum(map(len, actions))
+    unmarked = [(n, gap) for n, some in undecided.items() for gap in _gaps(some)]
+    between = [(n, gap) for n, gap in unmarked if gap.start and gap.stop < undecided[n].length]
+
+    if len(actions) >= _MANY_MARKS * action_count:  # only long ends of recordings are in doubt
+        longest = max((len(gap) for _, gap in between), default=0)
+        usual = [(n, gap) for n, gap in unmarked if len(gap) <= longest]
+        return usual if usual == unmarked or missed_rows(unmarked).sum() > allowed else unmarked
+    if any(mark.label is not None and not mark.is_action for mark in marks):
+        return []  # whoever marks ``nothing`` does not mean it by leaving time unmarked
+    for gaps in unmarked, between:
+        if (missed := missed_rows(gaps)).sum() <= allowed:
+            return list(compress(gaps, missed == 0))
+    return []
 
 
 def _gaps(annotations: Annotations) -> list[Mark]:

@@ -23,9 +23,9 @@ from kinewarp.model.spotting.traits import SHORTEST_HOLD_SECONDS, Traits
 from kinewarp.model.spotting.verifier import Verifier
 
 _FEW, _PLENTY = 2, 12  # marks of each action in recordings; plenty need no generated variations
-_SPLICED_STEPS, _COPIED_STEPS = 3000, 1500  # generated where marks are few
-_FROM_CLIPS = 5000  # steps, spliced where isolated clips are all there is
-_LEAST_SPLICED = 0.15  # of those; even many marks do not show every order of actions
+_SPLICED_STEPS, _COPIED_STEPS = 3000, 1500  # generated from few marks: about all the scorer samples
+_FROM_CLIPS = 4000  # steps, spliced where isolated clips are all there is, so nothing is copied
+_LEAST_SPLICED = 0.15  # of the spliced steps; even many marks may show only one order of actions
 _LEAST_BACKGROUND = 0.02  # of the marked steps; less is only the slack between marks
 _SLACK = 0.1  # a smaller share of time that is unmarked, or unexplained, is ignored
 _RESTS = {Background.TAUGHT: 0.3, Background.UNKNOWN: 1.0, Background.ABSENT: 0.0}
@@ -53,12 +53,15 @@ def fit_spotter(
     training = with_background(training, traits.usual, classes, recogniser, random)
     quickest = np.where(traits.is_held, SHORTEST_HOLD_SECONDS, traits.seconds)
     grid = StepGrid.for_actions(traits.seconds.min(), quickest.min(), rate)
-    chains, is_unbroken = _fit_chains(training, actions, traits, grid.hop)
+    changes = _changes(training, actions, grid.hop)
+    chains = ActionChains.fit(traits.usual / grid.hop, changes)
+    # A posture or a repeated action is one bout, unless someone marked them one by one.
+    is_unbroken = (traits.is_held | traits.repeats) & (changes.diagonal()[:-1] == 0)
 
-    # The scenes that the scorer learns from: the real ones, and more the fewer the marks are.
+    # The scenes that the scorer learns from: recorded ones, and more generated the fewer the marks.
     maker = SceneMaker(signals, grid, actions, traits.is_held, is_unbroken)
-    recordings = [(frames, marks, maker.recorded(frames, marks)) for frames, marks in training]
-    real = [scene for *_, scene in recordings]
+    recordings = [(frames, maker.recorded(frames, marks)) for frames, marks in training]
+    real = [scene for _, scene in recordings]
     in_context = sum(m.is_action for _, marks in training if not marks.is_clip for m in marks)
     scarcity = float(np.interp(in_context / count, (_FEW, _PLENTY), (1, 0)))
     examples = [(f, mark) for f, marks in training for mark in marks if mark.label is not None]
@@ -68,10 +71,10 @@ def fit_spotter(
     spliced = maker.spliced(examples, size, _RESTS[background], random)
 
     def fitted(scenes: Sequence[Scene], background: Background) -> Spotter:
-        has_few, is_covered = scarcity > 0.5, background is Background.ABSENT
+        has_few = scarcity > 0.5
         scorer = FrameScorer.fit(scenes, count, seed, cross_entropy=not has_few)
         verifier = Verifier.fit(traits, classes, grid.hop, background, has_few=has_few)
-        return Spotter(actions, signals, scorer, chains, verifier, traits.repeats, is_covered)
+        return Spotter(actions, signals, scorer, chains, verifier, traits.repeats)
 
     spotter = fitted([*real, *copies, spliced], background)
     if not is_partial:
@@ -100,24 +103,15 @@ def _background_of(
     return Background.ABSENT if has_context and not is_partial else Background.UNKNOWN, is_partial
 
 
-def _fit_chains(
-    training: Sequence[tuple[Frames, Annotations]],
-    actions: Sequence[Label],
-    traits: Traits,
-    hop: int,
-) -> tuple[ActionChains, Array]:
-    """The decoder's model, and which actions are one bout however long they go on.
-
-    Those are the postures and the repeated actions, unless someone marked them one by one.
-    """
+def _changes(
+    training: Sequence[tuple[Frames, Annotations]], actions: Sequence[Label], hop: int
+) -> Array:
+    """``(actions + 1, actions + 1)`` counts of what directly followed what; background is last."""
     numbers: dict[Label | None, int] = {action: n for n, action in enumerate(actions)}
-    changes, pauses = np.zeros((len(actions) + 1,) * 2), []
+    changes = np.zeros((len(actions) + 1,) * 2)
     for _, annotations in training:
         marks = [m for m in annotations if m.is_action or (m.label is not None and len(m) > hop)]
         for one, other in pairwise(marks):
             if other.start - one.stop <= hop:
                 changes[numbers.get(one.label, -1), numbers.get(other.label, -1)] += 1
-                pauses += [len(one)] if one.start and not one.is_action else []
-    is_unbroken = (traits.is_held | traits.repeats) & (changes.diagonal()[:-1] == 0)
-    lengths = [*traits.lengths, np.array(pauses or [np.median(traits.usual)])]
-    return ActionChains.fit([each / hop for each in lengths], changes, is_unbroken), is_unbroken
+    return changes

@@ -18,7 +18,6 @@ from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
 _LIKELY = 0.5  # the probability from which an action under way is named
 _BLOCK = 1024  # steps scored at a time, few enough to stay in the processor's cache
-_COVERED_BIAS = -0.5  # on the background's score, where every frame has an action
 _SENSITIVITY_BIAS = 1.2  # the background's score moves by this over the range of sensitivities
 
 
@@ -49,7 +48,6 @@ class Run:
         self._past = grid.look_back + frames_in(PAST_SECONDS, grid.rate / grid.hop) + 1
         self._threshold = known_threshold(recogniser, sensitivity)
         self._bias = _SENSITIVITY_BIAS * (USUAL_SENSITIVITY - sensitivity)
-        self._bias += _COVERED_BIAS * spotter.is_covered
         self._decoder = OnlineViterbi(spotter.chains)
         self._last_stop = 0  # the step at which the last detection ended
         self._chunks: list[Frames] = []

@@ -28,10 +28,10 @@ from kinewarp.model.spotting.augmentation import (
 
 _MOST_COPIES = 30  # of one mark; more would only repeat its variations
 _ENOUGH_MOVEMENTS, _ENOUGH_POSTURES = 5, 9  # with so many actions, no decoys are made
-_LONGEST_PIECE = 100  # steps of a long mark in a generated scene
-_REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action
-_LONGEST_REST_SECONDS = 3.0
-_LONGEST_FADE_SECONDS = 0.5
+_LONGEST_PIECE = 100  # steps of a long mark in a generated scene: twice the longest window
+_REST_LENGTHS = 0, 0.2, 0.5, 1.0  # in lengths of the action: from back to back, to well apart
+_LONGEST_REST_SECONDS = 3.0  # about as far as a step's features reach back
+_LONGEST_FADE_SECONDS = 0.5  # from one mark's last pose to the next one's first
 _HOLD_SECONDS = 1, 6  # a posture may be held for longer than the longest window
 
 

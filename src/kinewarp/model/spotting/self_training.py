@@ -10,38 +10,34 @@ import numpy as np
 
 from kinewarp.core.annotations import UNMARKED, UNSURE, Annotations, Mark
 from kinewarp.core.frames import Frames
-from kinewarp.core.segments import Label
-from kinewarp.core.typing import Array
 from kinewarp.decode.online_viterbi import OnlineViterbi
-from kinewarp.learn.frame_scorer import PHASES, Scene
+from kinewarp.learn.frame_scorer import Scene
 from kinewarp.learn.recogniser import Recogniser
 from kinewarp.model.spotting.scenes import SceneMaker
 from kinewarp.model.spotting.spotter import Spotter
 from kinewarp.model.thresholds import USUAL_SENSITIVITY, known_threshold
 
-_MOST_STEPS, _MOST_STEPS_EACH = 8000, 2500  # guessed at in all, and in one recording
-_GUESS_WEIGHT = 0.3  # against a marked step's 1
+_MOST_STEPS, _MOST_STEPS_EACH = 8000, 2500  # guessed at in all, and in one recording, to bound time
+_GUESS_WEIGHT = 0.3  # against a marked step's 1, since many guesses are wrong
 _LEAST_CONFIDENCE = 0.55  # of the threshold for ``unknown``; a weaker segment is background
-_MARGIN = 0.25  # of a mark's length; the action is known not to go on for this long beside it
 
 
 def guessed_scenes(
     spotter: Spotter,
     maker: SceneMaker,
-    recordings: Sequence[tuple[Frames, Annotations, Scene]],
+    recordings: Sequence[tuple[Frames, Scene]],
     recogniser: Recogniser,
 ) -> list[Scene]:
     """Scenes in which only the steps that were unmarked have a class."""
     threshold = _LEAST_CONFIDENCE * known_threshold(recogniser, USUAL_SENSITIVITY)
     guessed, room, hop = [], _MOST_STEPS, maker.grid.hop
-    for frames, annotations, scene in recordings:
+    for frames, scene in recordings:
         is_open = scene.classes == UNMARKED
         is_open[_MOST_STEPS_EACH:] = False
         if room <= 0 or not is_open.any():
             continue
         scores = spotter.scorer(scene.features, 0, min(len(is_open), _MOST_STEPS_EACH))
         room -= len(scores)
-        _impose(scores, annotations, spotter, hop)
         decoder = OnlineViterbi(spotter.chains)
         spans = decoder.advance(*spotter.chains.emissions(scores)) + decoder.finish()
         marks, stop = [], 0
@@ -54,21 +50,3 @@ def guessed_scenes(
         classes = np.where(is_open, guess.classes, UNSURE)
         guessed.append(guess._replace(classes=classes, weight=_GUESS_WEIGHT))
     return guessed
-
-
-def _impose(scores: Array, annotations: Annotations, spotter: Spotter, hop: int) -> None:
-    """Overwrite the scores with what the marks say."""
-    marks = [mark for mark in annotations if mark.label is not None]
-    firsts: dict[Label | None, int] = {
-        label: number * PHASES for number, label in enumerate(spotter.actions)
-    }
-    for mark in marks:
-        if (first := firsts.get(mark.label)) is not None:
-            margin = round(_MARGIN * len(mark)) + hop
-            near = slice(max(0, mark.start - margin) // hop, (mark.stop + margin) // hop)
-            scores[near, first : first + PHASES] = 0
-    for mark in marks:
-        inside = scores[mark.start // hop : mark.stop // hop]
-        inside[:] = 0
-        states = inside[:, firsts.get(mark.label, scores.shape[1] - 1) :][:, :PHASES]
-        states[:] = 1 / states.shape[1]

@@ -22,8 +22,6 @@ class Spotter:
     verifier: Verifier
     repeats: Array
     """Which actions consist of repetitions."""
-    is_covered: bool
-    """Whether every frame has an action, so that there is no background."""
 
     def with_repetitions(self, segments: list[Segment], recording: Recording) -> list[Segment]:
         """The segments, with the repetitions counted in those whose action consists of them."""

@@ -32,7 +32,6 @@ _BOUT_LENGTHS = 1.6  # in usual lengths; a longer span of an activity is judged 
 # The confidence that a span needs, in thresholds for ``unknown``.
 _WITH_BACKGROUND = 0.55  # the frame scorer has then refused most of what is no action
 _FROM_ONE, _FROM_FIVE = 0.75, 1.15  # without background, by the examples of each action
-_OF_BOUTS = 0.3  # a long bout resembles another only loosely
 
 
 @dataclass(frozen=True)
@@ -64,16 +63,13 @@ class Verifier:
             Background.UNKNOWN: float(np.interp(examples, (1, 5), (_FROM_ONE, _FROM_FIVE))),
             Background.ABSENT: 0.0,
         }[background]
-        is_long = traits.seconds > _LONGEST_MOVEMENT_SECONDS
-        is_bout = is_long & (traits.repeats | (background is Background.TAUGHT))
-        thresholds = np.where(is_bout, min(threshold, _OF_BOUTS), threshold)
         return cls(
             hop,
             classes,
             (traits.usual / hop).clip(1),
-            np.where(traits.is_held, 0, thresholds),
+            np.where(traits.is_held, 0, threshold),
             is_posture=traits.is_held & (background is not Background.ABSENT),
-            searches_edges=~is_long & has_few,
+            searches_edges=(traits.seconds <= _LONGEST_MOVEMENT_SECONDS) & has_few,
             may_last=traits.repeats | (traits.seconds > _LASTING_SECONDS),
         )
 
@@ -114,8 +110,6 @@ class Verifier:
         if len(candidates) > 1:
             votes += _CONFIDENCE_WEIGHT * confidences
         best, action = divmod(int(votes.argmax()), len(self.classes))
-        if self._is_bout(candidates[best]):  # only a part of it was scored
-            action = candidates[best].action
         return candidates[best]._replace(action=action), float(confidences[best, action])
 
     def _candidates(self, span: Span) -> list[Span]:
