@@ -1,12 +1,14 @@
 import gc
 import tracemalloc
 from dataclasses import astuple
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
 
 import kinewarp as kw
+from kinewarp.decode.online_viterbi import Span
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.features.resampling import resample
 
@@ -49,7 +51,23 @@ def test_actions_back_to_back(model, people):
     clips = [people[1][segment] for segment in people[1].annotations for _ in range(2)]
     joined = people[1].replace(values=np.concatenate([clip.values for clip in clips]))
     expected = [segment.label for segment in people[1].annotations for _ in range(2)]
-    assert [segment.label for segment in model.spot(joined)] == expected
+    found = model.spot(joined)
+    assert [segment.label for segment in found] == expected
+    assert all(one.stop <= other.start for one, other in pairwise(found))
+
+
+def test_verification_completes_and_renames_a_span_that_missed_its_start(model, people):
+    spotter, person = model.fit_spotter().spotter, people[1]
+    (frames,) = model.recogniser.preprocessor.runs(person, person.fps)
+    hop, undecided = spotter.verifier.hop, np.full(len(spotter.actions) + 1, 0.1)
+    truth = [each for each in person.annotations if each.label == "wave"]
+    wrong = spotter.actions.index("kick")
+    spans = [
+        Span(wrong, (s.start + len(s) // 2) // hop, s.stop // hop, 0, undecided) for s in truth
+    ]
+    rescored = spotter.verifier.rescored(spans, frames, 0, model.recogniser)
+    assert [spotter.actions[span.action] for span, _ in rescored] == ["wave", "wave"]
+    assert all(new.start < old.start for (new, _), old in zip(rescored, spans, strict=True))
 
 
 def test_other_axes_and_units(model, people):

@@ -1,6 +1,5 @@
 """Labelling one unbroken run of frames as they arrive."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,13 +53,12 @@ class Run:
         self._offset = self._rows = 0  # the first step that is kept, and the rows from there on
         self._edges: dict[int, int] = {}  # the source frames of earlier steps that may matter
 
-    def push(
-        self, chunks: Sequence[Frames], *, is_last: bool
-    ) -> tuple[list[Detection], list[Steps]]:
+    def push(self, frames: Frames | None, *, is_last: bool) -> tuple[list[Detection], list[Steps]]:
         """Take more frames, and return what became final and the steps that were scored."""
         grid, decoder = self._grid, self._decoder
-        self._chunks += chunks
-        self._rows += sum(map(len, chunks))
+        if frames is not None:
+            self._chunks.append(frames)
+            self._rows += len(frames)
         ready = -(-self._rows // grid.hop) if is_last else self._rows // grid.hop - grid.look_ahead
         ready += self._offset
         if ready <= decoder.steps and not is_last:

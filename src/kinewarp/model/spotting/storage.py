@@ -53,7 +53,7 @@ def restored_spotter(
         and set(verifier.classes.tolist()) <= set(range(recogniser.class_count))
     ):
         raise ValueError("the spotter's arrays do not fit together")
-    steps = Run(spotter, recogniser, USUAL_SENSITIVITY).push([sample[:2]], is_last=True)[1]
+    steps = Run(spotter, recogniser, USUAL_SENSITIVITY).push(sample[:2], is_last=True)[1]
     if not np.isfinite(steps[0].probabilities).all():
         raise ValueError("the spotter's arrays are not finite")
     return spotter

@@ -164,7 +164,7 @@ class Stream:
             if not chunks:
                 return []
             self._run = Run(*self._labellers(chunks[0].other_hand), self._sensitivity)
-        found, scored = self._run.push(chunks, is_last=end is not None)
+        found, scored = self._run.push(Frames.join(chunks) if chunks else None, is_last=bool(end))
         steps += scored
         if end:
             self._run = self._latest = None
