@@ -11,6 +11,7 @@ from kinewarp.features.channels import channel_scales
 from kinewarp.features.filters import frames_in, norms, trailing_mean
 
 _GRAVITY_SECONDS = 0.5  # averages out a stride or a stroke, and still follows the posture
+_LEAST_SCALE = 1e-20  # in a channel's units; the inverse of far less overflows float32
 _STEADY_SHARE = 0.5  # a vector whose length hardly varies from its mean is feeling gravity
 
 
@@ -30,11 +31,12 @@ class SensorSignals:
         """Learn from ``(channels, frames)``, the channels that follow the layout's bodies."""
         parts = layout.part_index[layout.body_width :]
         centre, scale = channel_scales(values.T[None], layout, jitter=0)
+        gain = np.divide(1, scale, out=np.zeros_like(scale), where=scale > _LEAST_SCALE)
         numbers = np.flatnonzero(np.bincount(parts) == 3)
         vectors = np.array([np.flatnonzero(parts == n) for n in numbers], int).reshape(-1, 3)
         names = [layout.part_names[number] for number in numbers]
         gravity = _accelerometers(names, norms(values[vectors]))
-        return cls(centre.astype(np.float32), (1 / scale).astype(np.float32), vectors, gravity)
+        return cls(centre.astype(np.float32), gain.astype(np.float32), vectors, gravity)
 
     def __call__(self, values: Array, rate: float) -> list[Array]:
         """``(signals, frames)`` for each kind of signal."""
