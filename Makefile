@@ -30,12 +30,8 @@ check-install: .venv/tools-installed
 	$(BIN)/python .ci/check_install.py dist/kinewarp-*.whl
 
 # The peers cap NumPy's version, so they get an environment of their own.
-bench: .venv-bench/installed
-	.venv-bench/bin/python benchmarks/peers.py $(DATA)
-	.venv-bench/bin/python benchmarks/labelling.py $(DATA)
-	.venv-bench/bin/python benchmarks/spotting.py $(DATA)
-	.venv-bench/bin/python benchmarks/cutting.py $(DATA)
-	.venv-bench/bin/python benchmarks/grouping.py $(DATA)
+bench: .venv-bench/installed $(if $(FULL),.venv-bench/torch-installed)
+	.venv-bench/bin/python benchmarks/run.py $(DATA) $(PARTS) $(if $(FULL),--full)
 
 .venv/product-installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -49,6 +45,10 @@ bench: .venv-bench/installed
 .venv-bench/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install -q -e ".[bench]"
+	touch $@
+
+.venv-bench/torch-installed: .venv-bench/installed
+	.venv-bench/bin/pip install -q torch
 	touch $@
 
 .venv-pose/installed: pyproject.toml

@@ -1,114 +1,140 @@
-"""Labelling every frame, beside its peers: python benchmarks/labelling.py DATA [METHOD ...].
-
-METHOD is kinewarp, forest or tcn; by default all three. Times are processor time on one thread.
-"""
-
-import sys
-import time
-import warnings
+"""Labelling every frame, from all marks and from three a label, beside a forest and a network."""
 
 import numpy as np
-from streams import LABELLING_SETS, Marked, load_streams
-from threadpoolctl import threadpool_limits
+import pandas as pd
+from labelling_peers import Forest, TemporalConvolutions
+from loading import LABELLING_SETS, load_streams, recorded_scores
+from measuring import timed
+from page import by_rows, paired, with_geometric_mean, with_mean
 
 import kinewarp as kw
 from kinewarp.evaluation.frame_metrics import frame_f1
 from kinewarp.evaluation.segment_metrics import score_segments
 
-
-def fitted(method, marked, *, complete):
-    """Kinewarp is not told whether all is marked; the peers are."""
-    if method == "kinewarp":
-        return kw.train(*marked).fit_spotter()
-    from labelling_peers import Forest, TemporalConvolutions
-
-    peer = {"forest": Forest, "tcn": TemporalConvolutions}[method]
-    return peer().fit(*marked, complete=complete)
+PEERS = {"Forest": Forest, "Network": TemporalConvolutions}
 
 
-def scored(model, test):
-    """Frame F1 and segment F1 in per cent, the times real time, and the segments."""
+def fitted(marked, method="Kinewarp", *, complete=True):
+    """A method's model. Only the peers are told whether everything is marked."""
+    if method in PEERS:
+        return PEERS[method]().fit(*marked, complete=complete)
+    return kw.train(*marked).fit_spotter()
+
+
+def spotted(model, marked):
+    """The segments that a model finds in each recording."""
+    return [model.spot(recording) for recording in marked.recordings]
+
+
+def f1_scores(found, truth):
+    """Frame F1 and labelled segment F1, in per cent."""
+    return 100 * frame_f1(found, truth), 100 * score_segments(found, truth).labelled_f1
+
+
+def trial(method, streams):
+    """One method's figures on one set, named as in the data's frame_scores.csv."""
+    test = streams.test
+    model, fit_seconds = timed(fitted, streams.train, method)
     model.spot(test.recordings[0])
-    start = time.process_time()
-    found = [model.spot(recording) for recording in test.recordings]
-    speed = sum(each.duration for each in test.recordings) / (time.process_time() - start)
-    scores = frame_f1(found, test.segments), score_segments(found, test.segments).labelled_f1
-    return 100 * scores[0], 100 * scores[1], speed, found
+    found, seconds = timed(spotted, model, test)
+    few = [
+        f1_scores(spotted(fitted(draw, method, complete=False), test), test.segments)
+        for draw in streams.draws
+    ]
+    scores = *f1_scores(found, test.segments), *np.mean(few, axis=0)
+    columns = "frame_f1", "segment_f1", "few_frame_f1", "few_segment_f1"
+    return dict(zip(columns, scores, strict=True)) | {
+        "fit_seconds": fit_seconds,
+        "times_real_time": sum(each.duration for each in test.recordings) / seconds,
+    }
 
 
-def measure(method, data):
-    start = time.process_time()
-    model = fitted(method, data.train, complete=True)
-    seconds = time.process_time() - start
-    *whole, speed, _ = scored(model, data.test)
-    few = [scored(fitted(method, draw, complete=False), data.test)[:2] for draw in data.draws]
-    return [*whole, *np.mean(few, axis=0), seconds, speed]
+def marks(settings):
+    """Accuracy and speed on each set's test recordings."""
+    names = settings.chosen(LABELLING_SETS)
+    peers = ["Forest", *["Network"] * settings.is_full] * settings.with_peers
+    rows = {method: {} for method in ("Kinewarp", *peers)}
+    for name in names:
+        streams = load_streams(settings.data, name)
+        for method in rows:
+            rows[method][name] = trial(method, streams)
+    results = {method: by_rows(each) for method, each in rows.items()}
+    if settings.with_peers and not settings.is_full:
+        recorded = recorded_scores(settings.data, "frame_scores")
+        results["Network (quoted)"] = recorded.loc["tcn"].loc[names].rename_axis(None)
+
+    def by_method(column, methods=results):
+        return pd.DataFrame({method: results[method][column] for method in methods})
+
+    def accuracy(prefix):
+        return paired(*(with_mean(by_method(prefix + key)) for key in ("frame_f1", "segment_f1")))
+
+    fit, speed = by_method("fit_seconds", rows), by_method("times_real_time", rows)
+    times = fit.add_suffix(" fits in, s").join(speed.add_suffix(" labels at, × real time"))
+    if settings.with_peers:
+        times["Kinewarp's speed ÷ forest's"] = speed["Kinewarp"] / speed["Forest"]
+    return {
+        "All marks, frame/segment F1": accuracy(""),
+        "Three marks a label, frame/segment F1": accuracy("few_"),
+        "Speed with all marks": with_geometric_mean(times),
+    }
 
 
-def table(folder, methods):
-    print("| Set | Method | All marks | Three marks | Fit | × real time |\n" + "|---" * 6 + "|")
-    line = "| {} | {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:.1f} s | {:,.0f} |".format
-    results = {method: [] for method in methods}
-    for name in LABELLING_SETS:
-        data = load_streams(folder, name)
-        for method, rows in results.items():
-            rows.append(measure(method, data))
-            print(line(name, method, *rows[-1]), flush=True)
-    for method, rows in results.items():
-        speed = np.exp(np.log(np.array(rows)[:, -1]).mean())
-        print(line("**Mean**", method, *np.mean(rows, axis=0)[:-1], speed))
+def cases(settings):
+    """Animals and repetitions, from all the marks of the training recordings."""
+    measures = {
+        "rat_social": turned_and_swapped,
+        "zebrafish_pair": marked_frames,
+        "ulift": counted_sets,
+        "ui_prmd": single_repetitions,
+    }
+    rows = {}
+    for name in settings.chosen(measures):
+        streams = load_streams(settings.data, name)
+        for title, value in measures[name](fitted(streams.train), streams.test):
+            rows[f"{name}: {title}"] = {"%": f"{value:.1f}"}
+    return {"Case": by_rows(rows)}
 
 
-def animals(folder):
-    """Turning the tracks, or listing the other rat first, must change nothing."""
-    data = load_streams(folder, "rat_social")
-    model = fitted("kinewarp", data.train, complete=True)
+def turned_and_swapped(model, test):
+    """Frame F1 with the tracks turned, and with the other rat listed first."""
     changes = {
-        "as recorded": lambda points: points,
-        "turned by 90°": lambda points: points[..., ::-1] * (1, -1),
-        "rats swapped": lambda points: points[:, ::-1],
+        "frame F1, tracks turned by 90°": lambda points: points[..., ::-1] * (1, -1),
+        "frame F1, rats swapped": lambda points: points[:, ::-1],
     }
     for title, change in changes.items():
         recordings = [
             each.replace(
                 values=change(each.values.reshape(len(each), 2, -1, 2)).reshape(len(each), -1)
             )
-            for each in data.test.recordings
+            for each in test.recordings
         ]
-        scores = scored(model, Marked(recordings, data.test.segments))
-        print("rat_social, {}: {:.1f} / {:.1f}".format(title, *scores[:2]))
-    data = load_streams(folder, "zebrafish_pair")
-    model = fitted("kinewarp", data.train, complete=False)
+        yield title, 100 * frame_f1(list(map(model.spot, recordings)), test.segments)
+
+
+def marked_frames(model, test):
+    """The share of each mark's frames that get its label, where only samples are marked."""
     right = []
-    for recording, truth in zip(*data.test, strict=True):
+    for recording, truth in zip(*test, strict=True):
         labels = np.full(len(recording), None)
         for each in model.spot(recording):
             labels[each.start : each.stop] = each.label
         right += [(labels[each.start : each.stop] == each.label).mean() for each in truth]
-    print(f"zebrafish_pair, the marked frames: {np.mean(right):.0%} right")
+    yield "marked frames right, from scattered marks", 100 * np.mean(right)
 
 
-def repetitions(folder):
-    data = load_streams(folder, "ulift")
-    found = scored(fitted("kinewarp", data.train, complete=True), data.test)[3]
-    close = [
+def counted_sets(model, test):
+    """Of the sets of exercises that are found, the share whose count is right within one."""
+    is_close = [
         abs((each.repetitions or 0) - true.repetitions) <= 1
-        for some, truth in zip(found, data.test.segments, strict=True)
+        for found, truth in zip(spotted(model, test), test.segments, strict=True)
         for true in truth
-        for each in some
+        for each in found
         if true.repetitions is not None and each.overlap(true) >= 0.5
     ]
-    print(f"ulift: {np.mean(close):.0%} of the {len(close)} sets found are counted within one")
-    data = load_streams(folder, "ui_prmd")
-    scores = scored(fitted("kinewarp", data.train, complete=True), data.test)
-    print("ui_prmd, each repetition a segment: {:.1f} / {:.1f}".format(*scores[:2]))
+    yield "found sets counted within one repetition", 100 * np.mean(is_close)
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", kw.KinewarpWarning)
-    chosen = sys.argv[2:] or ["kinewarp", "forest", "tcn"]
-    with threadpool_limits(1):
-        table(sys.argv[1], chosen)
-        if "kinewarp" in chosen:
-            animals(sys.argv[1])
-            repetitions(sys.argv[1])
+def single_repetitions(model, test):
+    """Segment F1 where each repetition is a segment."""
+    yield "segment F1, each repetition marked", f1_scores(spotted(model, test), test.segments)[1]

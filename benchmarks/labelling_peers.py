@@ -3,18 +3,13 @@
 Each has ``fit(recordings, segments, complete=True)`` and ``spot(recording)``. Without ``complete``,
 unmarked time is ignored, and only segments labelled ``nothing`` teach the background. Both get
 Kinewarp's own frame signals and a Viterbi decoder, so only features and learner differ.
-
-As a script, it scores one: python benchmarks/labelling_peers.py DATA forest|tcn [SET ...]
 """
 
-import sys
-import time
 from itertools import product
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from sklearn.ensemble import ExtraTreesClassifier
-from streams import LABELLING_SETS, load_streams
 
 from kinewarp import Segment
 from kinewarp.core.segments import NOTHING
@@ -235,9 +230,6 @@ class TemporalConvolutions(FrameLabeller):
         return outputs
 
 
-PEERS = {"forest": Forest, "tcn": TemporalConvolutions}
-
-
 def interpolated(recording):
     """Arranged values with every gap interpolated, and the mask of the gaps if there are any."""
     values = recording.layout.arrange(recording.values).astype(np.float32)
@@ -262,23 +254,3 @@ def runs(path):
     return list(
         zip(edges[:-1].tolist(), edges[1:].tolist(), path[edges[:-1]].tolist(), strict=True)
     )
-
-
-def scores(peer, test):
-    """Frame F1 and segment F1, in percent."""
-    found = [peer.spot(recording) for recording in test.recordings]
-    return 100 * frame_f1(found, test.segments), 100 * score_segments(
-        found, test.segments
-    ).labelled_f1
-
-
-if __name__ == "__main__":
-    data, kind, *names = sys.argv[1:]
-    print("set, frame F1, segment F1, fit seconds, and both F1 from three marks")
-    for name in names or LABELLING_SETS:
-        streams, start = load_streams(data, name), time.process_time()
-        peer = PEERS[kind]().fit(*streams.train)
-        seconds = time.process_time() - start
-        few = [scores(PEERS[kind]().fit(*draw, False), streams.test) for draw in streams.draws]
-        figures = *scores(peer, streams.test), seconds, *np.mean(few, axis=0)
-        print(name, *(f"{figure:.1f}" for figure in figures), sep=", ", flush=True)

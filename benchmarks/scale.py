@@ -1,20 +1,11 @@
-"""The commands on hours of generated recordings: python benchmarks/scale.py FOLDER [PART...].
+"""Whole commands on hours of generated recordings. A hundred hours take 3 GB of disk."""
 
-The parts are numbers of hours, 'long' and 'train'; the default is all. FOLDER keeps the
-recordings for the next run, and takes 3 GB for 100 hours.
-"""
-
-import os
-import shutil
-import sys
-import tempfile
-import time
-from collections import Counter
-from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from measuring import KINEWARP, run_timed
+from page import by_rows
 
 import kinewarp as kw
 from kinewarp.evaluation.segment_metrics import score_segments
@@ -24,8 +15,9 @@ COMMON = ["wave", "punch", "kick", "squat"]
 RARE = {"bow": 12, "jumping_jack": 1}  # times among 1,600 common ones
 EXTREMITIES = {"left_hand": "left_wrist", "right_hand": "right_wrist"}
 EXTREMITIES |= {"left_foot": "left_ankle", "right_foot": "right_ankle"}
-EXAMPLES = 50_000
-MOST_HOURS_SPOTTED = 10  # each file is spotted alone, so more hours show nothing new
+HOURS, FULL_HOURS = (1, 10), (1, 10, 100)
+LONG_FILE_HOURS = 10
+MOST_MARKS = 50_000
 
 
 def generated_hour(seed):
@@ -45,120 +37,70 @@ def generated_hour(seed):
 
 
 def save(recording, folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    arrays = {"values": recording.values, "fps": 30, "channels": recording.channels}
-    np.savez(folder / f"{recording.name}.npz", **arrays)
-    table = folder / f"{recording.name}.csv"
-    kw.write_segments(table, [recording], [recording.annotations], force=True)
+    """Write a recording without its labels, and return the path."""
+    path = folder / f"{recording.name}.npz"
+    np.savez(path, values=recording.values, fps=recording.fps, channels=recording.channels)
+    return path
 
 
-def hours_in(folder, count):
-    """The files of the first hours, and their truth."""
-    for seed in range(count):
-        if not (folder / "hours" / f"hour_{seed}.csv").exists():
-            save(generated_hour(seed), folder / "hours")
-    paths = [folder / "hours" / f"hour_{seed}.npz" for seed in range(count)]
-    blanks = [kw.Recording(np.empty((HOUR, 1)), 30, name=path.stem) for path in paths]
-    pairs = zip(paths, blanks, strict=True)
-    truth = [kw.read_segments(path.with_suffix(".csv"), [blank])[0] for path, blank in pairs]
-    return paths, blanks, truth
+def write_hours(folder, count):
+    """A file for each hour. Return the paths, a stand-in for each recording, and its truth."""
+    paths, truth = [], []
+    for hour in map(generated_hour, range(count)):
+        paths.append(save(hour, folder))
+        truth.append(hour.annotations)
+    return paths, [kw.Recording(np.zeros((HOUR, 1)), 30, name=p.stem) for p in paths], truth
 
 
 def cost(*words):
-    return "{:.1f} s ({:.1f}), {:,.0f} MB".format(*run_timed(*KINEWARP, *words))
+    """A command's processor time and peak memory."""
+    return "{1:.1f} s, {2:,.0f} MB".format(*run_timed(*KINEWARP, *words))
 
 
-def seconds_to_open(report):
-    from playwright.sync_api import sync_playwright
+def hours(settings):
+    """Collections of an hour a file, and one long file."""
+    counts = FULL_HOURS if settings.is_full else HOURS
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        paths, blanks, truth = write_hours(folder, max(counts))
+        kw.write_segments(folder / "few.csv", blanks[:1], [truth[0][:100]])
+        cost("train", paths[0], "--labels", folder / "few.csv", "-o", model := folder / "few.kw")
+        columns = {
+            f"{count} h": collection(
+                paths[:count], blanks[:count], truth[:count], model, folder / str(count)
+            )
+            for count in counts
+        }
+        parts = [kw.read(path) for path in paths[:LONG_FILE_HOURS]]
+        values = np.concatenate([each.values for each in parts])
+        long = save(parts[0].replace(values=values, name="long"), folder)
+        columns[f"{LONG_FILE_HOURS} h in one file"] = {
+            "`segment`": cost("segment", long),
+            "`spot`": cost("spot", model, long),
+        }
+    return {"Processor time, peak memory": by_rows(columns).T}
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        start = time.perf_counter()
-        page.goto(report.as_uri())
-        page.wait_for_selector("#follows td")
-        return time.perf_counter() - start
 
-
-def taught_model(folder, out):
-    paths, blanks, truth = hours_in(folder, 1)
-    kw.write_segments(out / "few.csv", blanks, [truth[0][:100]], force=True)
-    cost("train", *paths, "--labels", out / "few.csv", "-o", out / "few.kw")
-    return out / "few.kw"
-
-
-def measure_hours(folder, out, count):
-    paths, blanks, truth = hours_in(folder, count)
-    discover = ("discover", *paths, "-o", out)
+def collection(paths, blanks, truth, model, out):
+    """The commands' costs on some files, and how well ``discover`` does."""
+    marks = [some[: MOST_MARKS // len(truth)] for some in truth]
+    kw.write_segments(out / "marks.csv", blanks, marks)
+    discover = ("discover", *paths, "-o", out / "groups")
     cells = {
         "Actions": f"{sum(map(len, truth)):,}",
         "`segment`": cost("segment", *paths, "-o", out / "cut.csv"),
+        "`train`": cost("train", *paths, "--labels", out / "marks.csv", "-o", out / "model.kw"),
+        "`spot`": cost("spot", model, *paths, "-o", out / "spotted.csv"),
         "`discover`": cost(*discover),
         "`discover` again": cost(*discover),
     }
-    cache = sum(path.stat().st_size for path in out.glob(".kinewarp/segments*/*")) / 1e6
-    found = kw.read_segments(out / "segments.csv", blanks)
-    scores = score_segments(found, truth)
-    named = Counter(scores.label_mapping.get(s.label) for some in found for s in some)
-    true = Counter(s.label for some in truth for s in some)
-    report, spotting = out / "report.html", ""
-    if count <= MOST_HOURS_SPOTTED:
-        spotting = cost("spot", taught_model(folder, out), *paths, "-o", out / "spotted.csv")
+    found = kw.read_segments(out / "groups" / "segments.csv", blanks)
+    scores, rarest = score_segments(found, truth), min(RARE, key=RARE.get)
+    named = sum(scores.label_mapping.get(s.label) == rarest for some in found for s in some)
+    true = sum(s.label == rarest for some in truth for s in some)
+    groups = len({each.label for some in found for each in some})
     return cells | {
-        "Its labelled F1": f"{scores.labelled_f1:.3f}",
-        "Its groups, of 6": len({s.label for some in found for s in some}),
-        **{f"Found as `{name}`": f"{named[name]:,} of {true[name]:,}" for name in RARE},
-        "Its cache": f"{cache:.0f} MB",
-        "Its report": f"{report.stat().st_size / 1e6:.1f} MB, {seconds_to_open(report):.1f} s",
-        "`spot`": spotting,
+        "Its labelled segment F1": f"{100 * scores.labelled_f1:.1f}",
+        "Its groups/true actions": f"{groups}/{len(COMMON) + len(RARE)}",
+        "Rarest action, found/true": f"{named}/{true}",
     }
-
-
-def measure_long(folder, out):
-    paths, _, truth = hours_in(folder, 10)
-    path = folder / "long" / "long.npz"
-    if not path.exists():
-        hours = [kw.read(each) for each in paths]
-        moved = [
-            replace(s, start=s.start + hour * HOUR, stop=s.stop + hour * HOUR)
-            for hour, some in enumerate(truth)
-            for s in some
-        ]
-        values = np.concatenate([each.values for each in hours])
-        save(hours[0].replace(values=values, name="long", annotations=moved), path.parent)
-    return {
-        "`segment`, one file of 10 hours": cost("segment", path),
-        "`spot`, one file of 10 hours": cost("spot", taught_model(folder, out), path),
-    }
-
-
-def measure_training(folder, out):
-    paths, blanks, truth = hours_in(folder, 45)
-    starts = np.cumsum([0, *map(len, truth)])
-    assert starts[-1] >= EXAMPLES
-    chosen = [some[: max(0, EXAMPLES - start)] for some, start in zip(truth, starts, strict=False)]
-    kw.write_segments(out / "truth.csv", blanks, chosen)
-    words = ("train", *paths, "--labels", out / "truth.csv", "-o", out / "model.kw")
-    return {f"`train`, {EXAMPLES:,} examples in 45 files": cost(*words)}
-
-
-def main(folder, parts):
-    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    columns, others = {}, {}
-    for part in parts:
-        with tempfile.TemporaryDirectory(dir=folder) as out:
-            if part.isdigit():
-                columns[part] = measure_hours(folder, Path(out), int(part))
-            else:
-                others |= {"long": measure_long, "train": measure_training}[part](folder, Path(out))
-    print("Seconds on the clock (and of CPU), and peak memory.\n")
-    print(f"| Hours | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
-    for row in next(iter(columns.values()), ()):
-        print(f"| {row} | {' | '.join(str(cells[row]) for cells in columns.values())} |")
-    print("\n| Job | Cost |\n|---|---|")
-    for name, cell in others.items():
-        print(f"| {name} | {cell} |")
-
-
-if __name__ == "__main__":
-    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["1", "10", "100", "long", "train"])

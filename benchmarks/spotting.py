@@ -1,43 +1,45 @@
-"""Spotting, live events and unknowns on the public data: python benchmarks/spotting.py DATA."""
-
-import sys
-import time
-import warnings
-from pathlib import Path
+"""Spotting short actions: in files and live, from isolated clips, and in noise."""
 
 import numpy as np
+import pandas as pd
 from dtaidistance.subsequence.dtw import subsequence_alignment
+from loading import load_clips, load_streams
+from measuring import timed
+from page import by_rows
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
-from streams import load_streams
-from threadpoolctl import threadpool_limits
 
 import kinewarp as kw
 from kinewarp.evaluation.segment_metrics import score_segments
 from kinewarp.features.body import normalise_body, vertical_axis
 
-TEMPLATES = 5  # of each class, for DTW and for learning from isolated clips
+SETS = ("precog", "utkinect", "actrectut")
+TEMPLATES = 5  # of each label, for DTW and for learning from isolated clips
 DRAWS = 3
-POSES = ("one", "two", "three", "four", "ok", "menu")
+ACTRECTUT_MARKS, ACTRECTUT_FRAMES = 55, 12_000  # five rounds to learn from, and what follows
+POSES = ("one", "two", "three", "four", "ok", "menu")  # shrec21's held poses
+
+
+def folds(data, name):
+    """Pairs of training and test recordings, which carry their true segments."""
+    pairs = zip(*load_streams(data, name).whole, strict=True)
+    recordings = [each.replace(annotations=segments) for each, segments in pairs]
+    if name == "actrectut":
+        ends = [(each, each.annotations[ACTRECTUT_MARKS - 1].stop) for each in recordings]
+        return [([part(r, 0, end)], [part(r, end, end + ACTRECTUT_FRAMES)]) for r, end in ends]
+    odd, even = ([each for each in recordings if int(each.subject[1:]) % 2 == n] for n in (1, 0))
+    return [(odd, even)]
 
 
 def part(recording, start, stop):
+    """Some frames, with the segments that lie wholly inside them."""
     inside = [each for each in recording.annotations if start <= each.start and each.stop <= stop]
     shifted = [kw.Segment(each.start - start, each.stop - start, each.label) for each in inside]
     return recording[start:stop].replace(annotations=shifted)
 
 
-def folds(data, name):
-    """Pairs of training and test recordings."""
-    recordings = kw.read_all(data / "streams" / f"{name}.npz").recordings
-    if name == "actrectut":
-        ends = [(each, each.annotations[54].stop) for each in recordings]
-        return [([part(each, 0, end)], [part(each, end, end + 12_000)]) for each, end in ends]
-    odd, even = ([each for each in recordings if int(each.subject[1:]) % 2 == n] for n in (1, 0))
-    return [(odd, even)]
-
-
 def some_clips(recordings, count, seed):
+    """``count`` random clips of each label, and their labels."""
     pairs = [(each[segment], segment.label) for each in recordings for segment in each.annotations]
     by_label = {}
     for place in np.random.default_rng(seed).permutation(len(pairs)):
@@ -47,31 +49,8 @@ def some_clips(recordings, count, seed):
 
 
 def labelled_f1(found, recordings):
-    return score_segments(found, [each.annotations for each in recordings]).labelled_f1
-
-
-def timed_spotting(spot, recordings):
-    start = time.process_time()
-    found = [spot(recording) for recording in recordings]
-    return found, time.process_time() - start
-
-
-def frame_by_frame(model, recording):
-    """The segments, each event's delay after the true end, and the seconds of each push."""
-    stream, events, seconds = model.stream(recording.channels, recording.fps), [], []
-    for frame in recording.values:
-        start = time.process_time()
-        events += stream.push(frame)
-        seconds.append(time.process_time() - start)
-    events += stream.flush()
-    segments = [kw.Segment(each.start_frame, each.stop_frame, each.label) for each in events]
-    delays = [
-        (event.emitted_frame + 1 - true.stop) / recording.fps
-        for event, segment in zip(events, segments, strict=True)
-        for true in recording.annotations
-        if segment.overlap(true) >= 0.5
-    ]
-    return segments, delays, seconds
+    """Labelled segment F1 against the recordings' annotations, in per cent."""
+    return 100 * score_segments(found, [each.annotations for each in recordings]).labelled_f1
 
 
 class SubsequenceDTW:
@@ -123,47 +102,83 @@ class SubsequenceDTW:
         return [segment for segment in segments if segment.score <= cost]
 
 
-def annotated(data, with_peer):
-    print("| Set | F1 | Live F1 | Median delay | × real time | Push, 99th percentile ", end="")
-    print("| DTW's F1 | DTW's × real time |\n" + "|---" * 8 + "|")
-    for name in ("precog", "utkinect", "actrectut"):
-        tests, found, live, peer, seconds = [], [], [], [], np.zeros(2)
-        for training, test in folds(data, name):
-            model = kw.train(training, [each.annotations for each in training])
-            model.spot(test[0])
-            spotters = [model.spot, SubsequenceDTW(training)] if with_peer else [model.spot]
-            for place, spot in enumerate(spotters):
-                segments, taken = timed_spotting(spot, test)
-                (found, peer)[place].extend(segments)
-                seconds[place] += taken
-            live += [frame_by_frame(model, recording) for recording in test]
-            tests += test
-        segments, delays, pushes = zip(*live, strict=True)
-        speeds = sum(each.duration for each in tests) / seconds.clip(1e-9)
-        print(
-            f"| {name} | {labelled_f1(found, tests):.3f} | {labelled_f1(segments, tests):.3f} "
-            f"| {np.median(np.concatenate(delays)):.2f} s | {speeds[0]:.0f} "
-            f"| {1000 * np.quantile(np.concatenate(pushes), 0.99):.1f} ms |",
-            f"{labelled_f1(peer, tests):.3f} | {speeds[1]:.0f} |" if with_peer else "| |",
-        )
+def marked(settings):
+    """Models learned from marked recordings, beside subsequence DTW."""
+    columns = {}
+    for name in settings.chosen(SETS):
+        pairs = folds(settings.data, name)
+        models = [kw.train(some, [each.annotations for each in some]) for some, _ in pairs]
+        tests = [each for _, test in pairs for each in test]
+        fold_numbers = [number for number, (_, test) in enumerate(pairs) for _ in test]
+        spotters = {"Kinewarp": [model.spot for model in models]}
+        if settings.with_peers:
+            spotters["Subsequence DTW"] = [SubsequenceDTW(training) for training, _ in pairs]
+        column = columns[name] = {}
+        for method, by_fold in spotters.items():
+            for spot, (_, test) in zip(by_fold, pairs, strict=True):
+                spot(test[0])
+            runs = [timed(by_fold[n], each) for n, each in zip(fold_numbers, tests, strict=True)]
+            found, seconds = zip(*runs, strict=True)
+            column[f"{method}, segment F1"] = f"{labelled_f1(found, tests):.1f}"
+            column[f"{method}, × real time"] = sum(each.duration for each in tests) / sum(seconds)
+        column |= live([models[number] for number in fold_numbers], tests)
+        column["Events in a still hour"] = str(len(models[0].spot(still_hour(tests[0]))))
+    return {"From marked recordings": by_rows(columns).T}
 
 
-def isolated(data):
-    """The mean over draws. With a third of the classes untaught, how many of those fire."""
-    print("\n| Set | Clips a class | F1 | Untaught actions with an event |\n" + "|---" * 4 + "|")
-    for name in ("precog", "utkinect", "actrectut"):
+def live(models, recordings):
+    """Push each recording through its model's stream, a frame at a time."""
+    found, delays, pushes, is_foreseen = [], [], [], []
+    for model, recording in zip(models, recordings, strict=True):
+        stream, events = model.stream(recording.channels, recording.fps), []
+        for frame in recording.values:
+            new, seconds = timed(stream.push, frame)
+            events += new
+            pushes.append(seconds)
+        events += stream.flush()
+        found.append([kw.Segment(each.start_frame, each.stop_frame, each.label) for each in events])
+        for event, segment in zip(events, found[-1], strict=True):
+            ends = [each.stop for each in recording.annotations if segment.overlap(each) >= 0.5]
+            delays += [(event.emitted_frame + 1 - end) / recording.fps for end in ends]
+            middle = (segment.start + segment.stop) / 2
+            later = [each.label for each in recording.annotations if each.start > middle]
+            is_foreseen += [event.next_label == label for label in later[:1]]
+    return {
+        "Live, segment F1": f"{labelled_f1(found, recordings):.1f}",
+        "Median delay after the action's end, s": f"{np.median(delays):.2f}",
+        "`push` of one frame, 99th percentile, ms": f"{1000 * np.quantile(pushes, 0.99):.1f}",
+        "`next_label` right, %": f"{100 * np.mean(is_foreseen):.0f}",
+    }
+
+
+def still_hour(source):
+    """An hour of one real resting frame, with noise of the size that the source has."""
+    jitter = np.abs(np.diff(source.values, 2, axis=0)).mean(axis=0)
+    noise = np.random.default_rng(0).normal(size=(round(3600 * source.fps), len(jitter)))
+    return source.replace(values=source.values[5] + jitter * noise, annotations=())
+
+
+def isolated(settings):
+    """Models learned from random clips alone, with every label taught and with a third untaught."""
+    columns = {}
+    for name in settings.chosen(SETS):
+        pairs, figures = folds(settings.data, name), []
         for count in (1, TEMPLATES):
             scores, fired = [], []
             for seed in range(DRAWS):
-                for training, test in folds(data, name):
+                for training, test in pairs:
                     clips, labels = some_clips(training, count, seed)
                     scores.append(labelled_f1(list(map(kw.train(clips, labels).spot, test)), test))
                     fired += untaught_with_events(clips, labels, test, seed)
-            print(f"| {name} | {count} | {np.mean(scores):.3f} | {np.mean(fired):.0%} |")
+            figures.append((np.mean(scores), 100 * np.mean(fired)))
+        columns[name] = [f"{one:.1f}/{five:.1f}" for one, five in zip(*figures, strict=True)]
+    rows = ["Segment F1", "Untaught actions that give an event, %"]
+    return {"From 1/5 isolated clips a label": pd.DataFrame(columns, rows)}
 
 
-def untaught_with_events(clips, labels, test, seed):
-    untaught = sorted(set(labels))[seed::3]
+def untaught_with_events(clips, labels, test, third):
+    """For each action of a third of the labels, left untaught, whether an event covers it."""
+    untaught = sorted(set(labels))[third::3]
     kept = [place for place, label in enumerate(labels) if label not in untaught]
     model = kw.train([clips[place] for place in kept], [labels[place] for place in kept])
     return [
@@ -174,24 +189,36 @@ def untaught_with_events(clips, labels, test, seed):
     ]
 
 
-def one_clip(data):
-    """The last of each label's three marks, as an isolated clip."""
-    print()
-    for name in ("shrec21", "precog", "utkinect"):
-        streams, scores = load_streams(data, name), []
-        for draw in streams.draws:
-            marks = [(each, mark) for each, some in zip(*draw, strict=True) for mark in some]
-            clips = {mark.label: each[mark] for each, mark in marks if mark.label != "nothing"}
-            found = map(kw.train(clips.values(), clips).spot, streams.test.recordings)
-            scores.append(score_segments(list(found), streams.test.segments).labelled_f1)
-        print(f"One clip a label, {name}: F1 {np.mean(scores):.3f}")
+def cases(settings):
+    """One pinned clip a label, held poses, and noise."""
+    rows, sensors = {}, ("RacketSports", "UWaveGestureLibrary")
+    for name in settings.chosen(("precog", "utkinect", "shrec21", *sensors)):
+        if name in sensors:
+            counts = events_in_noise(load_clips(settings.data, name)[0])
+            rows[f"{name}: events in each of four noises"] = ", ".join(map(str, counts))
+            continue
+        streams = load_streams(settings.data, name)
+        rows[f"{name}: segment F1 from one pinned clip a label"] = f"{one_clip(streams):.1f}"
+        if name == "shrec21":
+            delays = pose_delays(streams)
+            rows[f"{name}: median time to name a held pose"] = f"{np.median(delays):.2f} s"
+            rows[f"{name}: held poses named within a second"] = f"{np.mean(delays <= 1):.0%}"
+    return {"Case": pd.DataFrame({"Result": rows})}
 
 
-def held_poses(data):
-    """How long after a static hand pose begins the stream names it, from three clips a label."""
-    streams, delays = load_streams(data, "shrec21"), []
-    marks = [(each, mark) for each, some in zip(*streams.draws[0], strict=True) for mark in some]
-    model = kw.train([each[mark] for each, mark in marks], [mark.label for _, mark in marks])
+def one_clip(streams):
+    """Mean segment F1 from the last of each label's three marks, as an isolated clip."""
+    scores = []
+    for draw in streams.draws:
+        clips = {label: clip for clip, label in draw.clips() if label != "nothing"}
+        found = map(kw.train(clips.values(), clips).spot, streams.test.recordings)
+        scores.append(score_segments(list(found), streams.test.segments).labelled_f1)
+    return 100 * np.mean(scores)
+
+
+def pose_delays(streams):
+    """Seconds from each held pose's start until the stream names it, from three clips a label."""
+    model, delays = kw.train(*zip(*streams.draws[0].clips(), strict=True)), []
     for recording, truth in zip(*streams.test, strict=True):
         for pose in (each for each in truth if each.label in POSES):
             stream, delay = model.stream(), np.inf
@@ -202,65 +229,15 @@ def held_poses(data):
                     break
                 stream.push(recording.values[frame])
             delays.append(delay)
-    print(f"Held poses: named after {np.median(delays):.2f} s (median),", end=" ")
-    print(f"{np.mean(np.array(delays) <= 1):.0%} of {len(delays)} within a second")
+    return np.array(delays)
 
 
-def noise(data):
-    """Five minutes of white or smoothed noise at the signal's size, after five clips a class."""
-    print()
-    for name in ("RacketSports", "UWaveGestureLibrary"):
-        recordings = kw.read_all(data / "clips" / f"{name}.npz").recordings
-        model, frames = (
-            kw.train(*some_clips(recordings, TEMPLATES, 0)),
-            np.concatenate([each.values for each in recordings]),
-        )
-        counts = []
-        for sigma in (0.1, 1, 3, 10):
-            values = np.random.default_rng(0).normal(
-                size=(round(300 * recordings[0].rate), frames.shape[1])
-            )
-            values = gaussian_filter1d(values, sigma, axis=0)
-            values = frames.mean(axis=0) + values * frames.std(axis=0) / values.std(axis=0)
-            counts.append(len(model.spot(recordings[0].replace(values=values, annotations=()))))
-        print(f"Events in noise, {name}, smoothed over 0, 1, 3 and 10 frames: {counts}")
-
-
-def stillness(data):
-    """An hour of one real resting frame, with noise of the size that the source has."""
-    print()
-    for name in ("precog", "actrectut"):
-        training, test = folds(data, name)[0]
-        model, source = kw.train(training, [each.annotations for each in training]), test[0]
-        jitter = np.abs(np.diff(source.values, 2, axis=0)).mean(axis=0)
-        noise = np.random.default_rng(0).normal(size=(round(3600 * source.fps), len(jitter)))
-        still = source.replace(values=source.values[5] + jitter * noise, annotations=())
-        (found,), seconds = timed_spotting(model.spot, [still])
-        print(f"An hour of stillness, {name}: {len(found)} events in {seconds:.1f} s")
-
-
-def next_actions(data):
-    for name in ("precog", "utkinect", "actrectut"):
-        right = []
-        for training, test in folds(data, name):
-            model = kw.train(training, [each.annotations for each in training])
-            for recording in test:
-                stream = model.stream()
-                for event in stream.push(recording.values) + stream.flush():
-                    middle = (event.start_frame + event.stop_frame) / 2
-                    later = [each.label for each in recording.annotations if each.start > middle]
-                    right += [event.next_label == label for label in later[:1]]
-        print(f"The next action, {name}: {np.mean(right):.0%} right")
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", kw.KinewarpWarning)
-    folder = Path(sys.argv[1])
-    with threadpool_limits(1):
-        annotated(folder, with_peer="--no-peer" not in sys.argv)
-        isolated(folder)
-        one_clip(folder)
-        held_poses(folder)
-        noise(folder)
-        stillness(folder)
-        next_actions(folder)
+def events_in_noise(clips):
+    """Events in five minutes of white or smoothed noise of the clips' mean and spread."""
+    model, first = kw.train(*some_clips(clips, TEMPLATES, 0)), clips[0]
+    frames = np.concatenate([each.values for each in clips])
+    white = np.random.default_rng(0).normal(size=(round(300 * first.rate), frames.shape[1]))
+    for sigma in (0.1, 1, 3, 10):
+        values = gaussian_filter1d(white, sigma, axis=0)
+        values = frames.mean(axis=0) + values * frames.std(axis=0) / values.std(axis=0)
+        yield len(model.spot(first.replace(values=values, annotations=())))

@@ -1,40 +1,38 @@
-"""Picture features: their accuracy, speed and memory. python benchmarks/video.py DATA [MINUTES]
+"""Picture features: their accuracy, and their speed and memory on generated video."""
 
-DATA holds clips/*.npz with pinned episodes. The videos that are timed are generated. MINUTES is the
-length of the 1080p video whose memory is measured: 60 unless given.
-"""
-
-import sys
-import tempfile
-import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
-from measuring import KINEWARP, run_measured
+import pandas as pd
+from loading import VIDEO_SETS, few_shot_accuracy, load_episodes, recorded_scores
+from measuring import KINEWARP, run_timed, timed
+from page import by_rows
 from scipy.ndimage import gaussian_filter
-from threadpoolctl import threadpool_limits
 
 import kinewarp as kw
-from kinewarp.papers.datasets import label_of, load_episodes
 
-SETS = ("msr_depth", "weizmann")
-SIZES = ((1920, 1080, 12), (1280, 720, 6), (640, 480, 2), (160, 120, 0.3))  # and Mbit/s
+SIZES = ((1920, 1080, 12), (640, 480, 2), (160, 120, 0.3))  # and Mbit/s
 FRAMES = 150
+MINUTES, FULL_MINUTES = 5, 60
+QUOTED = {"minirocket": "MiniRocket", "dtw": "DTW", "paper_rtw": "Paper's RTW"}
 
 
-def accuracy(data):
-    print("| `--pixels` |", " | ".join(f"{name}, 1 / 5 examples" for name in SETS), "|")
-    print("|---|---|---|")
-    for pixels in ("flow", "grey", "motion"):
-        cells = []
-        for name in SETS:
-            scores = {1: [], 5: []}
-            for shots, task in load_episodes(data / "clips", name, pixels):
-                model = kw.MotionClassifier().fit(task.training, list(map(label_of, task.training)))
-                scores[shots].append(100 * model.score(task.test, list(map(label_of, task.test))))
-            cells.append(f"{np.mean(scores[1]):.1f} / {np.mean(scores[5]):.1f}")
-        print(f"| `{pixels}` |", " | ".join(cells), "|")
+def accuracy(settings):
+    """Few-shot accuracy with each kind of picture feature, beside the peers' recorded scores."""
+    recorded, columns = recorded_scores(settings.data, "few_shot_scores"), {}
+    for name in settings.chosen(VIDEO_SETS):
+        columns[name] = {
+            f"Kinewarp, `{pixels}`": few_shot_accuracy(
+                load_episodes(settings.data, name, pixels), kw.MotionClassifier()
+            )
+            for pixels in ("flow", "grey", "motion")
+        } | {
+            f"{title} (quoted)": "{:.1f}/{:.1f}".format(*recorded.loc[method, name])
+            for method, title in QUOTED.items()
+        }
+    return {"Accuracy from 1/5 examples, %": by_rows(columns).T}
 
 
 def write_video(path, width, height, megabits):
@@ -57,46 +55,39 @@ def write_video(path, width, height, megabits):
 
 
 def decode(path):
+    """Decode every frame, and keep none."""
     with av.open(path) as container:
         for _ in container.decode(video=0):
             pass
 
 
-def cpu_seconds(function, path):
-    start = time.process_time()
-    function(path)
-    return time.process_time() - start
-
-
-def speed(folder):
-    print("\n| Video | Decoding, ms a frame | To features | Ratio |\n|---|---|---|---|")
-    for width, height, megabits in SIZES:
-        write_video(path := folder / f"{height}.mp4", width, height, megabits)
-        rounds = [[cpu_seconds(each, path) for each in (decode, kw.read)] for _ in range(6)]
-        alone, ours = 1000 * np.median(rounds[1:], axis=0) / FRAMES
-        print(f"| {width} × {height} | {alone:.2f} | {ours:.2f} | {ours / alone:.2f} |")
-
-
-def memory(folder, minutes):
-    """A short video's packets, over and over. A low bit rate keeps the file small and quick."""
-    write_video(folder / "short.mp4", 1920, 1080, 0.3)
-    with av.open(long := folder / "long.mp4", "w") as container:
-        for turn in range(round(minutes * 1800 / FRAMES)):
-            with av.open(folder / "short.mp4") as short:
-                source = short.streams.video[0]
+def write_repeated(path, short, times):
+    """A short video's packets, over and over."""
+    with av.open(path, "w") as container:
+        for turn in range(times):
+            with av.open(short) as piece:
+                source = piece.streams.video[0]
                 if not turn:
                     stream = container.add_stream_from_template(source)
-                for packet in (each for each in short.demux(source) if each.size):
+                for packet in (each for each in piece.demux(source) if each.size):
                     shift = round(turn * FRAMES / 30 / source.time_base)
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                     packet.stream = stream
                     container.mux(packet)
-    seconds, megabytes = run_measured(*KINEWARP, "inspect", long)
-    print(f"\n{minutes:g} minutes of 1080p: {seconds:.0f} s, {megabytes:.0f} MB at the peak")
 
 
-if __name__ == "__main__":
-    with threadpool_limits(1), tempfile.TemporaryDirectory() as temporary:
-        accuracy(Path(sys.argv[1]))
-        speed(Path(temporary))
-        memory(Path(temporary), float(sys.argv[2]) if sys.argv[2:] else 60)
+def cost(settings):
+    """Reading features beside decoding alone, and the peak memory for a long video."""
+    rows, minutes = {}, FULL_MINUTES if settings.is_full else MINUTES
+    with TemporaryDirectory() as scratch:
+        short, long = Path(scratch, "short.mp4"), Path(scratch, "long.mp4")
+        for width, height, megabits in SIZES:
+            write_video(short, width, height, megabits)
+            rounds = [[timed(each, short)[1] for each in (decode, kw.read)] for _ in range(6)]
+            alone, ours = 1000 * np.median(rounds[1:], axis=0) / FRAMES
+            rows[f"{width}×{height}"] = {"Decoding alone": alone, "To features": ours}
+        write_video(short, 1920, 1080, 0.3)  # a low bit rate keeps the long file small
+        write_repeated(long, short, round(minutes * 1800 / FRAMES))
+        megabytes = run_timed(*KINEWARP, "inspect", long)[2]
+    memory = pd.DataFrame({"MB": {f"`inspect` on {minutes} minutes of 1080p": megabytes}})
+    return {"Time a frame, ms": by_rows(rows), "Peak memory": memory}

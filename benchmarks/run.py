@@ -1,0 +1,77 @@
+"""Measure Kinewarp, print the tables, and rewrite them in docs/evidence.md.
+
+The page lists the measures: the mark <!--clips.few_shot--> holds the tables that the function
+few_shot in clips.py returns. A PART is a module, such as clips, or one measure, such as
+clips.few_shot. With --sets or --no-peers the tables are only printed.
+"""
+
+import argparse
+import os
+import sys
+import traceback
+import warnings
+from importlib import import_module
+from pathlib import Path
+
+# The libraries read these when they are imported, and so do the commands that are timed.
+for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
+
+import page  # noqa: E402
+from loading import NoSetChosen, Settings  # noqa: E402
+from measuring import describe_machine  # noqa: E402
+
+import kinewarp as kw  # noqa: E402
+
+
+def tables_of(measure, settings):
+    """Run one measure. The result maps each table's title to its data frame."""
+    module, function = measure.split(".")
+    given = settings.data if module == "commands" else settings
+    return getattr(import_module(module), function)(given)
+
+
+def run(measures, settings):
+    """Run the measures in turn, and return those that failed. A failure stops no other."""
+    failed = []
+    for measure in measures:
+        start = os.times()
+        try:
+            text = page.markdown(tables_of(measure, settings))
+        except NoSetChosen:
+            continue
+        except Exception:
+            traceback.print_exc()
+            failed.append(measure)
+            continue
+        print(f"\n{text}\n", flush=True)
+        if settings.writes_page:
+            page.rewrite(measure, text)
+            page.rewrite("machine", describe_machine())
+        seconds = sum(os.times()[:4]) - sum(start[:4])
+        print(f"{measure}: {seconds:.0f} s of processor time", file=sys.stderr, flush=True)
+    return failed
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default all")
+    parser.add_argument("--sets", nargs="+", default=(), metavar="SET", help="only these sets")
+    parser.add_argument("--no-peers", action="store_true", help="measure only Kinewarp")
+    parser.add_argument("--full", action="store_true", help="add the slow peers and long runs")
+    given, known = parser.parse_args(), page.measures()
+    if not (given.data / "streams").is_dir():
+        parser.error(f"{given.data} has no streams folder. See docs/evidence.md for the layout.")
+    measures = [] if given.parts else known
+    for part in given.parts:
+        named = [each for each in known if part in (each, each.partition(".")[0])]
+        measures += named or parser.error(f"{part} is no part. Choose from {', '.join(known)}.")
+    settings = Settings(given.data.resolve(), given.sets, not given.no_peers, given.full)
+    warnings.simplefilter("ignore", kw.KinewarpWarning)
+    if failed := run(measures, settings):
+        sys.exit(f"These measures failed, and their tables are unchanged: {' '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
