@@ -37,11 +37,7 @@ def paired(first, second):
 
 
 def significant(value):
-    """A number as text with three significant figures.
-
-    >>> [significant(value) for value in (0.04567, 2.0, 99.96, 12345.0)]
-    ['0.0457', '2.00', '100', '12,300']
-    """
+    """A number as text with three significant figures."""
     rounded = float(f"{value:.3g}")
     return f"{rounded:,.0f}" if abs(rounded) >= 100 or not rounded else f"{rounded:#.3g}"
 

@@ -60,7 +60,7 @@ def videos(settings):
 
 def correspondence(settings):
     """How well ``compare`` recovers a known warp of every fourth depth clip."""
-    clips, rows = load_clips(settings.data, *settings.chosen(["msr_depth"]))[0][::4], {}
+    clips, rows = load_clips(settings.data, *settings.chosen(["msr_depth"]), "grey")[0][::4], {}
     for title, sizes in CHANGES.items():
         random = np.random.default_rng(0)
         rows[title] = np.mean([errors(c.values.astype(float), *sizes, random) for c in clips], 0)
