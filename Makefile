@@ -30,8 +30,8 @@ check-install: .venv/tools-installed
 	$(BIN)/python .ci/check_install.py dist/kinewarp-*.whl
 
 # The peers cap NumPy's version, so they get an environment of their own.
-bench: .venv-bench/installed $(if $(FULL),.venv-bench/torch-installed)
-	.venv-bench/bin/python benchmarks/run.py $(DATA) $(PARTS) $(if $(FULL),--full)
+bench: .venv-bench/installed .venv/product-installed $(if $(FULL),.venv-bench/torch-installed)
+	.venv-bench/bin/python benchmarks/run.py $(DATA) $(PARTS) --python $(BIN)/python $(if $(FULL),--full)
 
 .venv/product-installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from loading import load_streams
 from measuring import KINEWARP, run_timed
-from streams import load_streams
 
 import kinewarp as kw
 

@@ -35,11 +35,7 @@ class Settings:
     sets: Sequence[str] = ()
     with_peers: bool = True
     is_full: bool = False
-
-    @property
-    def writes_page(self):
-        """The page takes only tables with every set and every peer."""
-        return self.with_peers and not self.sets
+    writes_page: bool = False
 
     def chosen(self, names):
         """Those of a measure's sets that were asked for."""

@@ -1,6 +1,7 @@
 """Reading generated tables beside pandas, and real BVH files beside pybvh."""
 
 import re
+import time
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,9 +48,14 @@ def untidy(text):
     )
 
 
-def best_seconds(ours, theirs):
-    """The least processor time of each of two calls."""
-    return np.min([[timed(read)[1] for read in (ours, theirs)] for _ in range(REPEATS)], axis=0)
+def best_seconds(*reads):
+    """Each call's least processor time, and each one's least time by the clock."""
+
+    def seconds(read):
+        start = time.perf_counter()
+        return timed(read)[1], time.perf_counter() - start
+
+    return np.min([list(map(seconds, reads)) for _ in range(REPEATS)], axis=0).T
 
 
 def tables(_settings):
@@ -68,11 +74,12 @@ def tables(_settings):
         for name, (make, change) in cases.items():
             clean.write_bytes((text := make()).encode())
             given.write_bytes(change(text).encode())
-            ours, theirs = best_seconds(lambda: kw.read(given), lambda: pd.read_csv(clean))
+            (ours, theirs), clock = best_seconds(lambda: kw.read(given), lambda: pd.read_csv(clean))
             rows[name] = {
                 "Kinewarp": ours,
                 f"pandas {pd.__version__}": theirs,
                 "Ratio": ours / theirs,
+                "Ratio by the clock": clock[0] / clock[1],
             }
     return {f"Seconds for {SIZE / 1e6:.0f} MB": by_rows(rows)}
 
@@ -93,7 +100,7 @@ def bvh(settings):
             lines = np.resize(lines.strip().splitlines(), LONG_FRAMES).tolist()
             head = re.sub(r"Frames:\s*\d+", f"Frames: {LONG_FRAMES}", head)
             long.write_text(head + "\n".join(lines) + "\n", "utf-8")
-            seconds = best_seconds(lambda: kw.read(long), theirs)
+            seconds = best_seconds(lambda: kw.read(long), theirs)[0]
             mine = kw.read(long).values.reshape(LONG_FRAMES, -1, 3)
             rows[path.name] = {
                 "Kinewarp": seconds[0],
