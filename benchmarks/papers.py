@@ -49,7 +49,6 @@ def videos(settings):
         "RTW+GDA": kw.GDAClassifier(),
         "Hankel+GDA": kw.GDAClassifier(hankel=True),
         "DTW": kw.DTWClassifier(),
-        "Kinewarp's default": kw.MotionClassifier(),
     }
     rows = {}
     for name in settings.chosen(PIXELS):
