@@ -170,7 +170,8 @@ def tables(data: Path, *, seconds="clock", **choices) -> dict[str, pd.DataFrame]
 
     def table(column, form):
         texts = cells[column].agg(lambda pair: "–".join(map(form.format, pair)))
-        return texts.unstack(sort=False).rename_axis(columns=None)
+        order = map(texts.index.unique, range(2))  # pandas 2 mislabels unstack(sort=False)
+        return texts.unstack().loc[tuple(order)].rename_axis(columns=None)
 
     scale = choices.get("scale", 1)
     usual, short = ("–".join(f"{scale * m:g}" for m in MINUTES[k]) for k in ("watch", "video"))
