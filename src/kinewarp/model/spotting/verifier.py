@@ -96,7 +96,7 @@ class Verifier:
         if self.is_posture[span.action]:
             is_long = span.length >= min(_POSTURE_STEPS, self.lengths[span.action] / 2)
             return bool(is_long and span.probabilities[span.action] >= _POSTURE_PROBABILITY)
-        support = np.sqrt(span.probabilities[:-1].max() / _USUAL_PROBABILITY)
+        support = np.sqrt(span.probabilities[span.action] / _USUAL_PROBABILITY)
         return bool(confidence * support >= threshold * self.thresholds[span.action])
 
     def _best(
