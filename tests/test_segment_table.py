@@ -79,3 +79,9 @@ def test_a_failed_write_leaves_the_old_file_whole_and_ours(tmp_path, monkeypatch
     assert (tmp_path / "out").read_bytes() == b"old"
     assert not list(tmp_path.rglob("*.part"))
     write_file(tmp_path / "out", b"new")
+
+
+@pytest.mark.parametrize("segments", [[], [kw.Segment(0, 2)], [[], []]])
+def test_segments_that_do_not_fit_the_recordings_are_refused(tmp_path, segments):
+    with pytest.raises(kw.KinewarpError, match="a list of segments for each"):
+        kw.write_segments(tmp_path / "x.csv", [kw.Recording([[0.0], [1.0]])], segments)

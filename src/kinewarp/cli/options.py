@@ -215,7 +215,7 @@ def takes_page(command: Command) -> Command:
         type=click.IntRange(0, 65535),
         default=0,
         metavar="N",
-        help="[default: a free one]",
+        help="The port to serve the page on. [default: a free one]",
     )
     return port(click.option("--no-browser", is_flag=True, help="Only print the address.")(command))
 

@@ -105,6 +105,12 @@ class Encoder:
         similarities, amplitudes = zip(*in_threads(compared, self._batches(clips)), strict=True)
         return np.concatenate(similarities), np.concatenate(amplitudes)
 
+    def amplitudes(self, clips: Sequence[Array]) -> Array:
+        """How far each clip moves: its RMS distance from its mean pose."""
+        return np.concatenate(
+            [self._views(few)["amplitude"].ravel() for few in self._batches(clips)]
+        )
+
     def kernel(self, first: Sequence[Array], second: Sequence[Array]) -> Array:
         """The similarity, from 0 to 1, of every pair of encoded clips."""
         parts = zip(self.shares, self.embeddings, first, second, strict=True)

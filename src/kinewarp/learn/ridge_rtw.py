@@ -40,6 +40,7 @@ TIMING = SubspaceSettings(
     mixes=4,
     components=20,
     share=0.6,
+    sustained_gain=0.3,
 )
 """How it speeds up and slows down. The pose takes over where the examples are postures."""
 ENERGY = SubspaceSettings(
@@ -60,7 +61,8 @@ _HALF_SCORE_EXAMPLES = 4  # with n examples, a new clip scores about n / (n + 4)
 _COPY_SCORE = 0.97  # an example that is left out scores this only through a copy of itself
 _LEAST_THRESHOLD = 0.005  # a clip that is like nothing is always unknown
 _CUT_SHARE = 0.15  # of a lone example's end is cut off, to make a copy that differs a little
-_LONE_THRESHOLD = 0.2  # of that copy's score: nine in ten new clips of the class reach this
+_LONE_THRESHOLD = 0.175  # of that copy's score: nine in ten new clips of the class reach this
+_CHANCE = 0.04  # of the same: what any clip scores by chance, shared out among the classes
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,9 @@ class RidgeRTW(Method):
         if not are_few:
             references = merged_references(encoder, clips, classes, counts)
         gram = encoder.kernel(references, references)
-        similarities, amplitudes = encoder.compare(clips, references)
+        similarities, amplitudes = (
+            (gram, encoder.amplitudes(clips)) if are_few else encoder.compare(clips, references)
+        )
 
         targets = classes[:, None] == np.arange(len(sizes))
         weights, left_out = fit_kernel_ridge(similarities, gram, targets, KERNEL_PENALTY)
@@ -139,7 +143,8 @@ class RidgeRTW(Method):
             threshold = rejection_threshold(left_out, blocks, are_few, is_performer)
         else:
             scores = encoder.compare(_cut_short(clips[:FIT_CLIPS]), references)[0] @ weights
-            threshold = _LONE_THRESHOLD * float(np.median(scores.max(axis=1)))
+            share = _LONE_THRESHOLD + _CHANCE / len(sizes)
+            threshold = share * float(np.median(scores.max(axis=1)))
         return RidgeRule(
             encoder,
             tuple(references),

@@ -147,18 +147,13 @@ class Model:
         """What ``spot`` gives, and each label's probability at each step of the recording."""
         recording = as_recording(recording)
         model = self._for_rig(recording.layout, recording.name)
-        source = recording.layout, recording.fps, sensitivity, recording.name
-        stream = model._stream(*source)
+        stream = model._stream(recording.layout, recording.fps, sensitivity, recording.name)
         if recording.fps is None:
             warn(
                 f"No frame rate is known, so spotting works as at {stream.fps:g} fps. "
                 "Give it as fps."
             )
         events, scores = stream.whole(recording.values, recording.times)
-        if stream._cleaner.corrected_late:  # unlike a live source, a file can be read again
-            again = model._stream(*source)
-            again._cleaner.settle_as(stream._cleaner)
-            events, scores = again.whole(recording.values, recording.times)
         segments = [Segment(e.start_frame, e.stop_frame, e.label, e.score) for e in events]
         assert model.spotter is not None
         return model.spotter.with_repetitions(segments, recording), scores

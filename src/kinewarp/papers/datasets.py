@@ -126,9 +126,7 @@ def load_episodes(folder: Path, name: str, pixels: str | None = None) -> Iterato
     clips = read_all(path, pixels=pixels).recordings
     with np.load(path) as arrays:
         if "episode_roles" not in arrays or arrays["episode_roles"].shape[1] != len(clips):
-            raise KinewarpError(
-                f"{path}: has no episode_roles for its clips. See docs/papers.md."
-            )
+            raise KinewarpError(f"{path}: has no episode_roles for its clips. See docs/papers.md.")
         episodes = zip(arrays["episode_shots"].tolist(), arrays["episode_roles"], strict=True)
     for shots, roles in episodes:
         yield shots, Task(*([clips[i] for i in np.flatnonzero(roles == role)] for role in (1, 2)))

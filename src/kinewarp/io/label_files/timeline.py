@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinewarp.core.errors import KinewarpError
+from kinewarp.core.errors import KinewarpError, counted
 from kinewarp.core.recording import Recording
 from kinewarp.core.segments import Segment
 from kinewarp.io.label_files.rows import Row
@@ -55,6 +55,11 @@ def timelines_of(
     paths: Mapping[str, Path] | None = None,
 ) -> list[Timeline]:
     """A timeline for each recording. ``paths`` has files by name, for recordings that lack one."""
+    if len(segments) != len(recordings) or any(isinstance(each, Segment) for each in segments):
+        raise KinewarpError(
+            f"The segments do not fit the {counted(len(recordings), 'recording')}. "
+            "Give a list of segments for each recording, as in [recording], [segments]."
+        )
     timelines = []
     for recording, some in zip(recordings, segments, strict=True):
         file = (paths or {}).get(recording.name, recording.path)
