@@ -18,6 +18,7 @@ STEPS_A_WINDOW = 4
 _FREQUENCIES = 128  # of the random Fourier features; the ridges cost their square
 _LINEAR_WEIGHT = 0.4  # of the statistics themselves, which keep apart what is far apart
 _LEAST_SPREAD = 0.1  # in the signals' units; below it, spreads are noise and count as equal
+_WEARING_WEIGHT = 0.6  # of the means of sensors' axes, which partly show how a device is worn
 _SHRINKAGE = 0.05  # of the mean variance, so that what hardly varies is not blown up
 _CHUNK_STEPS = 4096  # at a time, which bounds memory
 
@@ -44,6 +45,9 @@ class StateFeatures:
         pooled = np.concatenate(statistics)
         variances = pooled.var(axis=0, dtype=np.float64)
         gains = 1 / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)
+        if not signals.bodies and signals.sensors and len(signals.sensors.vectors):
+            means = gains.reshape(2, 3, -1)[:, 0]  # of both windows
+            means[:, : len(signals.projections[0])] *= _WEARING_WEIGHT
         gains /= max(np.sqrt(np.square(gains) @ variances), 1e-6)
         drawn = draw_frequencies(len(gains), _FREQUENCIES, np.random.default_rng(seed))
         frequencies = (gains[:, None] * drawn).astype(np.float32)

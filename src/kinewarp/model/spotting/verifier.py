@@ -63,13 +63,16 @@ class Verifier:
             Background.UNKNOWN: float(np.interp(examples, (1, 5), (_FROM_ONE, _FROM_FIVE))),
             Background.ABSENT: 0.0,
         }[background]
+        is_long = traits.seconds > _LONGEST_MOVEMENT_SECONDS
+        # Two long bouts of one activity are only loosely alike.
+        thresholds = np.where(is_long & traits.repeats, min(threshold, _WITH_BACKGROUND), threshold)
         return cls(
             hop,
             classes,
             (traits.usual / hop).clip(1),
-            np.where(traits.is_held, 0, threshold),
+            np.where(traits.is_held, 0, thresholds),
             is_posture=traits.is_held & (background is not Background.ABSENT),
-            searches_edges=(traits.seconds <= _LONGEST_MOVEMENT_SECONDS) & has_few,
+            searches_edges=~is_long & has_few,
             may_last=traits.repeats | (traits.seconds > _LASTING_SECONDS),
         )
 
