@@ -79,3 +79,14 @@ def test_kth_videos_are_cut_at_their_published_ranges(shared):
     clips = load_kth(shared / "formats/video")
     assert [len(clip) for clip in clips[:4]] == [108, 92, 60, 24]
     assert (len(clips), clips[0].values.shape[1], clips[0].fps) == (12, 258, 25)
+
+
+def test_every_set_of_a_lift_is_spotted_in_new_people(shared):
+    path = shared / "data/streams/barbell.npz"
+    recordings = kw.read_all(path).recordings
+    with np.load(path) as arrays:
+        is_taught = arrays["split"] == "train"
+    taught, new = ([recordings[i] for i in np.flatnonzero(s)] for s in (is_taught, ~is_taught))
+    model = kw.train(taught, [each.annotations for each in taught])
+    for recording in new:
+        assert [each.label for each in model.spot(recording)] == [recording.annotations[0].label]
