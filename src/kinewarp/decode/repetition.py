@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 from kinewarp.core.layout import Layout
 from kinewarp.core.typing import Array
 from kinewarp.decode.peaks import prominent_peaks
-from kinewarp.features.channels import channel_scales
+from kinewarp.features.channels import channel_scales, principal_axes
 
 _FEWEST_CYCLES = 3  # anything may happen twice
 _SAMPLES_A_SECOND = 20  # enough for five cycles a second
@@ -92,7 +92,7 @@ def _oscillation(values: Array, rate: float, step: int, layout: Layout) -> Array
     if values.shape[1] > len(values):  # pictures
         values = values @ np.linalg.qr(values.T)[0]
     if values.shape[1] > _COMPONENTS:
-        values = values @ np.linalg.eigh(values.T @ values)[1][:, -_COMPONENTS:]
+        values = values @ principal_axes(values, _COMPONENTS)
     values = gaussian_filter1d(values, _SMOOTHING_SECONDS * rate, axis=0, mode="nearest")
     values -= uniform_filter1d(values, max(9, round(_DRIFT_SECONDS * rate)), axis=0)
     sizes = np.linalg.norm(values, axis=1, keepdims=True)

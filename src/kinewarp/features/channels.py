@@ -1,4 +1,4 @@
-"""Standardising the channels that are not a skeleton's."""
+"""Standardising channels, and finding their principal axes."""
 
 import numpy as np
 

@@ -17,7 +17,7 @@ from kinewarp.features.sensor_signals import SensorSignals
 SHORTEST, LONGEST = 16, 512
 """Bounds on the common length, in frames: the grid's size, and a limit to the cost."""
 
-_LONGEST_BODY = 128  # frames: tracked points hold no fine vibration, as sensors do
+_LONGEST_BODY = 128  # frames: unlike sensors, tracked points hold no fine vibration
 _BODY_COMPONENTS = 24  # principal components kept of a lone body: the rest is mostly noise
 _JITTER = 60  # times that jitter counts in a channel's scale, which keeps pure noise small
 _BESIDE_A_BODY = 0.2  # so that a channel weighs about as much as one coordinate of a joint

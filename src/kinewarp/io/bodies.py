@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted, some_of
-from kinewarp.core.table.columns import LARGEST_VALUE
+from kinewarp.core.table.columns import LARGEST_CELL
 from kinewarp.core.typing import Array
 
 MOST_BODIES = 200
@@ -90,7 +90,7 @@ def follow_bodies(
             does, are ignored: bodies are then told by continuity, and the most prominent is kept.
         wanted: The user's choice: an id, a number from 1, or ``all``.
     """
-    points = np.where(np.all(np.abs(points) < LARGEST_VALUE, axis=2, keepdims=True), points, np.nan)
+    points = np.where(np.all(np.abs(points) < LARGEST_CELL, axis=2, keepdims=True), points, np.nan)
     rows = np.flatnonzero(np.any(np.isfinite(points[..., 0]), axis=1))
     rows = rows[np.argsort(np.asarray(frames)[rows], kind="stable")]
     row_frames = np.unique(np.asarray(frames)[rows], return_inverse=True)[1]

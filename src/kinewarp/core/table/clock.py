@@ -7,7 +7,7 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError
 from kinewarp.core.roles import Role, stated_seconds, usual_step
-from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table
+from kinewarp.core.table.columns import LARGEST_CELL, Column, Table
 from kinewarp.core.table.dates import seconds_of, timecode_rate_of
 from kinewarp.core.typing import Array
 
@@ -66,7 +66,7 @@ class Clock:
         periods: Sequence[float] = [_COUNTER_PERIOD]
         if column.is_numeric:
             ticks = (column.values - self.origin).astype(float, copy=False)
-            ticks[~(np.abs(ticks) < LARGEST_VALUE)] = np.nan
+            ticks[~(np.abs(ticks) < LARGEST_CELL)] = np.nan
         else:
             (ticks, origin), periods = seconds_of(column, self.timecode_rate), _CLOCK_PERIODS
             ticks += origin - self.origin
@@ -121,7 +121,7 @@ def _clock_of(column: Column, index: int) -> Clock:
         first = column.at(np.array([column.head.is_stated().argmax()]))
         return Clock(column.title, index, seconds_of(first, rate)[1], 1.0, rate)
     some = column.values[:: len(column.values) // 1000 + 1]
-    known = np.sort(some[np.abs(some) < np.float64(LARGEST_VALUE)])
+    known = np.sort(some[np.abs(some) < np.float64(LARGEST_CELL)])
     # The middle value is safe from one odd cell, and keeps nanoseconds since 1970 exact.
     origin = known[len(known) // 2].item() if len(known) else 0
     return Clock(column.title, index, origin, stated_seconds(column.name))

@@ -10,7 +10,7 @@ import numpy as np
 from kinewarp.core.roles import Role, roles_of
 from kinewarp.core.typing import Array
 
-LARGEST_VALUE = 1e30
+LARGEST_CELL = 1e30
 """Anything larger is a tracker's mark for "no value", or damage, and would overflow float32."""
 
 _OPENING = 10_000  # rows, from which a long table's columns are judged

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinewarp.core.layout import layout_of
-from kinewarp.core.table.columns import LARGEST_VALUE
+from kinewarp.core.table.columns import LARGEST_CELL
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import split_unit
 
@@ -32,7 +32,7 @@ def with_sensor_units(values: Sequence[Array], channels: tuple[str, ...]) -> tup
         return channels
     rows = np.arange(0, len(values[0]) - 1, len(values[0]) // _SAMPLE + 1)
     pairs = np.stack([values[c][np.stack([rows, rows + 1])] for c in columns], -1, dtype=float)
-    pairs = pairs[:, (np.abs(pairs) < LARGEST_VALUE).all(axis=(0, 2)) & pairs.any(axis=(0, 2))]
+    pairs = pairs[:, (np.abs(pairs) < LARGEST_CELL).all(axis=(0, 2)) & pairs.any(axis=(0, 2))]
     if pairs.shape[1] < _FEWEST_FRAMES:
         return channels
     unit = _sensor_unit(*pairs.reshape(2, -1, len(layout.joints), 3))
@@ -73,5 +73,5 @@ def _gravity_unit(magnitudes: Array, low: float, high: float) -> str:
 def _is_rigid(points: Array) -> bool:
     """Whether most of ``(frames, points, 3)`` keep their distance to another, as joints do."""
     distances = np.linalg.norm(points[:, :, None] - points[:, None], axis=3)
-    spreads = distances.std(axis=0) / distances.mean(axis=0).clip(1 / LARGEST_VALUE)
+    spreads = distances.std(axis=0) / distances.mean(axis=0).clip(1 / LARGEST_CELL)
     return bool(np.median((spreads + np.eye(len(spreads))).min(axis=1)) < _RIGID)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kinewarp.core.errors import some_of
 from kinewarp.core.recording import Recording
-from kinewarp.core.table.columns import LARGEST_VALUE
+from kinewarp.core.table.columns import LARGEST_CELL
 from kinewarp.core.typing import Array
 from kinewarp.core.vocabulary import is_position, sides_of, split_owners, words_of
 from kinewarp.io.bodies import choose_bodies
@@ -60,7 +60,7 @@ def marker_recording(
     set_aside("not positions", results)
     unlabelled = (i for i in kept if any(map(_UNLABELLED.fullmatch, (labels[i], names[i]))))
     set_aside("unlabelled", unlabelled)
-    sample = points[:: len(points) // 200 + 1].astype(float).clip(-LARGEST_VALUE, LARGEST_VALUE)
+    sample = points[:: len(points) // 200 + 1].astype(float).clip(-LARGEST_CELL, LARGEST_CELL)
     groups = _grouped(kept, owners)
     small = {owner: group for owner, group in groups.items() if len(group) <= _CLUSTER}
     rigid = {owner for owner, group in small.items() if len(sample) and _rigid(sample[:, group])}

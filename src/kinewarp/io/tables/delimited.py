@@ -11,7 +11,7 @@ import numpy as np
 from kinewarp.core.errors import KinewarpError, NotARecordingError, as_user_error
 from kinewarp.core.recording import Recording
 from kinewarp.core.roles import Role, label_text
-from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table, empty_columns
+from kinewarp.core.table.columns import LARGEST_CELL, Column, Table, empty_columns
 from kinewarp.core.table.numbers import is_numeric
 from kinewarp.io.clips import clip_recordings
 from kinewarp.io.label_files.detection import is_label_text
@@ -156,7 +156,7 @@ def _has_a_clip_a_row(table: Table) -> bool:
     if not all(column.is_numeric for column in columns):
         return False
     values = np.nan_to_num([column.values[:200] for column in columns[1:]]).clip(
-        -LARGEST_VALUE, LARGEST_VALUE
+        -LARGEST_CELL, LARGEST_CELL
     )
     along, down = (np.abs(np.diff(values, axis=axis)).mean() for axis in (0, 1))
     return _is_ucr(table) or bool(0 < along < 0.5 * down)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinewarp.core.errors import KinewarpError, counted, some_of
 from kinewarp.core.roles import Role
-from kinewarp.core.table.columns import LARGEST_VALUE, Column, Table
+from kinewarp.core.table.columns import LARGEST_CELL, Column, Table
 from kinewarp.core.table.confidence import confidence_columns
 from kinewarp.core.table.content import as_counter
 from kinewarp.core.table.points import Point, points_of
@@ -134,7 +134,7 @@ def _unstacked(
 def _is_interleaved(columns: list[Column], joints: int) -> bool:
     """Whether each row is far from the next, and near the one that is ``joints`` further on."""
     values = np.nan_to_num(np.stack([c.values[:5000] for c in columns[:2]], axis=1, dtype=float))
-    values = values.clip(-LARGEST_VALUE, LARGEST_VALUE)
+    values = values.clip(-LARGEST_CELL, LARGEST_CELL)
     if len(values) < 2 * joints:
         return False
     near, far = (np.abs(values[lag:] - values[:-lag]).mean() for lag in (1, joints))
